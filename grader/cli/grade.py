@@ -1,0 +1,57 @@
+"""`grader grade`."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli import options
+from grader.text import Language
+
+
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.assignment_option
+@options.rubric_option
+@click.option("--out", type=options.PATH, help="Where to write the reports. Default: out/NAME.")
+@click.option("--unit", "units", metavar="ID", multiple=True, help="Report on this unit only.")
+@click.option(
+    "--use", metavar="FILE", multiple=True, help="The file or folder to grade, where several could be."
+)
+@click.option("--verbose", is_flag=True, help="Show each check's inputs and outputs.")
+@options.trust_option
+@options.course_option
+@options.language_option
+def grade(
+    path: Path,
+    assignment: str | None,
+    rubric: Path | None,
+    out: Path | None,
+    units: tuple[str, ...],
+    use: tuple[str, ...],
+    verbose: bool,
+    trust: bool,
+    course: Path | None,
+    lang: Language | None,
+) -> None:
+    """Grade one hand-in: a folder, an archive, a .py file or a notebook."""
+    from grader.course.course import find_course
+    from grader.course.recognition import choose_rubric
+    from grader.grading.exam import open_exam
+    from grader.grading.grade import grade as grade_sources
+    from grader.reports.files import report_folder, write_reports
+    from grader.reports.terminal import print_summary
+    from grader.submission.handin import open_handin
+
+    handin = open_handin(path)
+    folder = report_folder(out, handin.name, away_from=handin.path)
+    material, rules = choose_rubric(find_course(course), assignment, rubric, handin.sources)
+    private = [handin.path, folder, *filter(None, [rubric])]
+    with open_exam(material, rules, language=lang, trust=trust, private=private) as exam:
+        result = grade_sources(
+            exam, handin.sources, handin.name, only=units or None, use=use, verbose=verbose
+        )
+    write_reports(result, folder)
+    print_summary(result, verbose=verbose)
+    click.echo(click.format_filename(folder / "report.html"))
+    if result.faulted:
+        raise SystemExit(1)

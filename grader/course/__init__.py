@@ -1,0 +1,1 @@
+"""Assignments, solutions, variants and rubrics: loading and validation."""

@@ -1,0 +1,164 @@
+"""A course: any folder with `assignments/`, `reference/` and `rubrics/`."""
+
+import contextlib
+import importlib
+import importlib.util
+import sys
+import traceback
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+
+import cloudpickle
+
+from grader.checks.declare import Assignment
+from grader.course.rubric import Rubric
+from grader.course.solution import read_solution, starter
+from grader.course.validation import validate
+from grader.course.variants import Variant, read_variants
+from grader.course.yamlfile import YamlFile, suggestion
+from grader.errors import AuthoringError, GraderError
+
+FOLDERS = ("assignments", "reference", "rubrics")
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+
+def is_course(folder: Path) -> bool:
+    return all((folder / name).is_dir() for name in FOLDERS)
+
+
+def find_course(folder: Path | None = None) -> "Course":
+    """The one named, or else the current folder if it is a course, or else the bundled one."""
+    if folder is not None and not is_course(folder):
+        raise GraderError(f"{folder} is not a course: it needs the folders {', '.join(FOLDERS)}.")
+    return Course(folder or (Path.cwd() if is_course(Path.cwd()) else BUNDLED))
+
+
+class Course:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._loaded: dict[str, Material] = {}
+        # Under a name of its own, so that two courses never share a module, and probes travel by value.
+        self._package = ModuleType(f"course_{uuid.uuid4().hex}")
+        self._package.__path__ = [str(self.root)]
+        sys.modules[self._package.__name__] = self._package
+        cloudpickle.register_pickle_by_value(self._package)
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("assignments/*/checks.py"))
+
+    @property
+    def private(self) -> list[Path]:
+        """What student code must not read."""
+        return [root / name for root in (self.root, BUNDLED) for name in (*FOLDERS, ".git")]
+
+    def material(self, assignment_id: str) -> "Material":
+        name = next((known for known in self.ids if known.lower() == assignment_id.lower()), None)
+        if name is None:
+            raise GraderError(
+                f"There is no assignment `{assignment_id}`. {suggestion(assignment_id, self.ids)}"
+            )
+        if name not in self._loaded:
+            self._loaded[name] = self._load(name)
+        return self._loaded[name]
+
+    def rubric_path(self, assignment_id: str) -> Path:
+        return self.root / "rubrics" / f"{self.material(assignment_id).id}.yaml"
+
+    def rubric(self, path: Path) -> Rubric:
+        file = YamlFile(path)
+        rubric = file.parse(Rubric)
+        if rubric.assignment not in map(str.lower, self.ids):
+            raise file.unknown(("assignment",), "assignment", rubric.assignment, self.ids)
+        material = self.material(rubric.assignment)
+        validate(rubric, file, material.assignment, {variant.id for variant in material.variants})
+        return rubric.model_copy(update={"hidden": [*rubric.hidden, *material.secret_checks]})
+
+    def _load(self, name: str) -> "Material":
+        package = f"{self._package.__name__}.assignments.{name}"
+        hidden = self.root / "reference" / f"{name}.hidden.py"
+        try:
+            module = importlib.import_module(f"{package}.checks")
+            assignment = getattr(module, "assignment", None)
+            if not isinstance(assignment, Assignment):
+                raise AuthoringError(
+                    f"{module.__file__}: define `assignment = Assignment(title)` in this file."
+                )
+            public = set(assignment.checks)
+            if hidden.exists() and (
+                spec := importlib.util.spec_from_file_location(f"{package}.hidden", hidden)
+            ):
+                sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+                spec.loader.exec_module(sys.modules[spec.name])  # type: ignore[union-attr]
+        except GraderError:
+            raise
+        except Exception as error:
+            raise AuthoringError(self.blame(error)) from error
+        return Material(
+            self, name, assignment, tuple(check for check in assignment.checks if check not in public)
+        )
+
+    def blame(self, error: BaseException) -> str:
+        """An exception, with the last line of the course's own that it went through."""
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno) for frame in frames]
+        places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+        ours = [
+            place for place in places if any(Path(place[0]).is_relative_to(self.root / f) for f in FOLDERS)
+        ]
+        file, line = (ours or places)[-1]
+        return f"{file}:{line}: {type(error).__name__}: {error}"
+
+
+@dataclass(frozen=True)
+class Material:
+    """Everything that a course holds for one assignment."""
+
+    course: Course
+    id: str
+    assignment: Assignment
+    secret_checks: tuple[str, ...]
+    """Checks that are declared beside the reference, and so are always hidden."""
+
+    @property
+    def folder(self) -> Path:
+        return self.course.root / "assignments" / self.id
+
+    @property
+    def lineage(self) -> list["Material"]:
+        """The assignments that it builds on, then itself."""
+        base = self.assignment.extends
+        return [*(self.course.material(base).lineage if base else []), self]
+
+    @property
+    def catalogues(self) -> list[Path]:
+        """The folders that may hold translations."""
+        return [self.folder.parent, *(material.folder for material in self.lineage)]
+
+    @cached_property
+    def solution(self) -> dict[str, str]:
+        folders = (self.course.root / "reference" / material.id for material in self.lineage)
+        return {path: text for folder in folders for path, text in read_solution(folder).items()}
+
+    @cached_property
+    def starter(self) -> dict[str, str]:
+        return {path: starter(text) for path, text in self.solution.items()}
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return read_variants(self.course.root / "reference" / f"{self.id}.variants.yaml", self.assignment)
+
+    @cached_property
+    def foreign(self) -> tuple[str, ...]:
+        """The files by which a project for a later assignment can be told from one for this."""
+        ours = {unit.target.file for unit in self.assignment.units.values() if unit.target}
+        later = []
+        for name in self.course.ids:
+            with contextlib.suppress(AuthoringError):  # another assignment's fault is not this one's
+                later += [other for other in [self.course.material(name)] if self in other.lineage[:-1]]
+        targets = (unit.target for other in later for unit in other.assignment.units.values())
+        return tuple(sorted({t.file for t in targets if t and t.file and t.file not in ours}))

@@ -1,0 +1,42 @@
+"""Tells from a hand-in's files which assignment it is for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from grader.course.course import Course, Material
+from grader.course.rubric import Rubric
+from grader.errors import GraderError
+from grader.submission.search import Search
+from grader.submission.source import Source
+from grader.submission.tree import Tree
+
+CLEAR_LEAD = 2
+
+
+def choose_rubric(
+    course: Course, assignment: str | None, path: Path | None, sources: Mapping[str, Source]
+) -> tuple[Material, Rubric]:
+    """The rubric named, or else the own rubric of the assignment that is named or recognised."""
+    rubric = course.rubric(path or course.rubric_path(assignment or recognise(course, sources).id))
+    material = course.material(rubric.assignment)
+    if assignment and course.material(assignment) is not material:
+        raise GraderError(f"The rubric is for {material.id}, not {assignment}.")
+    return material, rubric
+
+
+def recognise(course: Course, sources: Mapping[str, Source]) -> Material:
+    tree = Tree(sources)
+    shares = {name: _share_found(course, course.material(name), tree) for name in course.ids}
+    likely = [name for name, share in shares.items() if share and share * CLEAR_LEAD > max(shares.values())]
+    if len(likely) == 1:
+        return course.material(likely[0])
+    problem = f"could be for {' or '.join(likely)}" if likely else f"match none of {', '.join(course.ids)}"
+    raise GraderError(f"These files {problem}. Name the assignment with --assignment (TP= with make).")
+
+
+def _share_found(course: Course, material: Material, tree: Tree) -> float:
+    aliases = course.rubric(course.rubric_path(material.id)).aliases
+    search = Search(tree, aliases, material.foreign)
+    targets = [unit.target for unit in material.assignment.units.values() if unit.target]
+    found = [any(not each.rank.foreign for each in search.candidates(target)) for target in targets]
+    return sum(found) / max(len(found), 1)

@@ -1,0 +1,40 @@
+"""Holds a rubric against the assignment that it is for."""
+
+from collections.abc import Iterable
+
+from grader.checks.declare import Assignment
+from grader.checks.diagnosis import GENERAL_CAUSES
+from grader.course.rubric import Rubric
+from grader.course.yamlfile import Place, YamlFile
+
+
+def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: set[str]) -> None:
+    def known(place: Place, what: str, names: Iterable[str], choices: Iterable[str]) -> None:
+        for index, name in enumerate(names):
+            if name not in choices:
+                raise file.unknown((*place, name if isinstance(names, dict) else index), what, name, choices)
+
+    units = assignment.units
+    targets = {t.name.lower() for unit in units.values() for t in (unit.target, *unit.uses) if t}
+    known(("units",), "unit", rubric.units, units)
+    known(("without",), "unit", rubric.without, units)
+    known(("accept",), "variant", rubric.accept, variants)
+    known(("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
+    known(("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
+    known(("names",), "function or class", rubric.names, targets)
+    for unit in units.values():
+        if unit.id in rubric.without:
+            if unit.id in rubric.units:
+                raise file.error(
+                    ("units", unit.id), "this unit is also under `without`. Keep one of the two."
+                )
+            continue
+        if unit.id not in rubric.units:
+            fix = f"Add `{unit.id}: 1`, or leave the unit out with `without: [{unit.id}]`."
+            raise file.error(("units",), f"`{unit.id}` has no points. {fix}")
+        rules = rubric.units[unit.id]
+        known(("units", unit.id, "checks"), "check", rules.checks, [check.id for check in unit.checks])
+        if rules.points and not any(map(rubric.weight, unit.checks)):
+            raise file.error(("units", unit.id), "it has points, but no check has weight. Give one a weight.")
+    if not any(rules.points for rules in rubric.units.values()):
+        raise file.error(("units",), "the points add up to 0. Give a unit some.")

@@ -1,0 +1,108 @@
+"""Reads a YAML file that a person typed, and blames each mistake on its line."""
+
+import difflib
+import typing
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from grader.errors import AuthoringError
+
+T = TypeVar("T")
+Place = tuple[str | int, ...]
+MAX_BYTES = 1 << 20
+MAX_NODES = 50_000
+MAX_DEPTH = 20
+
+
+class YamlFile:
+    """Every scalar is read as text, so that YAML never guesses: `1e-4` and `no` mean what their key needs.
+
+    Keys are read without regard to letter case, except beneath those in `verbatim`.
+    """
+
+    def __init__(self, path: Path, verbatim: Iterable[str] = ()) -> None:
+        self.path, self._verbatim = path, set(verbatim)
+        self._lines: dict[Place, int] = {}
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise AuthoringError(f"{path}: the file is larger than {MAX_BYTES >> 20} MB.")
+            root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+        except OSError as error:
+            raise AuthoringError(f"{path}: {error.strerror}.") from error
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            advice = "Indent with spaces, and put text that holds `: ` in quotes."
+            raise AuthoringError(
+                f"{path}:{line}: this is not valid YAML ({error.problem}). {advice}"
+            ) from error
+        except (yaml.YAMLError, RecursionError) as error:
+            raise AuthoringError(f"{path}: this cannot be read as YAML text. Save it as UTF-8.") from error
+        self._data = {} if root is None else self._plain(root, ())
+
+    def parse(self, shape: type[T]) -> T:
+        try:
+            return TypeAdapter(shape).validate_python(self._data)
+        except ValidationError as invalid:
+            # A misspelt key is also a missing one, and the misspelling is the better message.
+            error = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place = error["loc"]
+        if error["type"] == "extra_forbidden":
+            raise self.unknown(place, "key", str(place[-1]), _keys_at(shape, place[:-1]))
+        if error["type"] == "missing":
+            raise self.error(place[:-1], f"`{place[-1]}` is missing. Add it, with a value.")
+        message = error["msg"].removeprefix("Value error, ")
+        if error["type"] in ("model_type", "dict_type"):
+            message = "this should be indented `key: value` lines, with a space after each colon"
+        raise self.error(place, f"{message[0].lower()}{message[1:]}.")
+
+    def line(self, place: Place) -> int:
+        return next((self._lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self._lines), 1)
+
+    def error(self, place: Place, message: str) -> AuthoringError:
+        where = ".".join(part for part in place if isinstance(part, str))
+        return AuthoringError(f"{self.path}:{self.line(place)}: {where + ': ' if where else ''}{message}")
+
+    def unknown(self, place: Place, what: str, name: str, known: Iterable[str]) -> AuthoringError:
+        return self.error(place, f"unknown {what} `{name}`. {suggestion(name, known)}")
+
+    def _plain(self, node: yaml.Node, place: Place) -> Any:
+        if len(self._lines) > MAX_NODES or len(place) > MAX_DEPTH:
+            raise AuthoringError(
+                f"{self.path}: the file is too deeply nested, or too long once its anchors are expanded."
+            )
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            self._lines.update({(*place, n): item.start_mark.line + 1 for n, item in enumerate(node.value)})
+            return [self._plain(item, (*place, n)) for n, item in enumerate(node.value)]
+        mapping = {}
+        is_verbatim = bool(place) and place[-1] in self._verbatim
+        for key_node, value in node.value:
+            key = str(key_node.value) if is_verbatim else str(key_node.value).strip().lower()
+            first = self._lines.get((*place, key))
+            self._lines[*place, key] = key_node.start_mark.line + 1
+            if first:
+                raise self.error((*place, key), f"this key is already on line {first}. Keep one of the two.")
+            if value.value != "" or value.style:  # `key:` with nothing after it is as if absent
+                mapping[key] = self._plain(value, (*place, key))
+        return mapping
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    if close := difflib.get_close_matches(name, choices, 1):
+        return f"Did you mean `{close[0]}`?"
+    return f"Use one of: {', '.join(choices)}." if choices else "There is none to choose from."
+
+
+def _keys_at(shape: Any, place: Place) -> list[str]:
+    for part in place:
+        is_model = isinstance(shape, type) and issubclass(shape, BaseModel)
+        shape = shape.model_fields[part].annotation if is_model else typing.get_args(shape)[-1]
+        while typing.get_origin(shape) is typing.Annotated or type(None) in typing.get_args(shape):
+            shape = typing.get_args(shape)[0]
+    return list(shape.model_fields)

@@ -1,0 +1,138 @@
+"""Takes one attempt at a unit through all of its checks."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TypeVar
+
+from grader.checks.declare import Check, Unit
+from grader.errors import GraderError
+from grader.grading import problems
+from grader.grading.attempt import Attempt
+from grader.grading.causes import Causes, numeric_cause
+from grader.grading.judging import from_claims, hear, in_case, verdict
+from grader.grading.key import Outcomes
+from grader.grading.loops import LOOP_CAUSES, LoopJudge
+from grader.results import CheckResult, Flag
+from grader.sandbox.process import StoppedError
+from grader.sandbox.replies import Outcome
+from grader.sandbox.session import LoadError, Session
+from grader.text import _
+
+T = TypeVar("T")
+
+
+class Assessment:
+    """`earlier` holds the verdicts of the units before this one, by `unit.check`."""
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        earlier: Mapping[str, CheckResult],
+        own_session: Callable[[Unit], Session | None],
+        verbose: bool,
+    ) -> None:
+        self._attempt, self._exam, self._earlier = attempt, attempt.exam, earlier
+        self._own_session, self._verbose = own_session, verbose
+        self._seen: dict[Check, Outcomes] = {}
+        self._causes = Causes(attempt, self._seen)
+        self.faults: list[Flag] = []
+        self.scaled: set[str] = set()
+        """The failed checks whose observations are all multiples of the reference's."""
+
+    def run(self) -> dict[Check, CheckResult]:
+        checks, results = self._attempt.unit.checks, {}
+        for check in (check for check in checks if not check.is_about_loops):
+            observed = self._guarded(
+                check, partial(self._attempt.observe, check, "verbose" if self._verbose else "plain")
+            )
+            if isinstance(observed, CheckResult):
+                results[check] = observed
+            else:
+                self._seen[check] = observed
+        for check in self._seen:
+            results[check] = self._guarded(check, partial(self._judge, check))
+        if self._is_stub(results):
+            return {check: not_written(check) for check in checks}
+        for check in (check for check in checks if check.is_about_loops):
+            results[check] = self._guarded(check, partial(self._judge_loops, check))
+        return {check: results[check] for check in checks}
+
+    def _guarded(self, check: Check, step: Callable[[], T]) -> T | CheckResult:
+        try:
+            return step()
+        except (LoadError, StoppedError) as error:
+            return self._attempt.failure(check, error)
+        except Exception as error:  # whatever it is, it must not become the student's zero
+            detail = str(error) if isinstance(error, GraderError) else self._exam.material.course.blame(error)
+            if self._exam.rubric.hides(check):
+                detail = f"{detail.partition(': ')[0]}: the hidden check {check.name} failed to run."
+            self.faults.append(Flag("fault", detail))
+            return verdict(
+                check, "not_graded", _("The grader failed here. This says nothing about your work.")
+            )
+
+    def _is_stub(self, results: Mapping[Check, CheckResult]) -> bool:
+        """Wherever the reference does something, the student's code does nothing, or fails to run."""
+        telling = [
+            (results[check], ours)
+            for check in self._attempt.unit.correctness
+            if check in self._seen
+            for ours, theirs in zip(self._seen[check], self._attempt.expected(check), strict=True)
+            if not theirs.idle or self._is_unwritten(ours)
+        ]
+        idle = [ours.idle or self._is_unwritten(ours) for _result, ours in telling]
+        works = any(
+            result.status == "passed" or not (is_idle or ours.problem)
+            for (result, ours), is_idle in zip(telling, idle, strict=True)
+        )
+        return any(idle) and not works and not self.faults and self._attempt.unit.target is not None
+
+    def _is_unwritten(self, outcome: Outcome) -> bool:
+        """A stub of another unit, met on the way, does not make this one a stub."""
+        problem, source = outcome.problem, self._attempt.source
+        if not problem or problem.type != "NotImplementedError" or source is None:
+            return False
+        last_line = source.text.rpartition("\n")[2]
+        return (
+            not problem.origin
+            or self._attempt.owns(problem.origin, problem.line)
+            or problem.type in last_line
+        )
+
+    def _judge(self, check: Check) -> CheckResult:
+        attempt, exam, seen = self._attempt, self._exam, self._seen[check]
+        hearings = list(hear(exam, check, seen, attempt.expected(check)))
+        if all(each.passed for each in hearings):
+            return from_claims(check, hearings)
+        if variant := self._causes.convention(check):
+            expected = exam.key.expected(check, (variant,)) or ()
+            result = from_claims(check, list(hear(exam, check, seen, expected)))
+            return dataclasses.replace(result, diagnosis=variant.id, hint=variant.hint)
+        result = from_claims(check, hearings)
+        if check.method == "reference" and (numeric := numeric_cause(hearings)) and numeric.id == "factor":
+            self.scaled.add(check.name)
+        if crashed := next((each for each in hearings if each.outcome.problem), None):
+            assert crashed.outcome.problem is not None
+            if self._is_unwritten(crashed.outcome):
+                return not_written(check)
+            result = problems.raised(check, crashed.outcome.problem, attempt.tree, exam.rubric.sandbox_limits)
+            result = dataclasses.replace(result, message=in_case(result.message, crashed.sizes))
+            result = problems.with_calls(result, crashed.outcome.calls, crashed.outcome.transcript)
+        if result.status != "pending" and (cause := self._causes.name(check, hearings)):
+            status = "passed" if cause.id in exam.rubric.accept else result.status
+            return dataclasses.replace(result, status=status, diagnosis=cause.id, hint=cause.hint)
+        return result
+
+    def _judge_loops(self, check: Check) -> CheckResult:
+        units = {each.unit for each in check.prerequisites} - {check.unit}
+        others = (self._earlier.get(each.name) for unit in units for each in unit.checks)
+        use_clock = not any(each and each.diagnosis in LOOP_CAUSES for each in others)
+        return LoopJudge(self._attempt, check, self._causes.recognised, use_clock, self._own_session).judge()
+
+
+def not_written(check: Check) -> CheckResult:
+    message = _(
+        "This is not written yet: it raises `NotImplementedError`, or returns nothing, zeros or its input."
+    )
+    return verdict(check, "missing", message)

@@ -1,0 +1,1 @@
+"""A `Result` as a terminal summary, an HTML page and JSON."""

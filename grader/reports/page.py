@@ -1,0 +1,64 @@
+"""The HTML report: one file, with no script and no outside request."""
+
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from grader.reports import charts, words
+from grader.results import Excerpt, Result, UnitResult
+from grader.text import Language, Translator
+
+CODE = re.compile(r"`([^`]+)`")
+_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
+
+
+def render_report(result: Result) -> str:
+    return environment(result.language).get_template("report.html").render(result=result)
+
+
+@cache
+def environment(language: Language) -> jinja2.Environment:
+    translate = Translator(language)
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("grader.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=_finalize,
+    )
+    pages.filters.update(prose=prose, number=translate.number)
+    pages.globals.update(
+        _=translate.gettext,
+        translate=translate,
+        words=words,
+        charts=charts,
+        source_lines=_source_lines,
+        points=lambda scored: words.points(scored.score, scored.max_score, translate),
+    )
+    return pages
+
+
+def prose(text: str) -> Markup:
+    """Escaped, with what lies between backticks set as code."""
+    return Markup(CODE.sub(r"<code>\1</code>", escape(words.printable(text))))
+
+
+def _finalize(value: Any) -> Any:
+    return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _source_lines(unit: UnitResult, source: Excerpt) -> list[tuple[int, Markup, bool]]:
+    """Each line's number, its highlighted code, and whether a fault was found on it."""
+    start = source.start
+    places = filter(None, (check.evidence.location for check in unit.faults if check.status != "blocked"))
+    marked = {place.line for place in places if (place.file, place.cell) == (start.file, start.cell)}
+    lines = highlight(words.printable(source.text), _LEXER, _FORMATTER).removesuffix("\n").split("\n")
+    return [(number, Markup(line), number in marked) for number, line in enumerate(lines, start.line)]

@@ -1,0 +1,69 @@
+"""The summary that fits one screen, and the full account of one unit for an appeal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text as Styled
+
+from grader.reports.words import STATUS_LABELS, first_fixes, points, printable, unit_status
+from grader.results import Result, Status, UnitResult
+from grader.text import Translator, _
+
+COLOURS: dict[Status, str] = {"passed": "green", "blocked": "yellow", "pending": "cyan", "not_graded": "cyan"}
+
+
+def print_summary(result: Result, *, verbose: bool = False) -> None:
+    translate = Translator(result.language)
+    parts = list(_summary(result, translate))
+    parts += [part for unit in result.units for part in _account(unit, translate)] if verbose else []
+    Console(highlight=False).print(Group(*parts))
+
+
+def _plain(text: str, style: str = "") -> Styled:
+    """Student text is never markup, and never moves the cursor."""
+    return Styled(printable(text), style)
+
+
+def _line(text: str, style: str = "") -> Styled:
+    line = _plain(" ".join(text.split()), style)
+    line.no_wrap, line.overflow = True, "ellipsis"
+    return line
+
+
+def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
+    yield _line(f"{result.student} – {result.title}", "bold")
+    table = Table.grid(padding=(0, 2))
+    table.add_column()
+    table.add_column(justify="right")
+    for unit in result.units:
+        status = unit_status(unit)
+        label = _plain(translate(STATUS_LABELS[status]), COLOURS.get(status, "red"))
+        table.add_row(_plain(unit.id), points(unit.score, unit.max_score, translate), label)
+    table.add_row(translate(_("Total")), points(result.score, result.max_score, translate), style="bold")
+    yield Padding(table, (0, 2), expand=False)
+    if fixes := first_fixes(result):
+        yield _plain(translate(_("Fix these first")), "bold")
+    for number, fix in enumerate(fixes, start=1):
+        yield _line(f"  {number}. {', '.join(unit.id for unit in fix.units)} – {fix.check.title}")
+        advice = (
+            fix.check.message if fix.check.kind == "vectorization" else fix.check.hint or fix.check.message
+        )
+        yield Padding(_plain(textwrap.shorten(advice, 148, placeholder="…")), (0, 0, 0, 5), expand=False)
+    for flag in (flag for flag in result.flags if flag.reason != "timeout"):
+        yield _plain(f"! {flag.detail}", "cyan")
+
+
+def _account(unit: UnitResult, translate: Translator) -> Iterator[RenderableType]:
+    for check in unit.checks:
+        score = points(check.score, check.max_score, translate)
+        yield _plain(f"\n{unit.id}.{check.id}: {translate(STATUS_LABELS[check.status])}, {score}", "bold")
+        for text in filter(
+            None, (check.title, check.message, check.hint, check.advice, check.evidence.transcript)
+        ):
+            yield _plain(text)
+    if unit.output:
+        yield _plain(f"\n{translate(_('What your code printed'))}", "bold")
+        yield _plain(unit.output)

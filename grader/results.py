@@ -1,0 +1,160 @@
+"""What grading produces. Every report is a function of a `Result`, and `result.json` is one written out."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.text import Language, _
+
+Kind = Literal["value", "gradient", "behaviour", "vectorization", "training", "advice", "manual"]
+Status = Literal["passed", "failed", "missing", "error", "timeout", "blocked", "pending", "not_graded"]
+
+CORRECTNESS: frozenset[Kind] = frozenset({"value", "gradient", "behaviour"})
+"""The kinds that together say whether a unit is right."""
+
+UNDECIDED: frozenset[Status] = frozenset({"pending", "not_graded"})
+"""The statuses that have no score, as opposed to a score of zero."""
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int
+    cell: int | None = None
+    code: str = ""
+
+    @property
+    def label(self) -> str:
+        if self.cell is None:
+            return _("{file}, line {line}", file=self.file, line=self.line)
+        return _("{file}, cell {cell}, line {line}", file=self.file, cell=self.cell, line=self.line)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The definition that was graded, and where it starts."""
+
+    start: Location
+    text: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One entry of a compared array. `error` runs from 0, within tolerance, to 4."""
+
+    expected: str
+    returned: str
+    error: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Expected against returned, for the entry that is furthest off and a window around it."""
+
+    name: str
+    expected: str
+    returned: str
+    index: tuple[int, ...] = ()
+    wrong: int = 1
+    size: int = 1
+    corner: tuple[int, int] = (0, 0)
+    window: tuple[tuple[Cell, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points to draw. The role picks the style: `guide` is a faint line with no legend."""
+
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    role: Literal["student", "reference", "other", "guide", "points"] = "student"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    log_x: bool = False
+    log_y: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Everything that a hidden check withholds."""
+
+    calls: tuple[str, ...] = ()
+    comparison: Comparison | None = None
+    location: Location | None = None
+    charts: tuple[Chart, ...] = ()
+    transcript: str = ""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    id: str
+    title: str
+    kind: Kind
+    status: Status
+    message: str = ""
+    diagnosis: str | None = None
+    hint: str = ""
+    advice: str = ""
+    score: float | None = None
+    max_score: float = 0
+    hidden: bool = False
+    blocked_by: tuple[str, ...] = ()
+    """The checks, as `unit.check`, whose share of points a blocked check earns."""
+    waived: bool = False
+    """Failed, but the same mistake is charged elsewhere."""
+    evidence: Evidence = Evidence()
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    id: str
+    title: str
+    checks: tuple[CheckResult, ...]
+    score: float | None = None
+    max_score: float = 0
+    source: Excerpt | None = None
+    output: str = ""
+
+    @property
+    def faults(self) -> tuple[CheckResult, ...]:
+        """The checks that did not pass, advice aside."""
+        return tuple(check for check in self.checks if check.status != "passed" and check.kind != "advice")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something for the instructor to look at."""
+
+    reason: Literal["ambiguous", "refused", "library", "timeout", "sandbox", "fault"]
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    format: Literal[1] = 1
+    assignment: str
+    title: str
+    student: str
+    score: float | None = None
+    """None while any check is undecided."""
+    max_score: float = 0
+    earned: float = 0
+    """The points of the checks that are decided."""
+    units: tuple[UnitResult, ...]
+    notes: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    language: Language = "en"
+    digest: str = ""
+    confined: bool = True
+    versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def faulted(self) -> bool:
+        """Whether the grader itself failed on any check."""
+        return any(check.status == "not_graded" for unit in self.units for check in unit.checks)

@@ -1,0 +1,173 @@
+"""The student's function, class or object as a probe sees it.
+
+Arrays are copied on the way in and out, so code that changes its arguments harms nothing. Whatever is
+array-like comes back as a plain numpy array, so probes need not care about `np.matrix` or tensors.
+"""
+
+import numbers
+import sys
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.sandbox.requests import Mode
+
+FIRST_CALLS, LAST_CALLS = 5, 1
+MAX_TRANSCRIPT = 50_000
+MAX_ENTRIES = 1 << 20
+CLOCK = time.process_time if sys.platform == "linux" else time.perf_counter  # the kind that the parent reads
+
+
+class Subject:
+    __slots__ = ("_name", "_recorder", "_target")
+
+    def __init__(self, target: Any, name: str, recorder: "Recorder") -> None:
+        for slot, value in (("_target", target), ("_name", name), ("_recorder", recorder)):
+            object.__setattr__(self, slot, value)
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return self._recorder.call(self._target, self._name, args, options)
+
+    def __getattr__(self, name: str) -> Any:
+        return self._recorder.take(getattr(self._target, name), f"{self._name}.{name}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._target, name, self._recorder.give(value))
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+class Namespace:
+    """Several subjects by name. One that could not be loaded raises its error when it is used."""
+
+    def __init__(self, symbols: dict[str, Any], recorder: "Recorder") -> None:
+        self._symbols, self._recorder = symbols, recorder
+
+    def __getattr__(self, name: str) -> Subject:
+        if isinstance(symbol := self._symbols[name], BaseException):
+            raise symbol
+        return Subject(symbol, name, self._recorder)
+
+
+class Recorder:
+    def __init__(self, entry: str, tensors: bool, mode: Mode) -> None:
+        self._entry, self._tensors, self._mode = entry, tensors, mode
+        self._first: list[list[Any]] = []
+        self._last: deque[list[Any]] = deque(maxlen=LAST_CALLS)
+        self._idle: bool | None = None
+        self.seconds = 0.0
+
+    def call(self, target: Any, name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        record = [name, args, options]
+        (self._first if len(self._first) < FIRST_CALLS else self._last).append(record)
+        positional, named = self.give(args), {key: self.give(value) for key, value in options.items()}
+        start = CLOCK()
+        returned = target(*positional, **named)
+        self.seconds += CLOCK() - start
+        result = self.take(returned, name)
+        record.append(result)
+        is_entry = f"{name}.".startswith(f"{self._entry}.") and not isinstance(target, type)
+        if is_entry and self._idle is not False and self._mode != "time":
+            self._idle = _is_trivial(result, args)
+        return result
+
+    def give(self, value: Any) -> Any:
+        """Dicts go in as they are, so that a probe can see an update made in place."""
+        if isinstance(value, Subject):
+            return value._target
+        if isinstance(value, np.ndarray):
+            return _tensor(value) if self._tensors else value.copy()
+        if type(value) in (list, tuple):
+            return type(value)(map(self.give, value))
+        return value
+
+    def take(self, value: Any, name: str) -> Any:
+        if value is None or isinstance(value, str | numbers.Number):
+            return value
+        if isinstance(value, list | tuple):
+            return (list if isinstance(value, list) else tuple)(self.take(item, name) for item in value)
+        if isinstance(value, dict):
+            return {key: self.take(item, name) for key, item in value.items()}
+        if hasattr(type(value), "__array__") or hasattr(type(value), "toarray"):
+            return _array(value)
+        return Subject(value, name, self)
+
+    def summary(self) -> dict[str, Any]:
+        body: dict[str, Any] = {"idle": bool(self._idle), "seconds": float(self.seconds)}
+        records = [*self._first, *self._last]
+        if self._mode in ("plain", "verbose"):
+            body["calls"] = list(dict.fromkeys(_written(record, _brief)[:400] for record in records))
+        if self._mode == "verbose":
+            with np.printoptions(precision=8, threshold=2_000, linewidth=110):
+                body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[
+                    :MAX_TRANSCRIPT
+                ]
+        return body
+
+
+def observed(value: Any) -> NDArray[Any] | str:
+    """A numeric array, or else a few words on what the value is."""
+    if isinstance(value, str):
+        return value[:200]
+    try:
+        array = None if value is None else _array(value)
+    except (TypeError, ValueError):
+        array = None
+    if array is None or array.dtype.kind not in "fiub" or array.size > MAX_ENTRIES:
+        return _brief(value)[:200]
+    return array
+
+
+def _array(value: Any) -> NDArray[Any]:
+    if hasattr(type(value), "detach"):
+        value = value.detach().cpu().numpy()
+    elif hasattr(type(value), "toarray"):
+        value = value.toarray()
+    elif isinstance(value, list | tuple) and not all(isinstance(item, float) for item in value):
+        value = [_array(item) for item in value]
+    array = np.array(value)
+    if array.dtype == object and all(isinstance(item, numbers.Real) for item in array.flat):
+        return array.astype(float)
+    return array
+
+
+def _tensor(array: NDArray[Any]) -> Any:
+    import torch
+
+    return torch.tensor(array, dtype=torch.get_default_dtype() if array.dtype.kind == "f" else None)
+
+
+def _is_trivial(result: Any, args: tuple[Any, ...]) -> bool:
+    if isinstance(result, list | tuple):
+        return all(_is_trivial(item, args) for item in result)
+    if isinstance(result, np.ndarray) and result.dtype.kind in "fiub":
+        return not result.any() or any(isinstance(a, np.ndarray) and np.array_equal(a, result) for a in args)
+    return result is None or isinstance(result, int) or (isinstance(result, numbers.Number) and not result)
+
+
+def _written(record: list[Any], show: Any) -> str:
+    name, args, options, *result = record
+    arguments = [*map(show, args), *(f"{key}={show(value)}" for key, value in options.items())]
+    returned = f" → {show(result[0])}" if result and not isinstance(result[0], Subject) else ""
+    return f"{name}({', '.join(arguments)}){returned}"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.ndim:
+        return f"array[{'×'.join(map(str, value.shape))}]"
+    if isinstance(value, float | np.floating) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+        return f"{float(value):.6g}"
+    if isinstance(value, list | tuple):
+        inner = ", ".join(map(_brief, value[:4])) + (", …" if len(value) > 4 else "")
+        return f"[{inner}]" if isinstance(value, list) else f"({inner})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in list(value.items())[:4]) + "}"
+    if value is None or isinstance(value, str | Subject):
+        return repr(value)
+    if isinstance(value, numbers.Number | np.ndarray):
+        return str(value)
+    return getattr(value, "__name__", type(value).__name__)

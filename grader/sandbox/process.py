@@ -1,0 +1,183 @@
+"""One child, seen from the parent: requests go in, validated replies come out, and a watchdog stands by."""
+
+import contextlib
+import ctypes
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from io import BufferedReader
+from pathlib import Path
+from typing import IO, Literal, Self
+
+import psutil
+
+from grader.errors import GraderError
+from grader.sandbox import scratch
+from grader.sandbox.output import Capture
+from grader.sandbox.replies import Reply, read_reply
+from grader.sandbox.requests import Enter, Limits, Observe, Request
+from grader.sandbox.wire import WireError
+
+TICK = 0.025
+MAX_THREADS = 64
+STALLED = 20
+"""Where the system cannot tell sleeping from waiting for a core, the clock on the wall ends it."""
+
+Reason = Literal["time", "memory", "scratch", "threads", "crash", "exit", "garbled"]
+
+
+class SandboxError(GraderError):
+    """No child could be started. This is never the student's doing."""
+
+
+@dataclass
+class StoppedError(Exception):
+    """The child is dead."""
+
+    reason: Reason
+    frames: list[tuple[str, int]]
+    running: tuple[str, int] | None
+    detail: str
+
+
+class Child:
+    def __init__(
+        self, requests: IO[bytes], replies: IO[bytes], output: BufferedReader, folder: Path, limits: Limits
+    ) -> None:
+        self._requests, self._replies, self._folder, self._limits = requests, replies, folder, limits
+        self._capture = Capture(output, limits.output_kb << 10)
+        self._closed = threading.Event()
+        self._reason: Reason | None = None
+        self._allowance: list[float] | None = None
+        try:
+            self._send(Enter(str(folder), limits))
+            self._process = psutil.Process(read_reply(replies).pid)
+        except (OSError, EOFError, psutil.Error) as error:
+            self._capture.finish(stopped=False)
+            last_words = self._capture.text.strip().rpartition("\n")[2]
+            raise SandboxError(f"A child process could not start. {last_words}".strip()) from error
+        self._memory = self._process.memory_info().rss + (limits.memory_mb << 20)
+        self._clock = _cpu_clock(self._process.pid)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def alive(self) -> bool:
+        return not self._closed.is_set()
+
+    @property
+    def output(self) -> str:
+        """What it printed. Known once it is closed."""
+        return self._capture.text
+
+    def ask(self, request: Request, seconds: float) -> Reply:
+        """Raises `StoppedError` if the child ends, or has to be ended, before it answers."""
+        running = None
+        self._allowance = [seconds]
+        try:
+            self._send(request)
+            while (reply := read_reply(self._replies)).running:
+                running = reply.running
+            if isinstance(request, Observe) and len(reply.outcomes) != len(request.cases):
+                raise WireError("the reply does not answer the request")
+            if self._is_scratch_full():
+                self._reason = "scratch"
+            elif self._reason is None:
+                return reply
+        except WireError:
+            self._reason = self._reason or "garbled"
+        except (EOFError, OSError):
+            pass
+        finally:
+            self._allowance = None
+        self.close(stopped=True)
+        reason = self._reason or ("crash" if self._capture.fatal else "exit")
+        raise StoppedError(reason, self._capture.frames, running, self._capture.fatal)
+
+    def timed(self, request: Request, seconds: float) -> tuple[Reply, float]:
+        """The reply, and the CPU time that the child spent on it, as the system reports it."""
+        before = self._settled_clock()
+        reply = self.ask(request, seconds)
+        return reply, max(self._settled_clock() - before, 0)
+
+    def close(self, stopped: bool = False) -> None:
+        if not self.alive:
+            return
+        self._closed.set()
+        self._kill()
+        for pipe in (self._requests, self._replies):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        self._capture.finish(stopped)
+        scratch.remove_folder(self._folder)
+
+    def _send(self, request: Request) -> None:
+        self._requests.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
+        self._requests.flush()
+
+    def _kill(self) -> None:
+        with contextlib.suppress(psutil.Error):
+            self._process.kill()
+
+    def _settled_clock(self) -> float:
+        """Linux brings another process's clock up to date when that process stops running."""
+        if self._clock is None:
+            return time.perf_counter()
+        deadline = time.monotonic() + 0.02
+        try:
+            while self._process.status() == psutil.STATUS_RUNNING and time.monotonic() < deadline:
+                time.sleep(0)
+            return self._clock()
+        except (OSError, psutil.Error):
+            return 0  # it has ended, which the next request finds out
+
+    def _is_scratch_full(self) -> bool:
+        return scratch.is_over(self._folder, self._process.pid, self._limits.scratch_mb << 20)
+
+    def _watch(self) -> None:
+        """Charge a request for CPU time and for sleep, but not for waiting on a busy machine."""
+        request, spent, cpu_before = None, 0.0, None
+        with contextlib.suppress(psutil.Error):
+            while not self._closed.wait(TICK):
+                with self._process.oneshot():
+                    cpu = sum(self._process.cpu_times()[:2])
+                    waiting = self._process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                    memory, threads = self._process.memory_info().rss, self._process.num_threads()
+                if self._allowance is not request:
+                    request, spent = self._allowance, 0.0
+                elif cpu_before is not None:
+                    spent += max(cpu - cpu_before, TICK / STALLED if waiting else TICK)
+                cpu_before = cpu
+                if request is not None and spent > request[0]:
+                    self._stop("time")
+                elif memory > self._memory:
+                    self._stop("memory")
+                elif threads > MAX_THREADS:
+                    self._stop("threads")
+                elif self._is_scratch_full():
+                    self._stop("scratch")
+
+    def _stop(self, reason: Reason) -> None:
+        self._reason = self._reason or reason
+        if sys.platform != "win32":
+            self._process.send_signal(signal.SIGUSR1)  # the child's faulthandler prints where it is
+            self._capture.wait_for_dump()
+        self._kill()
+
+
+def _cpu_clock(pid: int) -> Callable[[], float] | None:
+    """Only Linux gives a fine CPU clock for another process."""
+    if sys.platform != "linux":
+        return None
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return lambda: time.clock_gettime(clock.value)

@@ -1,0 +1,52 @@
+"""The fork server: imports the heavy libraries once, then forks a child for each request.
+
+Children inherit its memory, so nothing private ever passes through it. It is handed three pipes and
+forks; all that follows is between the parent and the child.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import signal
+import socket
+import sys
+import traceback
+from os import _exit  # the real one: a child replaces `os._exit`
+from pathlib import Path
+
+from grader.sandbox.child.main import serve
+from grader.sandbox.guards import Guards, Policy
+from grader.sandbox.scratch import remove_folder
+
+
+def main() -> None:
+    settings = json.load(sys.stdin)
+    control = socket.socket(fileno=settings["control"])
+    for module in settings["preload"]:
+        importlib.import_module(module)
+    sys.path[:] = settings["libraries"]
+    guards = Guards(Policy(settings["readable"], settings["libraries"], settings["guards"]))
+    gc.freeze()  # or each child's first collection copies every page
+    children: set[int] = set()
+    try:
+        while pipes := socket.recv_fds(control, 1, 3)[1]:
+            if (pid := os.fork()) == 0:
+                try:
+                    control.close()
+                    serve(*pipes, confine=guards.apply)
+                except Exception:
+                    traceback.print_exc()
+                finally:
+                    _exit(1)
+            for pipe in pipes:
+                os.close(pipe)
+            children = {child for child in children if os.waitpid(child, os.WNOHANG)[0] == 0} | {pid}
+    finally:  # the grader has finished, or was killed
+        for child in children:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+        remove_folder(Path(settings["scratch"]))
+    _exit(0)

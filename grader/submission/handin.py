@@ -1,0 +1,30 @@
+"""A hand-in that a person named by its path."""
+
+import os
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.errors import RefusedError
+from grader.submission.files import ARCHIVES, CODE, clean, read_files
+from grader.submission.source import Source
+from grader.submission.tree import as_sources
+from grader.text import _
+
+
+@dataclass(frozen=True)
+class HandIn:
+    path: Path
+    name: str
+    sources: dict[str, Source]
+
+
+def open_handin(typed: Path) -> HandIn:
+    """The accents in a path may be typed in one Unicode form, and stored in the other."""
+    forms = (Path(unicodedata.normalize(form, str(typed.expanduser()))) for form in ("NFC", "NFD"))
+    path = next((path for path in (typed, *forms) if path.exists()), None)
+    if path is None:
+        raise RefusedError(_("There is no file or folder `{name}`.", name=clean(str(typed))))
+    name = clean(Path(os.path.abspath(path)).name)  # noqa: PTH100  # a link keeps its own name
+    suffix = next((each for each in (*ARCHIVES, *CODE) if path.is_file() and name.lower().endswith(each)), "")
+    return HandIn(path.resolve(), name[: len(name) - len(suffix)], as_sources(read_files(path)))
