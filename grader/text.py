@@ -37,16 +37,16 @@ class Translator:
 
     def __init__(self, language: Language, folders: Iterable[Path] = ()) -> None:
         self.language = language
-        self._catalogue: dict[str, str] = {}
+        self.catalogue: dict[str, str] = {}
         for folder in (LOCALE, *folders):
             if (path := folder / f"{language}.po").is_file():
                 import polib
 
                 entries = polib.pofile(str(path), encoding="utf-8").translated_entries()
-                self._catalogue.update((entry.msgid, entry.msgstr) for entry in entries)
+                self.catalogue.update((entry.msgid, entry.msgstr) for entry in entries)
 
     def gettext(self, template: str, /, **values: Any) -> str:
-        translated = self._catalogue.get(template, template)
+        translated = self.catalogue.get(template, template)
         return translated.format(**self(values)) if values else translated
 
     def __call__(self, data: T) -> T:

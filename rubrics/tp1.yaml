@@ -7,7 +7,7 @@ units:
   softmax_naive: 1
   softmax_vec: 1.5
   hinge_naive: 1
-  hinge_vec: 1.5
+  hinge_vec: {points: 1.5, slowdown: 31}  # its loop is lighter than the softmax's
   linear_classifier: 1
   # The network, 4.
   dense_forward: 0.5

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Rng, Unit, central_differences
+from grader.checks import Array, Check, Rng, Unit, central_differences
 
 SHAPES = [
     {"N": 7, "D": 5, "C": 3},
@@ -99,7 +99,7 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """`reg` adds the penalty's gradient to `db`."""
         return penalty(Dense, rng, "db", **case)
 
-    first_call = [forward, weight_gradient, bias_gradient, input_gradient]
+    first_call: list[Unit | Check] = [forward, weight_gradient, bias_gradient, input_gradient]
 
     @unit.matches_reference(cases=RELU[:2], kind="behaviour", after=first_call)
     def second_call(Dense: Any, rng: Rng, activation: str, N: int, D: int, C: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.checks import Array, Findings, Rng, Trial, Unit, _, holds
 
-from ..digits import CLASSES, PIXELS, accurate, as_rows, split
+from ..digits import accurate, as_rows, split
 from .toys import Bowl, Dial, describe_batches, numbered_samples
 
 RUNS = [{"num_iter": 5, "lr": 0.1, "reg": 0.3}, {"num_iter": 8, "lr": 0.2, "reg": 0.05}]

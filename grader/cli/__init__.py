@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from grader import __version__
+from grader.cli.authoring import verify
 from grader.cli.grade import grade
 from grader.cli.options import course_option, language_option
 from grader.errors import GraderError
@@ -25,12 +26,12 @@ class _Commands(click.Group):
             ) from error
 
 
-@click.group(cls=_Commands, commands=[grade])
+@click.group(cls=_Commands, commands=[grade, verify])
 @course_option
 @language_option
 @click.version_option(__version__, prog_name="grader")
 @click.pass_context
-def main(context: click.Context, **shared: Any) -> None:
+def main(context: click.Context, /, **shared: Any) -> None:
     """Grade hand-written neural-network code."""
     given = {name: value for name, value in shared.items() if value is not None}
     context.default_map = dict.fromkeys(

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import os
+import sys
 from pathlib import Path
 
 import click
@@ -19,3 +21,9 @@ language_option = click.option(
 assignment_option = click.option("--assignment", metavar="ID", help="Default: recognised from the files.")
 rubric_option = click.option("--rubric", type=PATH, help="A rubric to use in place of the assignment's own.")
 trust_option = click.option("--trust", is_flag=True, help="Run the code without the sandbox.")
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1,
+    help="How many to grade at once. Default: one for each core.",
+)

@@ -9,7 +9,7 @@ from grader.course.rubric import Names, Section
 from grader.course.yamlfile import YamlFile
 from grader.errors import AuthoringError
 from grader.submission.search import Search, Target
-from grader.submission.tree import Tree, as_sources
+from grader.submission.tree import Tree, text_sources
 from grader.text import Text
 
 
@@ -83,7 +83,7 @@ def apply_variants(
 
 
 def _span(files: Mapping[str, str], target: Target) -> tuple[str, int, int]:
-    tree = Tree(as_sources({path: text.encode() for path, text in files.items()}))
+    tree = Tree(text_sources(files))
     for candidate in Search(tree, {}).candidates(target):
         if excerpt := candidate.excerpt:
             return excerpt.start.file, excerpt.start.line - 1, excerpt.start.line + excerpt.text.count("\n")

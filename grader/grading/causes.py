@@ -12,6 +12,7 @@ from grader.grading.attempt import Attempt
 from grader.grading.judging import Hearing, behaves_like, hear
 from grader.grading.key import Outcomes, Variants
 from grader.sandbox.process import StoppedError
+from grader.sandbox.replies import Outcome
 from grader.sandbox.session import LoadError
 from grader.text import _
 
@@ -95,7 +96,7 @@ class Causes:
                 and re.search(rf"(?<![\w.]){size}\b", code)
             ):
                 hint = _(
-                    "The code only works when {axis} is {size}, a number that is written in it. "
+                    "The code only runs properly when {axis} is {size}, a number that is written in it. "
                     "Read the sizes from the arrays' shapes.",
                     axis=axis,
                     size=size,
@@ -105,7 +106,8 @@ class Causes:
 
     def _state(self, check: Check) -> Diagnosis | None:
         """Every case passes when it is the first thing that a new process does."""
-        attempt, request, alone = self._attempt, self._exam.key.request(check), []
+        attempt, request = self._attempt, self._exam.key.request(check)
+        alone: list[Outcome] = []
         for index, case in enumerate(request.cases):
             with attempt.session(check).fresh() as session:
                 try:

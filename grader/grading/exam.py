@@ -18,7 +18,7 @@ from grader.grading.key import Key, LiveKey
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.selftest import open_sandbox
 from grader.submission.source import Source
-from grader.submission.tree import SUPPLIED, as_sources
+from grader.submission.tree import SUPPLIED, text_sources
 from grader.text import Language, Translator
 
 
@@ -62,7 +62,7 @@ def open_exam(
         if find_spec("torch") is None:
             raise GraderError(f"{material.id} needs PyTorch. Install it with: pip install torch")
         preload.append("torch")
-    starter = as_sources({path: text.encode() for path, text in material.starter.items()}, SUPPLIED)
+    starter = text_sources(material.starter, SUPPLIED)
     translate = Translator(language or rubric.language, material.catalogues)
     with (
         open_sandbox([*material.course.private, *private], preload, trust=trust) as launcher,

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from grader.checks.declare import Check, Unit
 from grader.course.yamlfile import suggestion
@@ -58,15 +59,16 @@ def ungraded(exam: Exam, student: str, status: Status, flag: Flag) -> Result:
     return _finished(exam, _result(exam, student, units=units, flags=(flag,)), None)
 
 
-def _result(exam: Exam, student: str, **details: object) -> Result:
-    about = {
-        "language": exam.translate.language,
-        "confined": exam.launcher.confined,
-        "versions": exam.versions,
-    }
+def _result(exam: Exam, student: str, **details: Any) -> Result:
     return Result(
-        assignment=exam.material.id, title=exam.material.assignment.title, student=student, **about, **details
-    )  # type: ignore[arg-type]
+        assignment=exam.material.id,
+        title=exam.material.assignment.title,
+        student=student,
+        language=exam.translate.language,
+        confined=exam.launcher.confined,
+        versions=exam.versions,
+        **details,
+    )
 
 
 def _finished(exam: Exam, result: Result, only: Collection[str] | None) -> Result:
@@ -198,7 +200,7 @@ class _Grading:
             symbols[target.name] = symbol
         program = build_program(self._tree, symbols)
         with Attempt(
-            exam, unit, self._tree, program, candidate and candidate.excerpt, self._findings
+            exam, unit, self._tree, program, candidate.excerpt if candidate else None, self._findings
         ) as attempt:
             assessment = Assessment(attempt, self._verdicts, self._own_session, self._verbose)
             results = assessment.run()

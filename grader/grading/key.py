@@ -20,7 +20,7 @@ from grader.sandbox.session import LoadError, Session
 from grader.submission.search import Search
 from grader.submission.slicing import build_program
 from grader.submission.source import Source
-from grader.submission.tree import Tree, as_sources
+from grader.submission.tree import Tree, text_sources
 
 REFERENCE_SECONDS = 120
 Outcomes = tuple[Outcome, ...]
@@ -40,6 +40,9 @@ class Key(ABC):
     @abstractmethod
     def reference(self, unit: Unit) -> Session | None:
         """The reference, running, if there is one to time against."""
+
+    def close(self) -> None:  # noqa: B027
+        """End the reference's children, if any. What they observed is kept, and they start again when needed."""
 
     def request(
         self, check: Check, mode: Mode = "plain", turn: int = 0, cases: Sequence[Mapping[str, Any]] = ()
@@ -77,12 +80,11 @@ class LiveKey(Key):
     def __init__(self, material: Material, launcher: Launcher, seed: str | None = None) -> None:
         super().__init__(seed or fingerprint(material.solution), material.variants)
         self._material, self._launcher = material, launcher
-        self._sources = as_sources({path: text.encode() for path, text in material.solution.items()})
+        self._sources = text_sources(material.solution)
         self._sessions: dict[str, Session] = {}
         self._outcomes: dict[tuple[str, Variants, int], Outcomes | None] = {}
 
     def close(self) -> None:
-        """End the reference's children. What they observed is kept, and they start again when needed."""
         while self._sessions:
             self._sessions.popitem()[1].close()
 
@@ -124,9 +126,7 @@ class LiveKey(Key):
         solution = self._material.solution
         with contextlib.suppress(*([AuthoringError] if len(variants) > 1 else [])):  # both edit one line
             files = apply_variants(solution, self._material.assignment, variants)
-            return self._sources | as_sources(
-                {p: text.encode() for p, text in files.items() if text != solution[p]}
-            )
+            return self._sources | text_sources({p: text for p, text in files.items() if text != solution[p]})
         return None
 
     def _observe(self, session: Session, check: Check, turn: int, place: str) -> Outcomes:

@@ -17,7 +17,7 @@ from grader.sandbox.process import StoppedError
 from grader.sandbox.session import LoadError, Session
 from grader.text import _, joined
 
-CLUMSY = 6
+CLUMSY = 4
 """Loop-free code that is this many times slower than the reference gets advice."""
 REPEATS_OF_A_LOOP = 3
 LOOP_CAUSES = ("loop", "too-slow", "delegates")
@@ -55,11 +55,14 @@ class LoopJudge:
         if not (watch and self.use_clock):
             return self._with_chart(verdict(check, "passed"))
         limit = exam.rubric.slowdown_of(check.unit)
-        slowdown = watch.slowdown(check.cases, lambda ratio: ratio < min(CLUMSY, limit), self._verify)
-        if slowdown > limit:
-            slowdown = min(slowdown, watch.slowdown(check.cases, lambda ratio: ratio < limit, self._verify))
-        message = in_case(_slowdown(slowdown), check.cases[0])
-        if slowdown > limit:
+        slowdown = watch.slowdown(
+            check.cases, lambda s: s.measured < limit and s.reported < CLUMSY, self._verify
+        )
+        if slowdown.measured > limit:  # a second measurement must confirm it
+            slowdown = min(slowdown, watch.slowdown(check.cases, lambda s: s.measured < limit, self._verify))
+        is_too_slow = slowdown.measured > limit
+        message = in_case(_slowdown(slowdown.measured if is_too_slow else slowdown.reported), check.cases[0])
+        if is_too_slow:
             hint = _(
                 "This is as slow as a loop over the samples: the limit is {limit} times the reference. Look for "
                 "work that is done sample by sample, or for an array with a row and a column for each sample.",
@@ -70,7 +73,9 @@ class LoopJudge:
             "There is no loop, but this is slower than it could be. Look for an array that is built only to "
             "keep a small part of it, such as its diagonal."
         )
-        return self._with_chart(verdict(check, "passed", message, advice=advice if slowdown > CLUMSY else ""))
+        return self._with_chart(
+            verdict(check, "passed", message, advice=advice if slowdown.reported > CLUMSY else "")
+        )
 
     def _find_loop(self, watch: Stopwatch | None) -> CheckResult | None:
         attempt, check, axes = self.attempt, self.check, list(self.check.axes)
@@ -96,7 +101,9 @@ class LoopJudge:
             with contextlib.suppress(StoppedError):
                 if watch:
                     timed = growth.timed_cases(axes, axis)[:2]
-                    message = joined([message, in_case(_slowdown(watch.slowdown(timed, bool)), timed[0])])
+                    message = joined(
+                        [message, in_case(_slowdown(watch.slowdown(timed, bool).reported), timed[0])]
+                    )
             hint = _(
                 "Replace the loop over the {counted} with operations on whole arrays. Comprehensions, `map`, "
                 "Python's own `sum` and `max`, `np.vectorize` and `np.apply_along_axis` are loops too.",

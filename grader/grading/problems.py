@@ -21,6 +21,7 @@ COMMON_LIBRARIES = frozenset(
 def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckResult:
     location = tree.locate(problem.origin, problem.line)
     status: Status = "error"
+    message: str
     error = f"{problem.type}: {problem.message}" if problem.message else problem.type
     library = problem.module.partition(".")[0]
     if library in COMMON_LIBRARIES:

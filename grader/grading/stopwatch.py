@@ -2,17 +2,28 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from grader.checks import growth
 from grader.checks.declare import Check
 from grader.grading.attempt import Attempt
 from grader.grading.key import REFERENCE_SECONDS, Outcomes
 from grader.results import Chart, Series
+from grader.sandbox.process import on_one_core
 from grader.sandbox.session import Session
 from grader.text import _
 
-FEWEST_TURNS, MOST_TURNS = 3, 7
+FEWEST_TURNS, MOST_TURNS = 2, 9
 CHART_SIZES = (32, 128, growth.MANY)
+
+
+class Slowdown(NamedTuple):
+    """Multiples of the reference's time."""
+
+    measured: float
+    """Read from outside. Only this can cost points."""
+    reported: float
+    """The child's own word, which is finer for very short calls. It is only for advice."""
 
 
 class Stopwatch:
@@ -23,30 +34,31 @@ class Stopwatch:
     def slowdown(
         self,
         cases: Sequence[Mapping[str, int]],
-        settled: Callable[[float], bool],
+        settled: Callable[[Slowdown], bool],
         inspect: Callable[[Outcomes, int], None] | None = None,
-    ) -> float:
-        """The best of several turns, each on fresh inputs and interleaved with the reference's.
+    ) -> Slowdown:
+        """The best of several turns, each on fresh inputs and straight after the reference's.
 
         The time read from outside includes drawing the inputs and sending the outputs. The reference's child
         can be believed about how much of its own time that took, and the same is taken off the student's.
         """
-        attempt, check = self._attempt, self._check
-        theirs = ours = overhead = ratio = math.inf
-        for turn in range(MOST_TURNS):
-            self._turn += 1
-            request = attempt.exam.key.request(check, "time", self._turn, cases)
-            reply, spent = self._reference.timed(request, REFERENCE_SECONDS)
-            inside = sum(outcome.seconds for outcome in reply.outcomes)
-            ours, overhead = min(ours, inside), min(overhead, max(spent - inside, 0))
-            reply, spent = attempt.session(check).timed(request, attempt.seconds(check))
-            theirs = min(theirs, spent)
-            if inspect:
-                inspect(reply.outcomes, self._turn)
-            ratio = max(theirs - overhead, 0) / max(ours, 1e-7)
-            if turn + 1 >= FEWEST_TURNS and settled(ratio):
-                break
-        return ratio
+        attempt, check, session = self._attempt, self._check, self._attempt.session(self._check)
+        ours = overhead = outside = inside = math.inf
+        with on_one_core(session.child(), self._reference.child()):
+            for turn in range(1, MOST_TURNS + 1):
+                self._turn += 1
+                request = attempt.exam.key.request(check, "time", self._turn, cases)
+                reply, spent = self._reference.timed(request, REFERENCE_SECONDS)
+                calls = [max(outcome.seconds, 1e-7) for outcome in reply.outcomes]
+                ours, overhead = min(ours, *calls), min(overhead, max(spent - sum(calls), 0))
+                reply, spent = session.timed(request, attempt.seconds(check))
+                outside, inside = min(outside, spent), min(inside, *(each.seconds for each in reply.outcomes))
+                if inspect:
+                    inspect(reply.outcomes, self._turn)
+                slowdown = Slowdown((outside - overhead) / len(cases) / ours, inside / ours)
+                if turn >= FEWEST_TURNS and settled(slowdown):
+                    break
+        return slowdown
 
 
 def curve(attempt: Attempt, check: Check, session: Session) -> tuple[float, ...]:

@@ -2,12 +2,13 @@
 
 import contextlib
 import ctypes
+import os
 import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
@@ -55,13 +56,13 @@ class Child:
         self._allowance: list[float] | None = None
         try:
             self._send(Enter(str(folder), limits))
-            self._process = psutil.Process(read_reply(replies).pid)
+            self.process = psutil.Process(read_reply(replies).pid)
         except (OSError, EOFError, psutil.Error) as error:
             self._capture.finish(stopped=False)
             last_words = self._capture.text.strip().rpartition("\n")[2]
             raise SandboxError(f"A child process could not start. {last_words}".strip()) from error
-        self._memory = self._process.memory_info().rss + (limits.memory_mb << 20)
-        self._clock = _cpu_clock(self._process.pid)
+        self._memory = self.process.memory_info().rss + (limits.memory_mb << 20)
+        self._clock = _cpu_clock(self.process.pid)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -126,7 +127,7 @@ class Child:
 
     def _kill(self) -> None:
         with contextlib.suppress(psutil.Error):
-            self._process.kill()
+            self.process.kill()
 
     def _settled_clock(self) -> float:
         """Linux brings another process's clock up to date when that process stops running."""
@@ -134,24 +135,24 @@ class Child:
             return time.perf_counter()
         deadline = time.monotonic() + 0.02
         try:
-            while self._process.status() == psutil.STATUS_RUNNING and time.monotonic() < deadline:
+            while self.process.status() == psutil.STATUS_RUNNING and time.monotonic() < deadline:
                 time.sleep(0)
             return self._clock()
         except (OSError, psutil.Error):
             return 0  # it has ended, which the next request finds out
 
     def _is_scratch_full(self) -> bool:
-        return scratch.is_over(self._folder, self._process.pid, self._limits.scratch_mb << 20)
+        return scratch.is_over(self._folder, self.process.pid, self._limits.scratch_mb << 20)
 
     def _watch(self) -> None:
         """Charge a request for CPU time and for sleep, but not for waiting on a busy machine."""
         request, spent, cpu_before = None, 0.0, None
         with contextlib.suppress(psutil.Error):
             while not self._closed.wait(TICK):
-                with self._process.oneshot():
-                    cpu = sum(self._process.cpu_times()[:2])
-                    waiting = self._process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-                    memory, threads = self._process.memory_info().rss, self._process.num_threads()
+                with self.process.oneshot():
+                    cpu = sum(self.process.cpu_times()[:2])
+                    waiting = self.process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                    memory, threads = self.process.memory_info().rss, self.process.num_threads()
                 if self._allowance is not request:
                     request, spent = self._allowance, 0.0
                 elif cpu_before is not None:
@@ -169,9 +170,27 @@ class Child:
     def _stop(self, reason: Reason) -> None:
         self._reason = self._reason or reason
         if sys.platform != "win32":
-            self._process.send_signal(signal.SIGUSR1)  # the child's faulthandler prints where it is
+            self.process.send_signal(signal.SIGUSR1)  # the child's faulthandler prints where it is
             self._capture.wait_for_dump()
         self._kill()
+
+
+@contextlib.contextmanager
+def on_one_core(*children: Child) -> Iterator[None]:
+    """Cores differ in speed, by design or because of what runs next to them. Only Linux is asked."""
+    if sys.platform != "linux":
+        yield
+        return
+    with contextlib.suppress(psutil.Error):
+        core = children[0].process.cpu_num()
+        for child in children:
+            child.process.cpu_affinity([core])
+    try:
+        yield
+    finally:
+        for child in children:
+            with contextlib.suppress(psutil.Error):
+                child.process.cpu_affinity(sorted(os.sched_getaffinity(0)))
 
 
 def _cpu_clock(pid: int) -> Callable[[], float] | None:

@@ -85,7 +85,7 @@ def encode_outcomes(outcomes: tuple[Outcome, ...]) -> bytes:
     arrays: list[NDArray[Any]] = []
     bodies = []
     for outcome in outcomes:
-        body = outcome.model_dump(exclude={"values"}, exclude_defaults=True) | {"values": {}}
+        body: dict[str, Any] = outcome.model_dump(exclude={"values"}, exclude_defaults=True) | {"values": {}}
         for name, value in outcome.values.items():
             body["values"][name] = len(arrays) if isinstance(value, np.ndarray) else value
             arrays += [value] if isinstance(value, np.ndarray) else []

@@ -35,7 +35,7 @@ def main() -> None:
             if (pid := os.fork()) == 0:
                 try:
                     control.close()
-                    serve(*pipes, confine=guards.apply)
+                    serve(pipes[0], pipes[1], pipes[2], guards.apply)
                 except Exception:
                     traceback.print_exc()
                 finally:

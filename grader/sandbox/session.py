@@ -62,10 +62,10 @@ class Session:
 
     def observe(self, request: Observe, seconds: float) -> Reply:
         """Raises `LoadError` or `StoppedError`."""
-        return self._noted(self._child().ask(request, seconds))
+        return self._noted(self.child().ask(request, seconds))
 
     def timed(self, request: Observe, seconds: float) -> tuple[Reply, float]:
-        reply, spent = self._child().timed(request, seconds)
+        reply, spent = self.child().timed(request, seconds)
         return self._noted(reply), spent
 
     def _noted(self, reply: Reply) -> Reply:
@@ -74,7 +74,8 @@ class Session:
         self._findings.failures.update(dict.fromkeys(reply.failures))
         return reply
 
-    def _child(self) -> Child:
+    def child(self) -> Child:
+        """The running child, started if need be."""
         while self._failure is None and not (self._children and self._children[-1].alive):
             self._children.append(self._launcher.start(self._limits))
             self._prepare(self._children[-1])

@@ -14,7 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 HEADER = struct.Struct("<III")
-DTYPES = {"f": np.dtype("<f8"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "b": np.dtype("|u1")}
+DTYPES: dict[str, np.dtype[Any]] = {
+    "f": np.dtype("<f8"),
+    "i": np.dtype("<i8"),
+    "u": np.dtype("<i8"),
+    "b": np.dtype("|u1"),
+}
 MAX_JSON_BYTES = 2 << 20
 MAX_ARRAY_BYTES = 64 << 20
 MAX_ARRAYS = 10_000

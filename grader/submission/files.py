@@ -53,7 +53,7 @@ def read_files(path: Path) -> dict[str, bytes]:
             with path.open("rb") as stream:
                 reader.archive(stream, name, "", 1)
         else:
-            reader.take(name, partial(path.open, "rb"), 0)
+            reader.take(name, partial(io.FileIO, path), 0)
     except (*UNREADABLE, ValueError) as error:
         raise RefusedError(_("The hand-in cannot be read: {error}", error=clean(str(error)))) from error
     if not reader.files:
@@ -94,7 +94,7 @@ class _Reader:
 
     def folder(self, root: Path) -> None:
         for name, path in self._walk(root, root):
-            self.take(name, partial(path.open, "rb"), 0)
+            self.take(name, partial(io.FileIO, path), 0)
 
     def _walk(self, root: Path, folder: Path) -> Iterator[tuple[str, Path]]:
         for path in folder.iterdir():

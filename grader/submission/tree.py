@@ -22,6 +22,10 @@ def as_sources(files: Mapping[str, bytes], folder: str = "") -> dict[str, Source
     return {folder + path: Source(folder + path, content) for path, content in files.items()}
 
 
+def text_sources(files: Mapping[str, str], folder: str = "") -> dict[str, Source]:
+    return as_sources({path: text.encode() for path, text in files.items()}, folder)
+
+
 def is_installed(module: str) -> bool:
     spec = find_spec(module.partition(".")[0])
     return spec is not None and spec.origin is not None

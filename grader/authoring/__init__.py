@@ -1,0 +1,1 @@
+"""Tools for those who write assignments: `new`, `verify` and `release`."""

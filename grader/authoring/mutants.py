@@ -1,0 +1,121 @@
+"""Small changes to the parts of a reference that students write, to see whether the checks notice."""
+
+import ast
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from grader.authoring.verify import graded
+from grader.course.solution import REGION, read_solution
+from grader.grading.exam import Exam
+from grader.grading.workers import in_workers
+from grader.submission.search import Search
+from grader.submission.tree import Tree, text_sources
+
+OPERATORS: dict[type[ast.AST], type[ast.AST]] = {
+    **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
+    **{ast.Pow: ast.Mult, ast.FloorDiv: ast.Mult, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq},
+    **{
+        ast.Lt: ast.Gt,
+        ast.Gt: ast.Lt,
+        ast.LtE: ast.GtE,
+        ast.GtE: ast.LtE,
+        ast.Is: ast.IsNot,
+        ast.IsNot: ast.Is,
+    },
+}
+FUNCTIONS = {
+    **{"sum": "mean", "mean": "sum", "max": "min", "min": "max", "argmax": "argmin"},
+    **{"maximum": "minimum", "minimum": "maximum", "zeros": "ones", "zeros_like": "ones_like", "sqrt": "abs"},
+}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    path: str
+    line: int
+    before: str
+    after: str
+    text: str
+    """The whole file."""
+
+
+def survivors(exam: Exam, jobs: int) -> tuple[int, list[Mutant]]:
+    """How many mutants there are, and those that lose no point."""
+    files = read_solution(exam.material.course.root / "reference" / exam.material.id)
+    everyone = [mutant for path, text in files.items() for mutant in mutants(path, text)]
+    verdicts = in_workers(exam, partial(_survives, exam), everyone, jobs)
+    return len(everyone), sorted(
+        (m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after)
+    )
+
+
+def mutants(path: str, text: str) -> Iterator[Mutant]:
+    regions = [
+        range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text)
+    ]
+    source, lines = text.encode(), text.encode().splitlines(keepends=True)
+    for node in _behavioural(ast.parse(text)):
+        if isinstance(node, ast.expr | ast.stmt) and any(node.lineno in region for region in regions):
+            start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
+            end = sum(map(len, lines[: (node.end_lineno or 1) - 1])) + (node.end_col_offset or 0)
+            for after in dict.fromkeys(map(ast.unparse, _changes(node))):
+                code = f"({after})" if isinstance(node, ast.expr) else after
+                mutated = source[:start] + code.encode() + source[end:]
+                yield Mutant(path, node.lineno, ast.unparse(node), after, mutated.decode())
+
+
+def _behavioural(node: ast.AST) -> Iterator[ast.AST]:
+    """Every node, except in annotations and in what is only printed or raised."""
+    is_print = isinstance(node, ast.Expr) and ast.unparse(node).startswith("print(")
+    if not is_print and not isinstance(node, ast.Raise | ast.arg):
+        yield node
+        annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
+        for child in (child for child in ast.iter_child_nodes(node) if child not in annotations):
+            yield from _behavioural(child)
+
+
+def _changes(node: ast.AST) -> Iterator[ast.AST]:
+    def altered(**fields: object) -> ast.AST:
+        twin = copy.copy(node)
+        vars(twin).update(fields)
+        return twin
+
+    if isinstance(node, ast.BinOp | ast.AugAssign) and type(node.op) in OPERATORS:
+        yield altered(op=OPERATORS[type(node.op)]())
+    match node:
+        case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult(), right=right):
+            yield from (left, right)
+        case ast.BinOp(left=kept) | ast.UnaryOp(op=ast.USub(), operand=kept) | ast.Attribute(kept, "T"):
+            yield kept
+        case ast.AugAssign(target=target, value=value):
+            yield from (ast.Pass(), ast.Assign([target], value, lineno=0))
+        case ast.Expr(value=ast.Call()):
+            yield ast.Pass()
+        case ast.Compare(ops=[operator]) if type(operator) in OPERATORS:
+            yield altered(ops=[OPERATORS[type(operator)]()])
+        case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
+            yield from (
+                ast.Constant(number + 1),
+                ast.Constant(number - 1 if number in (0, 1) else number * 2),
+            )
+        case ast.Attribute(attr=name) if name in FUNCTIONS:
+            yield altered(attr=FUNCTIONS[name])
+
+
+def _survives(exam: Exam, mutant: Mutant) -> bool:
+    result = graded(exam, exam.material.solution | {mutant.path: mutant.text}, _unit_at(exam, mutant))
+    return result.score == result.max_score and not any(unit.faults for unit in result.units)
+
+
+def _unit_at(exam: Exam, mutant: Mutant) -> str | None:
+    """None for a helper that several units may share."""
+    search = Search(Tree(text_sources({mutant.path: exam.material.solution[mutant.path]})), {})
+    owners = [
+        unit.id
+        for unit in exam.units
+        for candidate in (search.candidates(unit.target) if unit.target else [])
+        if (source := candidate.excerpt) and 0 <= mutant.line - source.start.line <= source.text.count("\n")
+    ]
+    return owners[0] if len(owners) == 1 else None
