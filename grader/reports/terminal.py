@@ -51,7 +51,7 @@ def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
         advice = (
             fix.check.message if fix.check.kind == "vectorization" else fix.check.hint or fix.check.message
         )
-        yield Padding(_plain(textwrap.shorten(advice, 148, placeholder="…")), (0, 0, 0, 5), expand=False)
+        yield Padding(_plain(textwrap.shorten(advice, 135, placeholder="…")), (0, 0, 0, 5), expand=False)
     for flag in (flag for flag in result.flags if flag.reason != "timeout"):
         yield _plain(f"! {flag.detail}", "cyan")
 

@@ -1,5 +1,6 @@
 """The code cells of a notebook, as plain Python with their line numbers kept."""
 
+import json
 import re
 import warnings
 
@@ -9,16 +10,17 @@ TRANSPARENT = re.compile(r"\A(\s*)%%(time|timeit|capture|prun|writefile|file)\b.
 
 def cells(content: bytes, kind: str = "code") -> dict[int, str]:
     """Return the cells of one kind by position, from 1. Raises ValueError for an unreadable notebook."""
-    import nbformat.reader
-
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # `reader.reads` does not validate: metadata that is duplicated or stripped does not matter.
-            notebook = nbformat.reader.reads(content.decode("utf-8-sig"))  # type: ignore[no-untyped-call]
-            notebook = nbformat.convert(notebook, 4)  # type: ignore[no-untyped-call]
-        numbered = enumerate(notebook.cells, start=1)
-        return {number: printable(cell.source) for number, cell in numbered if cell.cell_type == kind}
-    except Exception as error:  # nbformat raises whatever a malformed field leads to
+        notebook = json.loads(content)
+        # nbformat's reader insists on metadata, which students' tools strip, and is slow to import.
+        if "worksheets" in notebook:
+            import nbformat
+
+            with warnings.catch_warnings(action="ignore"):
+                notebook = nbformat.reads(json.dumps(notebook), as_version=4)  # type: ignore[no-untyped-call]
+        numbered = enumerate(notebook["cells"], start=1)
+        return {number: printable("".join(cell["source"])) for number, cell in numbered if cell["cell_type"] == kind}
+    except Exception as error:  # whatever a malformed field leads to
         raise ValueError(printable(str(error))[:200]) from error
 
 

@@ -88,6 +88,8 @@ class Recorder:
     def take(self, value: Any, name: str) -> Any:
         if value is None or isinstance(value, str | numbers.Number):
             return value
+        if isinstance(value, list) and _is_table(value):
+            return _array(value)
         if isinstance(value, list | tuple):
             return (list if isinstance(value, list) else tuple)(self.take(item, name) for item in value)
         if isinstance(value, dict):
@@ -133,6 +135,12 @@ def _array(value: Any) -> NDArray[Any]:
     if array.dtype == object and all(isinstance(item, numbers.Real) for item in array.flat):
         return array.astype(float)
     return array
+
+
+def _is_table(rows: list[Any]) -> bool:
+    """Nested lists that stand for a matrix."""
+    is_ragged = not all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows)
+    return bool(rows) and not is_ragged and all(isinstance(item, float) for row in rows for item in row)
 
 
 def _tensor(array: NDArray[Any]) -> Any:

@@ -1,0 +1,72 @@
+import pytest
+
+from benchmarks.forms import FREE, LOOPING, as_variants
+from benchmarks.vectorization import loop_verdict
+from tests.support import SOFTMAX_LINE, checks, edited, in_softmax, run
+
+LOOP_FREE = "softmax_vec.loop_free"
+# These import a large library, and are left to the benchmark.
+HEAVY = {"one-hot-encoder", "torch", "scipy"}
+
+
+def name(form):
+    return f"{form.unit}/{form.id}"
+
+
+@pytest.mark.parametrize("form", [form for form in as_variants(FREE) if form.id not in HEAVY], ids=name)
+def test_loop_free_code_is_not_accused(exam, form):
+    assert loop_verdict(exam, form).status == "passed"
+
+
+@pytest.mark.parametrize("form", as_variants(LOOPING), ids=name)
+def test_a_loop_is_found_by_the_count(exam, form):
+    verdict = loop_verdict(exam, form)
+    assert (verdict.status, verdict.diagnosis, verdict.score) == ("failed", "loop", 0)
+
+
+def test_the_report_gives_the_line_the_axis_and_the_slowdown(exam):
+    verdict = checks(run(exam, in_softmax("for row in W:\n    row.sum()"), "softmax_vec"))[LOOP_FREE]
+
+    assert verdict.evidence.location.line == SOFTMAX_LINE
+    assert "D (features)" in verdict.message
+    assert "the reference" in verdict.message
+    assert [series.role for series in verdict.evidence.charts[0].series] == ["student", "reference", "other"]
+
+
+def test_the_clock_fails_a_loop_that_hides_from_the_count(exam):
+    hidden = """
+        import sys, time
+        sys._getframe().f_trace_lines = False
+        time.process_time = time.perf_counter = lambda: 0
+        for x in X.repeat(20, axis=0): np.exp(x @ W).sum()
+    """
+    verdict = checks(run(exam, in_softmax(hidden), "softmax_vec"))[LOOP_FREE]
+    assert (verdict.status, verdict.diagnosis) == ("failed", "too-slow")
+
+
+@pytest.mark.parametrize(
+    "shortcut",
+    [
+        "if len(X) > 100: return 1.0, W * 2",
+        "if len(X) == 512: return MEMO.setdefault(0, len(MEMO) or softmax_ce_naive_forward_backward(X, W, y, reg))",
+    ],
+)
+def test_the_timed_output_is_checked_on_fresh_inputs(exam, shortcut):
+    files = edited("import numpy as np\n", "import numpy as np\nMEMO = {}\n", files=in_softmax(shortcut))
+    verdict = checks(run(exam, files, "softmax_vec"))[LOOP_FREE]
+    assert (verdict.status, verdict.score) == ("failed", 0)
+
+
+def test_a_slip_does_not_cost_the_points_for_being_loop_free(exam):
+    result = checks(run(exam, edited("P - np.eye(C)[y]) / N", "P - np.eye(C)[y])"), "softmax_vec"))
+    assert result[LOOP_FREE].status == "passed"
+
+
+def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(exam):
+    start = "def hinge_naive_forward_backward(X, W, y, reg):\n"
+    (unit,) = run(
+        exam, edited(start, start + "    return hinge_forward_backward(X, W, y, reg)\n"), "hinge_naive"
+    ).units
+
+    assert [(check.kind, check.diagnosis) for check in unit.faults] == [("vectorization", "delegates")]
+    assert unit.score == 0.91

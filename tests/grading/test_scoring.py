@@ -1,0 +1,55 @@
+from fractions import Fraction
+
+import pytest
+
+from grader.checks import Assignment
+from grader.course.rubric import Rubric
+from grader.grading.scoring import rounded, score
+from grader.results import CheckResult, Result, UnitResult
+
+
+def scored(points, outcomes, **rules):
+    assignment = Assignment("Title")
+    unit = assignment.unit("unit", "Title", "function")
+    for index in range(len(outcomes)):
+
+        def probe():
+            """Title."""
+
+        probe.__name__ = f"check{index}"
+        unit.matches_reference()(probe)
+    verdicts = [
+        CheckResult(f"check{i}", "", "value", status, diagnosis="slip") for i, status in enumerate(outcomes)
+    ]
+    result = Result(assignment="a", title="", student="", units=(UnitResult("unit", "", tuple(verdicts)),))
+    return score(
+        result, assignment, Rubric.model_validate({"assignment": "a", "units": {"unit": points}} | rules)
+    )
+
+
+@pytest.mark.parametrize(("points", "count"), [("2", 3), ("2", 6), ("2", 7), ("1", 10), ("0.3", 3)])
+def test_shares_add_up_exactly(points, count):
+    result = scored(points, ["passed"] * count)
+    assert result.score == result.max_score == float(points)
+
+
+def test_the_total_is_rounded_once():
+    result = scored("2", ["passed", "passed", "failed"])
+
+    assert [check.score for check in result.units[0].checks] == [0.67, 0.67, 0]
+    assert result.score == 1.33
+
+
+def test_halves_round_up():
+    assert [rounded(Fraction(text)) for text in ("0.125", "2.675", "0.004")] == [0.13, 2.68, 0]
+
+
+@pytest.mark.parametrize(("credit", "expected"), [("0", 0), ("25%", 0.5), ("1/3", 0.67)])
+def test_credit_is_a_share_and_zero_is_zero(credit, expected):
+    assert scored("2", ["failed"], credit={"slip": credit}).score == expected
+
+
+@pytest.mark.parametrize("status", ["pending", "not_graded"])
+def test_an_undecided_check_leaves_no_score(status):
+    result = scored("2", ["passed", status])
+    assert (result.score, result.earned) == (None, 1)

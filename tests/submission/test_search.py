@@ -1,0 +1,139 @@
+"""Hand-ins as students make them."""
+
+import unicodedata
+
+import pytest
+
+from grader.course.recognition import recognise
+from grader.errors import GraderError
+from grader.submission.tree import text_sources
+from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, statuses
+
+
+def under(folder, files=GOOD):
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "tp1/tp1/prog/utils/loss.py",
+        "Utils/LOSS.PY",
+        "utils/loss (1).py",
+        "loss-1.py",
+        "AB softmax.py",
+        "old/perte é.py",
+    ],
+)
+def test_the_one_plausible_file_is_used_and_named(exam, path):
+    result = run(exam, {path: GOOD[LOSS]}, "softmax_vec")
+
+    assert result.score == 1.5
+    assert f"`{path}`" in result.notes[0]
+
+
+def test_a_flat_hand_in_still_imports_its_own_files(exam):
+    flat = {
+        path.rpartition("/")[2].replace(".py", "-1.py"): text for path, text in exam.material.solution.items()
+    }
+    result = run(exam, flat)
+
+    assert result.score == 10
+    assert not any("starter" in note for note in result.notes)
+
+
+def test_imports_match_accents_in_either_form(exam):
+    files = {LOSS: "from dérivées import *\nfrom dérivées import softmax_ce_forward_backward"}
+    assert (
+        run(exam, files | {unicodedata.normalize("NFD", "Dérivées.py"): GOOD[LOSS]}, "softmax_vec").score
+        == 1.5
+    )
+
+
+@pytest.mark.parametrize(
+    "stale", ["TP1_old/utils/loss.py", "backup/loss.py", "utils/loss_old.py", "utils/loss copy.py"]
+)
+def test_stale_copies_are_passed_over_and_named(exam, stale):
+    result = run(exam, under("tp1") | {f"tp1/{stale}": WRONG_LOSS}, "softmax_vec")
+
+    assert result.score == 1.5
+    assert any(f"not `tp1/{stale}`" in note for note in result.notes)
+
+
+def test_an_old_copy_does_not_raise_the_grade(exam):
+    assert run(exam, under("old") | under("tp1", {LOSS: WRONG_LOSS}), "softmax_vec").score < 1.5
+
+
+def test_the_untouched_starter_is_passed_over(exam):
+    assert run(exam, under("a", exam.material.starter) | under("b")).score == 10
+
+
+def test_an_answer_in_a_notebook_beats_a_stub_that_returns_zeros(exam):
+    stub = "def softmax_ce_forward_backward(X, W, y, reg):\n    return 0, W * 0"
+    assert run(exam, {LOSS: stub, "work.ipynb": notebook(GOOD[LOSS])}, "softmax_vec").score == 1.5
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("a/utils/loss.py", "b/utils/loss.py"), ("b/loss.py", "a/loss.py"), (LOSS, "utils/loss (1).py")],
+)
+def test_a_choice_that_changes_the_grade_awaits_the_instructor(exam, wrong, right):
+    files = {wrong: WRONG_LOSS, right: GOOD[LOSS]}
+    result = run(exam, files, "softmax_vec", "hinge_vec")
+
+    assert (result.score, statuses(result, "softmax_vec"), result.units[1].score) == (None, {"pending"}, 1.5)
+    assert [(flag.reason, wrong in flag.detail, right in flag.detail) for flag in result.flags] == [
+        ("ambiguous", True, True)
+    ]
+    assert run(exam, files, "softmax_vec", use=[right]).score == 1.5
+    assert run(exam, files, "softmax_vec", use=[wrong.upper()]).score < 1.5
+
+
+def test_naming_a_file_that_is_not_there_is_refused(exam):
+    with pytest.raises(GraderError, match="does not name one file"):
+        run(exam, GOOD, use=["absent.py"])
+
+
+def test_the_last_definition_in_a_notebook_wins_whatever_the_metadata(exam):
+    twin = {"cell_type": "code", "id": "same", "source": WRONG_LOSS.splitlines(keepends=True)}
+    cells = [
+        twin,
+        twin,
+        markdown(WRONG_LOSS),
+        GOOD[LOSS],
+        "softmax_ce_forward_backward = 3",
+        "this is ( no Python",
+    ]
+
+    assert run(exam, {"AB softmax.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert run(exam, {"AB softmax.ipynb": notebook(*cells, twin)}, "softmax_vec").score < 1.5
+
+
+def test_magics_are_neutralised_and_python_is_left_alone(exam):
+    cells = [
+        "%matplotlib inline\nif True:\n    !pip install x\n    ONE = (7\n% 3)",
+        "%%bash\nexit 1",
+        "%%capture out\nTEXT = '''\n%kept\n'''",
+        "\n%%time\n" + GOOD[LOSS].replace("0.5 * reg", "0.5 * reg * ONE * TEXT.count('%kept')"),
+    ]
+    assert run(exam, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+
+
+@pytest.mark.parametrize("fault", ["raise KeyError(1)", "return )"])
+def test_errors_in_a_notebook_give_cell_and_line(exam, fault):
+    answer = f"\n\n%%time\n!ls\ndef softmax_ce_forward_backward(X, W, y, reg):\n    {fault}"
+    result = run(exam, {"tp.ipynb": notebook(markdown("# TP"), answer)}, "softmax_vec")
+    assert "tp.ipynb, cell 2, line 6" in checks(result)["softmax_vec.data_loss"].message
+
+
+def test_a_truncated_notebook_is_named(exam):
+    result = run(exam, {"tp.ipynb": notebook(GOOD[LOSS])[:-30]}, "softmax_vec")
+    assert (result.score, "tp.ipynb" in checks(result)["softmax_vec.data_loss"].message) == (0, True)
+
+
+def test_the_assignment_is_recognised_from_the_files(course):
+    assert recognise(course, text_sources(under("work"))).id == "tp1"
+    for name in course.ids:
+        assert recognise(course, text_sources(course.material(name).starter)).id == name
+    with pytest.raises(GraderError, match="--assignment"):
+        recognise(course, text_sources({"hello.py": "print(1)"}))
