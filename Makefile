@@ -4,10 +4,10 @@ READY := .venv/.ready
 
 # Paths reach the shell through the environment, as typed: neither make nor the shell reads them as code.
 $(foreach name,STUDENT SUBMISSIONS TP RUBRIC OUT TRUST,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
-OPTIONS = $${TP:+"--assignment=$$TP"} $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
+OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 	$(if $(filter 1,$(TRUST)),--trust) $(if $(filter en fr,$(REPORT_LANG)),--lang=$(REPORT_LANG))
 
-.PHONY: setup grade test lint
+.PHONY: setup grade release test test-slow verify lint
 
 setup: $(READY)
 
@@ -18,10 +18,20 @@ $(READY): pyproject.toml constraints.txt
 
 grade: $(READY)
 	@test -n "$$STUDENT" || { echo 'Say what to grade: make grade STUDENT=folder' >&2; exit 2; }
-	@$(BIN)/grader grade $(OPTIONS) -- "$$STUDENT"
+	@$(BIN)/grader grade $${TP:+"--assignment=$$TP"} $(OPTIONS) -- "$$STUDENT"
+
+release: $(READY)
+	@test -n "$$TP" || { echo 'Say which assignment: make release TP=tp1' >&2; exit 2; }
+	@$(BIN)/grader release $(OPTIONS) -- "$$TP"
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=auto
+	$(BIN)/pytest --numprocesses=auto -m 'not slow'
+
+test-slow: $(READY)
+	$(BIN)/pytest --numprocesses=auto -m slow
+
+verify: $(READY)
+	$(BIN)/grader verify $${TP:+"$$TP"}
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -146,6 +146,8 @@ class Result:
     max_score: float = 0
     earned: float = 0
     """The points of the checks that are decided."""
+    uncovered: float = 0
+    """In a self-check, the points of the assignment that it did not look at."""
     units: tuple[UnitResult, ...]
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()

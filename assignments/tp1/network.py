@@ -122,7 +122,7 @@ def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver:
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:
         """Through three layers, every parameter gets the right gradient."""
         model = build(code, rng, [4, 7, 8, 5], bias=0.5)
-        model.backward(model.calculate_loss(model.forward(rng.randn(N, 4)), rng.randint(5, size=N), 0.1)[1])
+        model.backward(model.calculate_loss(model.forward(rng.randn(N, 4)), rng.randint(5, size=N), 0.0)[1])
         return {
             f"{name}.d{key}": value
             for name, layer in model.gradients().items()
@@ -141,15 +141,19 @@ def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver:
         model, X, y = build(code, rng, [6, 8, 3]), rng.randn(9, 6), rng.randint(3, size=9)
         return {"losses": [model.calculate_loss(model.forward(X), y, reg)[0] for reg in (0.0, 0.1, 1.0)]}
 
-    everything = [forward, backward, loss, solver]
+    trained: dict[str, Any] = {
+        "kind": "training",
+        "after": [forward, backward, loss, solver],
+        "requires": [backpropagation, solver["descent"], solver["batches"]],
+    }
 
-    @unit.judged_by(accurate, kind="training", data=few_digits, threshold=1, after=everything)
+    @unit.judged_by(accurate, data=few_digits, threshold=1, **trained)
     def overfitting(code: Any, rng: Rng, images: Array, labels: Array) -> dict[str, Any]:
         """The network can learn 20 examples by heart."""
         model, losses = train(code, rng, as_rows(images), labels, lr=0.3, steps=100, batch=FEW)
         return {"predictions": model.predict(as_rows(images)), "losses": losses}
 
-    @unit.judged_by(accurate, kind="training", weight=2.5, data=split, threshold=0.75, after=everything)
+    @unit.judged_by(accurate, weight=2.5, data=split, threshold=0.75, **trained)
     def learns_digits(
         code: Any, rng: Rng, images: Array, labels: Array, test_images: Array
     ) -> dict[str, Any]:

@@ -68,12 +68,24 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
 
     on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split}
 
-    @unit.judged_by(accurate, threshold=0.75, after=[unit, softmax], **on_digits)
+    @unit.judged_by(
+        accurate,
+        threshold=0.75,
+        after=[unit, softmax],
+        requires=[descent, batches, softmax["data_gradient"]],
+        **on_digits,
+    )
     def softmax_digits(code: Any, _rng: Rng, **data: Array) -> dict[str, Any]:
         """With your softmax loss, it learns to recognise handwritten digits."""
         return classify(code, code.softmax_ce_forward_backward, 0.5, **data)
 
-    @unit.judged_by(accurate, threshold=0.6, after=[unit, hinge], **on_digits)
+    @unit.judged_by(
+        accurate,
+        threshold=0.6,
+        after=[unit, hinge],
+        requires=[descent, batches, hinge["data_gradient"]],
+        **on_digits,
+    )
     def hinge_digits(code: Any, _rng: Rng, **data: Array) -> dict[str, Any]:
         """With your hinge loss, it learns to recognise handwritten digits."""
         return classify(code, code.hinge_forward_backward, 0.005, **data)

@@ -53,7 +53,8 @@ class Pair:
         return not self.wrong.any() and bool(np.isfinite(self.arrays[0]).all())
 
     def against(self, expected: Array) -> bool:
-        return Pair(self.name, self.seen, expected, self.tolerance).agrees
+        """Whether an explanation fits. A lenient tolerance would let wrong ones fit too."""
+        return Pair(self.name, self.seen, expected, min(self.tolerance, 1e-3)).agrees
 
     def explain(self) -> tuple[str, Comparison]:
         if self.arrays is None:

@@ -28,6 +28,8 @@ class Options(TypedDict, total=False):
     """Keyword arguments for the probe, which runs once for each."""
     after: "Sequence[Unit | Check]"
     """What it relies on. If one of those fails and then this does, this one is blocked and not charged again."""
+    requires: "Sequence[Check]"
+    """Checks without which passing would be luck. If one fails, this one is blocked whatever it observed."""
     data: Data
     """Draws two dicts outside the sandbox: more arguments for the probe, and what only the judge sees."""
     tolerance: float
@@ -48,6 +50,7 @@ class Check:
     weight: float = 1
     cases: Sequence[Mapping[str, Any]] = ({},)
     after: "Sequence[Unit | Check]" = ()
+    requires: "Sequence[Check]" = ()
     data: Data | None = None
     tolerance: float | None = None
     threshold: float = 0
@@ -71,9 +74,9 @@ class Check:
     @property
     def prerequisites(self) -> list["Check"]:
         """A unit stands for its correctness checks, and a check on loops relies on its own unit's."""
-        named = [*self.after, *([self.unit] if self.is_about_loops else [])]
+        named = [*self.after, *self.requires, *([self.unit] if self.is_about_loops else [])]
         found = (each.correctness if isinstance(each, Unit) else [each] for each in named)
-        return [check for checks in found for check in checks if check is not self]
+        return list({check: None for checks in found for check in checks if check is not self})
 
 
 @dataclass(eq=False)
@@ -89,6 +92,9 @@ class Unit:
     @property
     def correctness(self) -> list[Check]:
         return [check for check in self.checks if check.kind in CORRECTNESS]
+
+    def __getitem__(self, check_id: str) -> Check:
+        return {check.id: check for check in self.checks}[check_id]
 
     def matches_reference(
         self, judge: Judge = Trial.same_as_reference, **options: Unpack[Options]
@@ -111,17 +117,22 @@ class Unit:
         *,
         naive: "Unit | None" = None,
         judge: Judge = Trial.same_as_reference,
-        weight: float = 1,
-        after: "Sequence[Unit | Check]" = (),
+        **options: Unpack[Options],
     ) -> Declarer:
         """The probe sets up inputs of the given sizes, and returns a function that makes the call to measure.
 
         `axes` maps each size to what it counts, the samples first. `naive` is a unit with the same
-        signature, drawn beside this one.
+        signature, drawn beside this one. If reading the result takes further calls, the function can leave
+        them to a second one, which it returns.
         """
         labels = {name: Text(label) for name, label in axes.items()}
-        options = {"kind": "vectorization", "weight": weight, "after": after, "axes": labels, "naive": naive}
-        return partial(self._add, "loop_free", judge, options | {"cases": growth.timed_cases(list(axes))})
+        fixed = {
+            "kind": "vectorization",
+            "axes": labels,
+            "naive": naive,
+            "cases": growth.timed_cases(list(axes)),
+        }
+        return partial(self._add, "loop_free", judge, options | fixed)
 
     def own_loops(self, instead_of: Iterable[str], **options: Unpack[Options]) -> Declarer:
         """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli import options
+from grader.text import Language
 
 
 @click.command()
@@ -54,3 +55,59 @@ def verify(
                 click.echo(f"{material.id}: the checks catch {count - len(unnoticed)} of {count} mutants.")
     if not is_sound:
         raise SystemExit(1)
+
+
+@click.command()
+@click.argument("assignment", metavar="ID")
+@options.rubric_option
+@click.option("--out", type=options.PATH, help="The handout's folder. Default: out/handouts/ID.")
+@options.trust_option
+@options.course_option
+@options.language_option
+def release(
+    assignment: str,
+    rubric: Path | None,
+    out: Path | None,
+    trust: bool,
+    course: Path | None,
+    lang: Language | None,
+) -> None:
+    """Write the handout that students get, as a folder and a zip."""
+    from grader.authoring.release import release as write_handout
+    from grader.course.course import find_course
+    from grader.course.recognition import choose_rubric
+    from grader.grading.exam import open_exam
+
+    material, rules = choose_rubric(find_course(course), assignment, rubric, {})
+    folder = out or Path("out/handouts", material.id)
+    with open_exam(material, rules, language=lang, trust=trust) as exam:
+        archive = write_handout(exam, folder)
+    click.echo(f"{folder}\n{archive}")
+
+
+@click.command()
+@click.argument("assignment", metavar="ID")
+@click.option("--course", type=options.PATH, default=".", help="Where to make it. Default: this folder.")
+def new(assignment: str, course: Path) -> None:
+    """Make a small working assignment. The folder becomes a course."""
+    from grader.authoring.new import new_assignment
+
+    click.echo("\n".join(map(str, new_assignment(course, assignment))))
+
+
+@click.command("list")
+@click.argument("assignment", metavar="[ID]", required=False)
+@options.course_option
+@options.language_option
+def list_assignments(assignment: str | None, course: Path | None, lang: Language | None) -> None:
+    """Show a course's assignments, or one assignment's units, checks and variants."""
+    from grader.authoring.listing import describe_assignment, describe_course
+    from grader.course.course import find_course
+
+    found, language = find_course(course), lang or "en"
+    lines = (
+        describe_assignment(found.material(assignment), language)
+        if assignment
+        else describe_course(found, language)
+    )
+    click.echo("\n".join(lines))

@@ -17,21 +17,31 @@ def choose_rubric(
     course: Course, assignment: str | None, path: Path | None, sources: Mapping[str, Source]
 ) -> tuple[Material, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
-    rubric = course.rubric(path or course.rubric_path(assignment or recognise(course, sources).id))
+    rubric = course.rubric(
+        path or (course.rubric_path(assignment) if assignment else recognise(course, sources))
+    )
     material = course.material(rubric.assignment)
     if assignment and course.material(assignment) is not material:
         raise GraderError(f"The rubric is for {material.id}, not {assignment}.")
     return material, rubric
 
 
-def recognise(course: Course, sources: Mapping[str, Source]) -> Material:
+def recognise(course: Course, sources: Mapping[str, Source]) -> Path:
+    """The rubric of the assignment that these files are for."""
     tree = Tree(sources)
     shares = {name: _share_found(course, course.material(name), tree) for name in course.ids}
     likely = [name for name, share in shares.items() if share and share * CLEAR_LEAD > max(shares.values())]
     if len(likely) == 1:
-        return course.material(likely[0])
+        return _edition(course, likely[0], sources)
     problem = f"could be for {' or '.join(likely)}" if likely else f"match none of {', '.join(course.ids)}"
     raise GraderError(f"These files {problem}. Name the assignment with --assignment (TP= with make).")
+
+
+def _edition(course: Course, name: str, sources: Mapping[str, Source]) -> Path:
+    """Work for a torch assignment that never mentions torch is for its numpy edition, if it has one."""
+    numpy_edition = course.rubric_path(name).with_stem(f"{name}-numpy")
+    uses_torch = any(b"torch" in source.content for source in sources.values())
+    return numpy_edition if numpy_edition.exists() and not uses_torch else course.rubric_path(name)
 
 
 def _share_found(course: Course, material: Material, tree: Tree) -> float:

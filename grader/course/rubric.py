@@ -4,13 +4,21 @@ import re
 from fractions import Fraction
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
 
 from grader.checks.declare import Check, Unit
 from grader.sandbox.requests import Limits
 from grader.text import Language
 
-NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d{0,20})?|\.\d{1,20})(e[-+]?\d{1,2})?|\d{1,6}/[1-9]\d{0,5}")
+NUMBER = re.compile(r"[-+]?(\d{1,12}(\.\d{0,20})?|\.\d{1,20})(e[-+]?\d{1,2})?|\d{1,20}/[1-9]\d{0,19}")
 
 
 def _exact(typed: object) -> Fraction:
@@ -52,8 +60,9 @@ def _weight_alone(typed: object) -> object:
     return {"weight": typed} if isinstance(typed, str) else typed
 
 
-Points = Annotated[Fraction, PlainValidator(_exact), BeforeValidator(_not_a_percentage)]
-Share = Annotated[Fraction, PlainValidator(_exact), AfterValidator(_at_most_one)]
+Exact = Annotated[Fraction, PlainValidator(_exact), PlainSerializer(str)]
+Points = Annotated[Exact, BeforeValidator(_not_a_percentage)]
+Share = Annotated[Exact, AfterValidator(_at_most_one)]
 Real = Annotated[float, BeforeValidator(lambda typed: float(_exact(typed)))]
 Tolerance = Annotated[Real, Field(gt=0, le=0.1)]
 Slowdown = Annotated[Real, Field(ge=2)]
@@ -100,6 +109,10 @@ class Rubric(Section):
     names: dict[str, Annotated[list[str], BeforeValidator(_listed)]] = {}
     arrays: Annotated[Literal["numpy", "torch"], BeforeValidator(_lower)] | None = None
     seed: str | None = None
+
+    @property
+    def total(self) -> Fraction:
+        return sum((rules.points for rules in self.units.values()), Fraction(0))
 
     @property
     def sandbox_limits(self) -> Limits:

@@ -55,9 +55,10 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
         return None
     causes = [each for each in relied_on if known[each.name].status != "passed"]
     if result.status == "passed":
-        causes = [
+        stubs = [
             each for each in causes if known[each.name].status == "missing" and each.unit is not check.unit
         ]
+        causes = stubs or [each for each in causes if each in check.requires]
     elif result.status == "timeout" and not causes:  # right, but too slow to be trained
         neighbours = (each for unit in {each.unit: None for each in relied_on} for each in unit.checks)
         causes = [

@@ -29,7 +29,10 @@ class Exam:
     key: Key
     launcher: Launcher
     translate: Translator
-    starter: Mapping[str, Source]
+
+    @cached_property
+    def starter(self) -> Mapping[str, Source]:
+        return text_sources(self.material.starter, SUPPLIED)
 
     @property
     def units(self) -> list[Unit]:
@@ -57,15 +60,17 @@ def open_exam(
     private: Iterable[Path] = (),
 ) -> Iterator[Exam]:
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
-    preload = ["grader.checks"]
-    if material.assignment.tensors:
-        if find_spec("torch") is None:
-            raise GraderError(f"{material.id} needs PyTorch. Install it with: pip install torch")
-        preload.append("torch")
-    starter = text_sources(material.starter, SUPPLIED)
-    translate = Translator(language or rubric.language, material.catalogues)
     with (
-        open_sandbox([*material.course.private, *private], preload, trust=trust) as launcher,
+        open_sandbox([*material.course.private, *private], preload_for(material), trust=trust) as launcher,
         contextlib.closing(LiveKey(material, launcher, rubric.seed)) as key,
     ):
-        yield Exam(material, rubric, key, launcher, translate, starter)
+        yield Exam(
+            material, rubric, key, launcher, Translator(language or rubric.language, material.catalogues)
+        )
+
+
+def preload_for(material: Material) -> list[str]:
+    """What the fork server imports once, for all its children."""
+    if material.assignment.tensors and find_spec("torch") is None:
+        raise GraderError(f"{material.id} needs PyTorch. Install it with: pip install torch")
+    return ["grader.checks", *(["torch"] if material.assignment.tensors else [])]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.checks.declare import Check, Unit
-from grader.course.yamlfile import suggestion
 from grader.errors import GraderError
 from grader.grading import consequences
 from grader.grading.assessment import Assessment
@@ -42,7 +41,13 @@ def grade(
 ) -> Result:
     """`only` names the units to report on. `use` names files or folders to prefer where there is a choice."""
     for name in (name for name in only or () if name not in exam.rubric.units):
-        raise GraderError(f"There is no unit `{name}`. {suggestion(name, exam.rubric.units)}")
+        raise GraderError(
+            _(
+                "There is no unit `{name}`. The units are: {units}.",
+                name=name,
+                units=", ".join(exam.rubric.units),
+            )
+        )
     chosen = tuple(find_typed(name, sources) for name in use)
     grading = _Grading(exam, Tree(sources, exam.starter), chosen, verbose)
     for unit in _with_prerequisites(exam.units, only):

@@ -48,7 +48,7 @@ def environment(language: Language) -> jinja2.Environment:
 
 def prose(text: str) -> Markup:
     """Escaped, with what lies between backticks set as code."""
-    return Markup(CODE.sub(r"<code>\1</code>", escape(words.printable(text))))
+    return Markup(CODE.sub(r"<code>\1</code>", str(escape(words.printable(text)))))
 
 
 def _finalize(value: Any) -> Any:

@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text as Styled
 
-from grader.reports.words import STATUS_LABELS, first_fixes, points, printable, unit_status
+from grader.reports.words import STATUS_LABELS, first_fixes, points, printable, uncovered_note, unit_status
 from grader.results import Result, Status, UnitResult
 from grader.text import Translator, _
 
@@ -44,6 +44,8 @@ def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
         table.add_row(_plain(unit.id), points(unit.score, unit.max_score, translate), label)
     table.add_row(translate(_("Total")), points(result.score, result.max_score, translate), style="bold")
     yield Padding(table, (0, 2), expand=False)
+    if result.uncovered:
+        yield _plain(translate(uncovered_note(result, translate)))
     if fixes := first_fixes(result):
         yield _plain(translate(_("Fix these first")), "bold")
     for number, fix in enumerate(fixes, start=1):

@@ -54,6 +54,12 @@ def _cause(check: CheckResult) -> object:
     return check.hint or (check.id if check.status == "failed" else (check.status, check.evidence.location))
 
 
+def uncovered_note(result: Result, translate: Translator) -> str:
+    return _(
+        "Points that this self-check did not cover: {points}.", points=translate.number(result.uncovered)
+    )
+
+
 def points(score: float | None, maximum: float, translate: Translator) -> str:
     return f"{'–' if score is None else translate.number(score)} / {translate.number(maximum)}"
 

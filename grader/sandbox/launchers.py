@@ -8,17 +8,16 @@ import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Self
-
-import psutil
 
 from grader.sandbox import visibility
 from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits
 from grader.sandbox.scratch import remove_folder
 
+STARTED_AHEAD = 2
 GUARDS = ("rlimits", "landlock", "capabilities", "seccomp")
 # One thread: a child forked from a process with a thread pool hangs, and timings must not depend on cores.
 ENVIRONMENT = {
@@ -69,12 +68,11 @@ class Launcher(ABC):
 class ForkServer(Launcher):
     """Processes forked from the one that made it can start children too."""
 
-    confined = True
-
     def __init__(
-        self, private: Iterable[Path], preload: Iterable[str], guards: Iterable[str] = GUARDS
+        self, private: Iterable[Path], preload: Iterable[str], guards: Collection[str] = GUARDS
     ) -> None:
         super().__init__()
+        self.confined = bool(guards)
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         settings = {
             "control": theirs.fileno(),
@@ -121,18 +119,21 @@ class Spawner(Launcher):
 
     def __init__(self) -> None:
         super().__init__()
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._used: list[subprocess.Popen[bytes]] = []
+        self._ready: dict[int, list[subprocess.Popen[bytes]]] = {}
 
     def start(self, limits: Limits) -> Child:
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process: Any = self._python("grader.sandbox.child.standalone", **pipes)
-        self._processes = [*(each for each in self._processes if each.poll() is None), process]
+        """The next interpreters start ahead of need. A forked worker keeps to its own."""
+        ready = self._ready.setdefault(os.getpid(), [])
+        while len(ready) <= STARTED_AHEAD:
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            ready.append(self._python("grader.sandbox.child.standalone", **pipes))
+        process: Any = ready.pop(0)
+        self._used = [*(each for each in self._used if each.poll() is None), process]
         return Child(process.stdin, process.stdout, process.stderr, self._new_folder(), limits)
 
     def close(self) -> None:
-        for process in self._processes:
-            if process.poll() is None:
-                with contextlib.suppress(psutil.Error):
-                    psutil.Process(process.pid).kill()
-                process.wait()
+        for process in (*self._used, *self._ready.pop(os.getpid(), [])):
+            with process:
+                process.kill()
         super().close()

@@ -17,7 +17,6 @@ from os import _exit  # the real one: a child replaces `os._exit`
 from pathlib import Path
 
 from grader.sandbox.child.main import serve
-from grader.sandbox.guards import Guards, Policy
 from grader.sandbox.scratch import remove_folder
 
 
@@ -26,8 +25,12 @@ def main() -> None:
     control = socket.socket(fileno=settings["control"])
     for module in settings["preload"]:
         importlib.import_module(module)
+    confine = None
+    if settings["guards"]:  # a student's self-check has none, nor the libraries that they need
+        from grader.sandbox.guards import Guards, Policy
+
+        confine = Guards(Policy(settings["readable"], settings["libraries"], settings["guards"])).apply
     sys.path[:] = settings["libraries"]
-    guards = Guards(Policy(settings["readable"], settings["libraries"], settings["guards"]))
     gc.freeze()  # or each child's first collection copies every page
     children: set[int] = set()
     try:
@@ -35,7 +38,7 @@ def main() -> None:
             if (pid := os.fork()) == 0:
                 try:
                     control.close()
-                    serve(pipes[0], pipes[1], pipes[2], guards.apply)
+                    serve(pipes[0], pipes[1], pipes[2], confine)
                 except Exception:
                     traceback.print_exc()
                 finally:

@@ -75,6 +75,8 @@ class Search:
     def candidates(self, target: Target, near: str | None = None) -> list[Candidate]:
         """Every definition that could be the student's answer, best first."""
         spellings = self.aliases.get(target.name.lower(), (target.name,))
+        if target.name[0].isupper():  # it is a class, however the rubric spells it
+            spellings = tuple(each[:1].upper() + each[1:] for each in spellings)
         found = [self._candidate(source, target, spellings, near) for source in self.tree.own.values()]
         return sorted(filter(None, found), key=lambda each: (each.rank, len(each.symbol.path)))
 

@@ -83,7 +83,9 @@ class Source:
             if bound.lower() == name.lower() and _defines(statement.node, bound)
         ]
         exact = [statement for statement in found if name in statement.binds]
-        return next(reversed(exact or found), None)
+        # A function `sigmoid` is a helper, and not the class `Sigmoid` in another case.
+        alike = [each for each in found if isinstance(each.node, ast.ClassDef) == name[0].isupper()]
+        return next(reversed(exact or alike), None)
 
     def broken_definition(self, name: str) -> Unreadable | None:
         """The error in the last cell that tries to define a name, unless a later cell does define it."""

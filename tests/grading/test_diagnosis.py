@@ -140,6 +140,7 @@ def test_the_worst_entry_is_shown_with_enough_digits(exam):
     assert float(comparison.returned) - float(comparison.expected) == pytest.approx(0.002, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_verdicts_do_not_depend_on_the_seed(exam):
     folder = ROOT / "examples/slips"
     files = GOOD | {path: (folder / path).read_text("utf-8") for path in GOOD}

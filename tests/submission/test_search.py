@@ -132,8 +132,8 @@ def test_a_truncated_notebook_is_named(exam):
 
 
 def test_the_assignment_is_recognised_from_the_files(course):
-    assert recognise(course, text_sources(under("work"))).id == "tp1"
+    assert recognise(course, text_sources(under("work"))).stem == "tp1"
     for name in course.ids:
-        assert recognise(course, text_sources(course.material(name).starter)).id == name
+        assert recognise(course, text_sources(course.material(name).starter)).stem == name
     with pytest.raises(GraderError, match="--assignment"):
         recognise(course, text_sources({"hello.py": "print(1)"}))

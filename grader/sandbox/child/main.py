@@ -33,6 +33,8 @@ def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], N
         os.dup2(output, descriptor)
     sys.stdout = sys.stderr = os.fdopen(1, "w", 1, encoding="utf-8", errors="replace", closefd=False)
     inbox, outbox = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
+    if not inbox.peek():  # it was started ahead of need, and is not needed
+        return
     _enter(pickle.load(inbox), confine)
     faulthandler.enable(output, all_threads=False)
     if sys.platform != "win32":
@@ -115,6 +117,8 @@ class _Worker:
                 if callable(result):  # what came before it is set-up, and is not timed
                     recorder.seconds = 0
                     result = result()
+                if callable(result):  # nor is reading the result out
+                    recorder.seconds, result = recorder.seconds, result()
                 body["values"] = self._values(result if isinstance(result, dict) else {"result": result})
         except BaseException as error:
             body = {"problem": self._loader.describe(error)}

@@ -1,0 +1,40 @@
+"""AS TP1: modules, losses and gradient descent with torch tensors, graded as black boxes."""
+
+from grader.checks import Assignment
+
+from . import activations, descents, linear, losses, training
+
+assignment = Assignment("AS TP1: linear models with PyTorch tensors", tensors=True)
+unit = assignment.unit
+
+forward = unit("linear_forward", "Linear module, forward pass", "Lineaire.forward")
+gradient = unit("linear_gradient", "Linear module, gradient and update", "Lineaire.backward_update_gradient")
+delta = unit("linear_delta", "Linear module, gradient for the input", "Lineaire.backward_delta")
+mse = unit("mse", "Squared loss", "MSE")
+perceptron = unit("perceptron", "Perceptron loss", "PerceptronLoss")
+tanh = unit("tanh", "Hyperbolic tangent", "Tanh")
+sigmoid = unit("sigmoid", "Sigmoid", "Sigmoid")
+bce = unit("bce", "Binary cross-entropy", "CrossEntropy")
+batch = unit("descent_batch", "Batch descent", "batch_descent")
+stochastic = unit("descent_stochastic", "Stochastic descent", "stochastic_descent")
+minibatch = unit("descent_minibatch", "Mini-batch descent", "minibatch_descent")
+housing = unit("housing", "Regression on Boston Housing", uses=["Lineaire", "MSE", "minibatch_descent"])
+perceptron_digits = unit("perceptron_digits", "Perceptron on digits", uses=["Lineaire", "PerceptronLoss"])
+logistic_digits = unit(
+    "logistic_digits", "Logistic regression on digits", uses=["Lineaire", "Sigmoid", "CrossEntropy"]
+)
+
+linear.check_forward(forward)
+linear.check_gradient(gradient, forward)
+linear.check_delta(delta, forward)
+losses.check_loss(mse, losses.real_values)
+losses.check_loss(perceptron, losses.signed_scores)
+losses.check_loss(bce, losses.probabilities, tolerance=losses.GUARDED)
+activations.check_activation(tanh)
+activations.check_activation(sigmoid)
+descents.check_descent(batch, descents.on_everything)
+descents.check_descent(stochastic, descents.one_by_one)
+descents.check_descent(minibatch, descents.in_batches, batch_size=descents.BATCH)
+training.check_housing(housing, after=[forward, gradient, mse, minibatch])
+training.check_perceptron(perceptron_digits, after=[forward, gradient, perceptron])
+training.check_logistic(logistic_digits, after=[forward, gradient, sigmoid, bce])

@@ -1,0 +1,75 @@
+"""What students read in a handout: the statement as a page, and the walkthrough as a notebook."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import nbformat
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from grader.course.course import Material
+from grader.course.rubric import Rubric
+from grader.errors import AuthoringError
+from grader.reports.page import environment
+from grader.text import LANGUAGES, Language, Translator
+
+FENCE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SHORTEST_WALKTHROUGH = "```python\nfrom selfcheck import check\n\ncheck()\n```"
+
+
+def documents(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
+    """A name and a text for each, in every language that has a statement."""
+    languages = [
+        language for language in LANGUAGES if (material.folder / f"statement.{language}.md").exists()
+    ]
+    if not languages:
+        raise AuthoringError(f"{material.folder}: write statement.en.md or statement.fr.md.")
+    for language in languages:
+        yield f"statement.{language}.html", _statement(material, rubric, language)
+        path = material.folder / f"walkthrough.{language}.md"
+        text = path.read_text("utf-8") if path.exists() else SHORTEST_WALKTHROUGH
+        yield f"walkthrough.{language}.ipynb", _notebook(text, language)
+
+
+def _statement(material: Material, rubric: Rubric, language: Language) -> str:
+    def mathml(formula: str, options: dict[str, Any]) -> str:
+        return convert(formula, display="block" if options["display_mode"] else "inline")
+
+    markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=mathml)
+    translate = Translator(language, material.catalogues)
+    units = material.assignment.units
+    return (
+        environment(language)
+        .get_template("statement.html")
+        .render(
+            title=translate(material.assignment.title),
+            statement=Markup(
+                markdown.render((material.folder / f"statement.{language}.md").read_text("utf-8"))
+            ),
+            units=[
+                (name, translate(units[name].title), float(rules.points))
+                for name, rules in rubric.units.items()
+            ],
+        )
+    )
+
+
+def _notebook(text: str, language: Language) -> str:
+    """Python fences become code cells, and a line that calls `check` is given the notebook's language."""
+    v4: Any = nbformat.v4
+    text = re.sub(
+        r"^check\((.*)\)$",
+        lambda call: f'check({call[1]}{", " * bool(call[1])}lang="{language}")',
+        text,
+        flags=re.M,
+    )
+    parts = [part.strip() for part in FENCE.split(text)]
+    cells = [
+        (v4.new_code_cell if n % 2 else v4.new_markdown_cell)(part) for n, part in enumerate(parts) if part
+    ]
+    cells.insert(bool(parts[0]), v4.new_code_cell("%load_ext autoreload\n%autoreload 2"))
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))

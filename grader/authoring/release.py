@@ -1,0 +1,131 @@
+"""Writes the folder, and the zip, that students get."""
+
+import contextlib
+import hashlib
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from grader.authoring.documents import documents
+from grader.authoring.leaks import leaks
+from grader.authoring.public import public_course
+from grader.errors import AuthoringError, GraderError
+from grader.grading.exam import Exam
+from grader.grading.key import LiveKey
+from grader.sandbox.visibility import PACKAGE
+from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
+from grader.selfcheck.recording import PUBLIC_SEED, record
+
+NOT_FOR_STUDENTS = {"authoring", "bundled", "classroom", "cli", "__main__.py"}
+SELFCHECK_NEEDS = {
+    "cloudpickle",
+    "ipython",
+    "jinja2",
+    "nbformat",
+    "numpy",
+    "polib",
+    "psutil",
+    "pydantic",
+    "pygments",
+    "pyyaml",
+    "rich",
+}
+
+
+def release(exam: Exam, folder: Path) -> Path:
+    """Nothing is written unless the whole handout is sound. Returns the zip, which lies beside the folder."""
+    folder = folder.resolve()
+    archive = folder.with_name(f"{folder.name}.zip")
+    _require_replaceable(folder, archive)
+    if exam.rubric.seed == PUBLIC_SEED:
+        raise AuthoringError("The rubric's seed is the self-check's own. Choose another.")
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch, exam.material.id)
+        _assemble(exam, draft)
+        problems = list(leaks(draft, exam.material, exam.rubric)) or list(_starter_problems(draft))
+        if problems:
+            raise AuthoringError("\n".join(["This handout cannot go out:", *problems]))
+        for cache in list(draft.rglob("__pycache__")):
+            shutil.rmtree(cache)
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(draft, folder, dirs_exist_ok=True)
+        shutil.make_archive(str(archive.with_suffix("")), "zip", scratch, draft.name)
+    return archive
+
+
+def _assemble(exam: Exam, folder: Path) -> None:
+    material, rubric = exam.material, exam.rubric
+    course = dict(public_course(material, rubric, exam.translate.language))
+    written = {name: text.encode() for name, text in documents(material, rubric)}
+    tools = {path.stem: path.read_bytes() for path in Path(__file__).with_name("handout").glob("*.txt")}
+    data = re.compile(rf"assignments/(?:{re.escape(material.id)}/)?(data/.*)")
+    supplied = {
+        **tools,
+        **{found[1]: content for name, content in course.items() if (found := data.fullmatch(name))},
+        **{name: content for name, content in written.items() if name.endswith(".html")},
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(exam)).encode(),
+    }
+    work = written | {name: text.encode() for name, text in material.starter.items()}
+    manifest = {
+        "assignment": material.id,
+        "points": float(rubric.total),
+        "not_work": sorted({name.partition("/")[0] for name in supplied}),
+        "files": {name: _digest(content) for name, content in (work | supplied).items()},
+    }
+    inside = {f"course/{name}": content for name, content in course.items()} | dict(_engine())
+    inside[MANIFEST] = json.dumps(manifest, indent=1).encode()
+    for name, content in (
+        work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}
+    ).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    visible = [check for unit in exam.units for check in unit.checks if not rubric.hides(check)]
+    with contextlib.closing(LiveKey(material, exam.launcher, PUBLIC_SEED)) as key:
+        record(key, visible, rubric.accept, folder / INSIDE / KEY)
+
+
+def _engine() -> Iterator[tuple[str, bytes]]:
+    for path in sorted(PACKAGE.rglob("*")):
+        parts = path.relative_to(PACKAGE).parts
+        if path.is_file() and parts[0] not in NOT_FOR_STUDENTS and "__pycache__" not in parts:
+            yield "/".join(("grader", *parts)), path.read_bytes()
+
+
+def _requirements(exam: Exam) -> list[str]:
+    needs = SELFCHECK_NEEDS | ({"torch"} if exam.material.assignment.tensors else set())
+    ours = (line.partition(";")[0].strip() for line in metadata.requires("nn-grader") or [])
+    return sorted([*(line for line in ours if re.split(r"[<>=]", line)[0] in needs), "matplotlib", "pytest"])
+
+
+def _starter_problems(folder: Path) -> Iterator[str]:
+    result = Handout(folder).check()
+    yield from (flag.detail for flag in result.flags)
+    for unit in (unit for unit in result.units if unit.score):
+        yield f"The starter earns points in {unit.id}. Put its solution between # BEGIN SOLUTION and # END SOLUTION."
+
+
+def _require_replaceable(folder: Path, archive: Path) -> None:
+    """Only an earlier handout that nobody has worked in is replaced."""
+    manifest = folder / INSIDE / MANIFEST
+    released = json.loads(manifest.read_bytes())["files"] if manifest.exists() else {}
+    for path in (path for path in [folder, *folder.rglob("*")] if path.is_file()):
+        name = path.relative_to(folder)
+        is_ours = released and {INSIDE, REPORT_FOLDER, "__pycache__", ".pytest_cache"} & set(name.parts)
+        if not is_ours and released.get(name.as_posix()) != _digest(path.read_bytes()):
+            raise GraderError(
+                f"{path} is not part of an earlier handout, and would be lost. Choose another --out."
+            )
+    if archive.exists():
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
+            if any(name.endswith(f"{INSIDE}/{MANIFEST}") for name in earlier.namelist()):
+                return
+        raise GraderError(f"{archive} is not an earlier handout, and would be lost. Choose another --out.")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""The self-check in a handout: the same engine, with recorded observations in place of the reference."""

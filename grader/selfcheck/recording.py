@@ -1,0 +1,69 @@
+"""An answer key that was recorded for a public seed. It holds what the solutions returned, and none of their code."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from grader.checks.declare import Check, Unit
+from grader.course.variants import Variant
+from grader.grading.key import Key, Outcomes, Variants
+from grader.sandbox.replies import Outcome, Problem, encode_outcomes, read_reply
+
+PUBLIC_SEED = "the seed of every self-check"
+INDEX = "index.json"
+
+
+def record(key: Key, checks: Iterable[Check], accepted: Sequence[str], path: Path) -> None:
+    """Write every answer that grading may ask for. Most variants leave most checks alone, so frames are shared."""
+    index, frames = {}, {}
+    for check in checks:
+        ours = [
+            v
+            for v in key.variants
+            if v.unit == check.unit.id and (check.method == "reference" or check.is_about_loops)
+        ]
+        pairs = [
+            (one, other) for one in ours if one.id in accepted for other in ours if other.id not in accepted
+        ]
+        for variants in ((), *((variant,) for variant in ours), *pairs):
+            if outcomes := key.expected(check, variants):
+                unneeded = {"calls": (), "seconds": 0.0} if variants else {"calls": ()}
+                frame = encode_outcomes(
+                    tuple(_without_words(each).model_copy(update=unneeded) for each in outcomes)
+                )
+                index[_question(check, variants)] = name = hashlib.sha256(frame).hexdigest()[:16]
+                frames[name] = frame
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in {INDEX: json.dumps(index).encode(), **frames}.items():
+            archive.writestr(name, content)
+
+
+def _without_words(outcome: Outcome) -> Outcome:
+    """An exception's text may quote a variant's code, and only its type is compared."""
+    return outcome.model_copy(
+        update={"problem": outcome.problem and Problem(type=outcome.problem.type, message="")}
+    )
+
+
+def _question(check: Check, variants: Variants) -> str:
+    return " ".join([check.name, *(f"{variant.id}/{variant.form}" for variant in variants)])
+
+
+class RecordedKey(Key):
+    def __init__(self, path: Path, variants: Sequence[Variant]) -> None:
+        super().__init__(PUBLIC_SEED, variants)
+        self._archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+        self._index = json.loads(self._archive.read(INDEX))
+        self._frames: dict[str, Outcomes] = {}
+
+    def expected(self, check: Check, variants: Variants = (), turn: int = 0) -> Outcomes | None:
+        name = self._index.get(_question(check, variants))
+        if name and name not in self._frames:
+            self._frames[name] = read_reply(io.BytesIO(self._archive.read(name))).outcomes
+        return self._frames.get(name)
+
+    def reference(self, unit: Unit) -> None:
+        return None
