@@ -3,11 +3,11 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 # Paths reach the shell through the environment, as typed: neither make nor the shell reads them as code.
-$(foreach name,STUDENT SUBMISSIONS TP RUBRIC OUT TRUST,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
+$(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER OUT TRUST,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
 OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 	$(if $(filter 1,$(TRUST)),--trust) $(if $(filter en fr,$(REPORT_LANG)),--lang=$(REPORT_LANG))
 
-.PHONY: setup grade release test test-slow verify lint
+.PHONY: setup grade batch release test test-slow verify lint
 
 setup: $(READY)
 
@@ -19,6 +19,10 @@ $(READY): pyproject.toml constraints.txt
 grade: $(READY)
 	@test -n "$$STUDENT" || { echo 'Say what to grade: make grade STUDENT=folder' >&2; exit 2; }
 	@$(BIN)/grader grade $${TP:+"--assignment=$$TP"} $(OPTIONS) -- "$$STUDENT"
+
+batch: $(READY)
+	@test -n "$$SUBMISSIONS" || { echo 'Say what to grade: make batch SUBMISSIONS=download.zip' >&2; exit 2; }
+	@$(BIN)/grader batch $${TP:+"--assignment=$$TP"} $${ROSTER:+"--roster=$$ROSTER"} $(OPTIONS) -- "$$SUBMISSIONS"
 
 release: $(READY)
 	@test -n "$$TP" || { echo 'Say which assignment: make release TP=tp1' >&2; exit 2; }

@@ -135,12 +135,22 @@ class Flag:
     detail: str
 
 
+@dataclass(frozen=True)
+class Adjustment:
+    """A change to the total, and why. It has no points while it awaits the instructor."""
+
+    reason: str
+    points: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     format: Literal[1] = 1
     assignment: str
     title: str
     student: str
+    name: str = ""
+    """In a batch, where `student` is an id."""
     score: float | None = None
     """None while any check is undecided."""
     max_score: float = 0
@@ -149,6 +159,8 @@ class Result:
     uncovered: float = 0
     """In a self-check, the points of the assignment that it did not look at."""
     units: tuple[UnitResult, ...]
+    adjustments: tuple[Adjustment, ...] = ()
+    comment: str = ""
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     language: Language = "en"

@@ -115,4 +115,4 @@ first-rows-only:
 last-batch-dropped:
   hint: When `batch_size` does not divide the number of examples, the rest make one more, shorter batch.
   forms:
-    - {units: [descent_minibatch], replace: {".split(batch_size)": ".split(batch_size)[: len(x) // batch_size]"}}
+    - {units: [descent_minibatch], replace: {"(x)), batch_size):": "(x)), batch_size)[: len(x) // batch_size]:"}}

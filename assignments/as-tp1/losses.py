@@ -12,8 +12,8 @@ from .linear import FLOAT32
 from .scales import best_scale, by_hand, same_up_to_scale
 
 SHAPES = [{"N": 7, "C": 3}, {"N": 5, "C": 1}, {"N": 4, "C": 11}]
-GUARDED = 0.035
-"""A guard of 0.01 in a logarithm or a denominator moves a result by up to 6 %, for probabilities from 0.2 to 0.8."""
+GUARDED = 0.032
+"""A guard of 0.01 in a logarithm or a denominator moves a result by up to 4.6 %, for probabilities from 0.3 to 0.7."""
 
 Draw = Callable[[Rng, int, int, float], tuple[Array, Array]]
 """Targets and predictions. The last argument is the share of the targets that are high."""
@@ -32,7 +32,7 @@ def signed_scores(rng: Rng, N: int, C: int, high: float) -> tuple[Array, Array]:
 
 def probabilities(rng: Rng, N: int, C: int, high: float) -> tuple[Array, Array]:
     """Against equal targets the predictions are all high, so that mistaking one target for the other shows."""
-    return (rng.rand(N, C) < high).astype(float), rng.uniform(0.2 if high == 0.5 else 0.6, 0.8, (N, C))
+    return (rng.rand(N, C) < high).astype(float), rng.uniform(0.3 if high == 0.5 else 0.6, 0.7, (N, C))
 
 
 def batches(N: int) -> dict[str, tuple[int, float]]:

@@ -31,6 +31,7 @@ def documents(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
         yield f"statement.{language}.html", _statement(material, rubric, language)
         path = material.folder / f"walkthrough.{language}.md"
         text = path.read_text("utf-8") if path.exists() else SHORTEST_WALKTHROUGH
+        text += "".join(f"\n\n### {item.title or name}\n\n…" for name, item in rubric.manual.items())
         yield f"walkthrough.{language}.ipynb", _notebook(text, language)
 
 
@@ -41,6 +42,10 @@ def _statement(material: Material, rubric: Rubric, language: Language) -> str:
     markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=mathml)
     translate = Translator(language, material.catalogues)
     units = material.assignment.units
+    worth = [
+        (name, translate(units[name].title), float(rules.points)) for name, rules in rubric.units.items()
+    ]
+    worth += [(name, item.title, float(item.points)) for name, item in rubric.manual.items()]
     return (
         environment(language)
         .get_template("statement.html")
@@ -49,10 +54,7 @@ def _statement(material: Material, rubric: Rubric, language: Language) -> str:
             statement=Markup(
                 markdown.render((material.folder / f"statement.{language}.md").read_text("utf-8"))
             ),
-            units=[
-                (name, translate(units[name].title), float(rules.points))
-                for name, rules in rubric.units.items()
-            ],
+            units=worth,
         )
     )
 

@@ -92,7 +92,7 @@ def _hints(material: Material) -> dict[str, Any]:
 
 def _public_rubric(material: Material, rubric: Rubric) -> dict[str, Any]:
     """Each unit is worth what its visible checks are worth."""
-    data = rubric.model_dump(mode="json", exclude={"seed"}, exclude_none=True)
+    data = rubric.model_dump(mode="json", exclude={"seed", "manual", "late"}, exclude_none=True)
     for name, unit in material.assignment.units.items():
         visible = [check for check in unit.checks if name in rubric.units and not rubric.hides(check)]
         if visible:

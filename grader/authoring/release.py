@@ -8,7 +8,6 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 
 from grader.authoring.documents import documents
@@ -17,23 +16,20 @@ from grader.authoring.public import public_course
 from grader.errors import AuthoringError, GraderError
 from grader.grading.exam import Exam
 from grader.grading.key import LiveKey
-from grader.sandbox.visibility import PACKAGE
+from grader.packaging import engine_files, requirements
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
 
-NOT_FOR_STUDENTS = {"authoring", "bundled", "classroom", "cli", "__main__.py"}
-SELFCHECK_NEEDS = {
-    "cloudpickle",
-    "ipython",
-    "jinja2",
-    "nbformat",
-    "numpy",
-    "polib",
-    "psutil",
-    "pydantic",
-    "pygments",
-    "pyyaml",
-    "rich",
+NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "__main__.py"}
+NOT_NEEDED = {
+    "charset-normalizer",
+    "click",
+    "landlock",
+    "latex2mathml",
+    "markdown-it-py",
+    "mdit-py-plugins",
+    "openpyxl",
+    "pyseccomp",
 }
 
 
@@ -64,11 +60,12 @@ def _assemble(exam: Exam, folder: Path) -> None:
     written = {name: text.encode() for name, text in documents(material, rubric)}
     tools = {path.stem: path.read_bytes() for path in Path(__file__).with_name("handout").glob("*.txt")}
     data = re.compile(rf"assignments/(?:{re.escape(material.id)}/)?(data/.*)")
+    needs = requirements({"torch"} if material.assignment.tensors else (), without=NOT_NEEDED)
     supplied = {
         **tools,
         **{found[1]: content for name, content in course.items() if (found := data.fullmatch(name))},
         **{name: content for name, content in written.items() if name.endswith(".html")},
-        "requirements.txt": "".join(f"{line}\n" for line in _requirements(exam)).encode(),
+        "requirements.txt": f"{needs}matplotlib\npytest\n".encode(),
     }
     work = written | {name: text.encode() for name, text in material.starter.items()}
     manifest = {
@@ -77,7 +74,9 @@ def _assemble(exam: Exam, folder: Path) -> None:
         "not_work": sorted({name.partition("/")[0] for name in supplied}),
         "files": {name: _digest(content) for name, content in (work | supplied).items()},
     }
-    inside = {f"course/{name}": content for name, content in course.items()} | dict(_engine())
+    inside = {f"course/{name}": content for name, content in course.items()} | dict(
+        engine_files(NOT_FOR_STUDENTS)
+    )
     inside[MANIFEST] = json.dumps(manifest, indent=1).encode()
     for name, content in (
         work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}
@@ -87,19 +86,6 @@ def _assemble(exam: Exam, folder: Path) -> None:
     visible = [check for unit in exam.units for check in unit.checks if not rubric.hides(check)]
     with contextlib.closing(LiveKey(material, exam.launcher, PUBLIC_SEED)) as key:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
-
-
-def _engine() -> Iterator[tuple[str, bytes]]:
-    for path in sorted(PACKAGE.rglob("*")):
-        parts = path.relative_to(PACKAGE).parts
-        if path.is_file() and parts[0] not in NOT_FOR_STUDENTS and "__pycache__" not in parts:
-            yield "/".join(("grader", *parts)), path.read_bytes()
-
-
-def _requirements(exam: Exam) -> list[str]:
-    needs = SELFCHECK_NEEDS | ({"torch"} if exam.material.assignment.tensors else set())
-    ours = (line.partition(";")[0].strip() for line in metadata.requires("nn-grader") or [])
-    return sorted([*(line for line in ours if re.split(r"[<>=]", line)[0] in needs), "matplotlib", "pytest"])
 
 
 def _starter_problems(folder: Path) -> Iterator[str]:

@@ -56,7 +56,7 @@ def _with_seed(exam: Exam, seed: str | None) -> list[str]:
     problems += [
         f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0
     ]
-    total = float(sum(rules.points for rules in exam.rubric.units.values()))
+    total = float(exam.rubric.total - sum(item.points for item in exam.rubric.manual.values()))
     if abs(reference.max_score - total) > 0.005:
         problems.append(
             f"The checks are worth {reference.max_score}, but the rubric's points add up to {total}."

@@ -36,7 +36,7 @@ def verify(
 
     found, is_sound = find_course(course), True
     for name in [assignment] if assignment or rubric else found.ids:
-        material, rules = choose_rubric(found, name, rubric, {})
+        material, rules = choose_rubric(found, name, rubric)
         with open_exam(material, rules, language="en", trust=trust) as exam:
             problems = list(dict.fromkeys(problems_of(exam, seeds, jobs)))
             variants = {variant.id for variant in material.variants if variant.unit in rules.units}
@@ -78,7 +78,7 @@ def release(
     from grader.course.recognition import choose_rubric
     from grader.grading.exam import open_exam
 
-    material, rules = choose_rubric(find_course(course), assignment, rubric, {})
+    material, rules = choose_rubric(find_course(course), assignment, rubric)
     folder = out or Path("out/handouts", material.id)
     with open_exam(material, rules, language=lang, trust=trust) as exam:
         archive = write_handout(exam, folder)

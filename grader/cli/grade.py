@@ -44,7 +44,7 @@ def grade(
 
     handin = open_handin(path)
     folder = report_folder(out, handin.name, away_from=handin.path)
-    material, rules = choose_rubric(find_course(course), assignment, rubric, handin.sources)
+    material, rules = choose_rubric(find_course(course), assignment, rubric, [handin.sources])
     private = [handin.path, folder, *filter(None, [rubric])]
     with open_exam(material, rules, language=lang, trust=trust, private=private) as exam:
         result = grade_sources(

@@ -20,10 +20,10 @@ from grader.course.validation import validate
 from grader.course.variants import Variant, read_variants
 from grader.course.yamlfile import YamlFile, suggestion
 from grader.errors import AuthoringError, GraderError
+from grader.packaging import PACKAGE
 
 FOLDERS = ("assignments", "reference", "rubrics")
-_PACKAGE = Path(__file__).resolve().parents[1]
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
 def is_course(folder: Path) -> bool:

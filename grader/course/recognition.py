@@ -1,11 +1,12 @@
 """Tells from a hand-in's files which assignment it is for."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from grader.course.course import Course, Material
 from grader.course.rubric import Rubric
-from grader.errors import GraderError
+from grader.errors import AuthoringError, GraderError
 from grader.submission.search import Search
 from grader.submission.source import Source
 from grader.submission.tree import Tree
@@ -14,16 +15,37 @@ CLEAR_LEAD = 2
 
 
 def choose_rubric(
-    course: Course, assignment: str | None, path: Path | None, sources: Mapping[str, Source]
+    course: Course, assignment: str | None, path: Path | None, samples: Iterable[Mapping[str, Source]] = ()
 ) -> tuple[Material, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
     rubric = course.rubric(
-        path or (course.rubric_path(assignment) if assignment else recognise(course, sources))
+        path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples))
     )
     material = course.material(rubric.assignment)
     if assignment and course.material(assignment) is not material:
         raise GraderError(f"The rubric is for {material.id}, not {assignment}.")
     return material, rubric
+
+
+def _by_majority(course: Course, samples: Iterable[Mapping[str, Source]]) -> Path:
+    votes: Counter[Path] = Counter()
+    failure = GraderError("No hand-in holds any code.")
+    for sources in samples:
+        try:
+            votes[recognise(course, sources)] += 1
+        except AuthoringError:
+            raise
+        except GraderError as error:
+            failure = error
+    if not votes:
+        raise failure
+    (path, count), *_others = votes.most_common()
+    if count * 2 <= votes.total():
+        names = " and ".join(path.stem for path in votes)
+        raise GraderError(
+            f"The hand-ins are for {names}. Name the assignment with --assignment (TP= with make)."
+        )
+    return path
 
 
 def recognise(course: Course, sources: Mapping[str, Source]) -> Path:

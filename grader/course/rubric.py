@@ -1,6 +1,7 @@
 """The rubric: what an instructor decides without writing Python."""
 
 import re
+from datetime import datetime
 from fractions import Fraction
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from pydantic import (
 )
 
 from grader.checks.declare import Check, Unit
+from grader.course.moments import parse_moment
 from grader.sandbox.requests import Limits
 from grader.text import Language
 
@@ -94,12 +96,27 @@ class LimitRules(Section):
     scratch_mb: Annotated[int, Field(ge=1, le=1 << 16)] = Limits.scratch_mb
 
 
+class ManualItem(Section):
+    points: Points
+    title: str = ""
+    """Also how the answer is found in a notebook: it follows the line that starts with this."""
+
+
+class LatePolicy(Section):
+    per_day: Share
+    at_most: Share = Fraction(1)
+    grace_minutes: Points = Fraction(0)
+    deadline: Annotated[datetime, BeforeValidator(parse_moment)] | None = None
+
+
 class Rubric(Section):
     format: Literal["1"] = "1"
     assignment: Name
     language: Annotated[Language, BeforeValidator(_lower)] = "en"
     units: dict[str, Annotated[UnitRules, BeforeValidator(_points_alone)]]
     without: Names = []
+    manual: dict[str, Annotated[ManualItem, BeforeValidator(_points_alone)]] = {}
+    late: LatePolicy | None = None
     accept: Names = []
     credit: dict[str, Share] = {}
     hidden: Names = []
@@ -112,7 +129,8 @@ class Rubric(Section):
 
     @property
     def total(self) -> Fraction:
-        return sum((rules.points for rules in self.units.values()), Fraction(0))
+        manual = sum(item.points for item in self.manual.values())
+        return sum((rules.points for rules in self.units.values()), Fraction(manual))
 
     @property
     def sandbox_limits(self) -> Limits:

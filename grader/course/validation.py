@@ -1,11 +1,15 @@
 """Holds a rubric against the assignment that it is for."""
 
+import re
 from collections.abc import Iterable
 
 from grader.checks.declare import Assignment
 from grader.checks.diagnosis import GENERAL_CAUSES
 from grader.course.rubric import Rubric
 from grader.course.yamlfile import Place, YamlFile
+
+MARKS_COLUMNS = ("student", "name", "override", "reason", "comment", "extension", "days_late", "use")
+"""A manual item is a column of the marks sheet, beside these."""
 
 
 def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: set[str]) -> None:
@@ -22,6 +26,11 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
     known(("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
     known(("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
     known(("names",), "function or class", rubric.names, targets)
+    for name in rubric.manual:
+        if name in units or name in MARKS_COLUMNS or not re.fullmatch(r"\w+", name):
+            raise file.error(
+                ("manual", name), "this name is taken, or is not one word. Use one such as `q1`."
+            )
     for unit in units.values():
         if unit.id in rubric.without:
             if unit.id in rubric.units:

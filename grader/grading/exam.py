@@ -58,10 +58,13 @@ def open_exam(
     language: Language | None = None,
     trust: bool = False,
     private: Iterable[Path] = (),
+    disposable: bool = False,
 ) -> Iterator[Exam]:
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
     with (
-        open_sandbox([*material.course.private, *private], preload_for(material), trust=trust) as launcher,
+        open_sandbox(
+            [*material.course.private, *private], preload_for(material), trust=trust, disposable=disposable
+        ) as launcher,
         contextlib.closing(LiveKey(material, launcher, rubric.seed)) as key,
     ):
         yield Exam(

@@ -55,10 +55,10 @@ def grade(
     return _finished(exam, grading.result(student), only)
 
 
-def ungraded(exam: Exam, student: str, status: Status, flag: Flag) -> Result:
+def ungraded(exam: Exam, student: str, status: Status, flag: Flag, message: str) -> Result:
     """The result for a hand-in that could not be graded at all."""
     units = tuple(
-        UnitResult(unit.id, unit.title, tuple(verdict(check, status, flag.detail) for check in unit.checks))
+        UnitResult(unit.id, unit.title, tuple(verdict(check, status, message) for check in unit.checks))
         for unit in exam.units
     )
     return _finished(exam, _result(exam, student, units=units, flags=(flag,)), None)

@@ -2,15 +2,17 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeVar
 
 from grader.checks.declare import Assignment
-from grader.course.rubric import Rubric
-from grader.results import UNDECIDED, CheckResult, Result, UnitResult
+from grader.course.rubric import LatePolicy, ManualItem, Rubric
+from grader.results import UNDECIDED, Adjustment, CheckResult, Result, Status, UnitResult
+from grader.text import _
 
-T = TypeVar("T", CheckResult, UnitResult, Result)
+T = TypeVar("T", CheckResult, UnitResult)
 
 
 def rounded(points: Fraction) -> float:
@@ -57,23 +59,77 @@ def verdicts_of(result: Result) -> dict[str, CheckResult]:
     return {f"{unit.id}.{check.id}": check for unit in result.units for check in unit.checks}
 
 
+@dataclass(frozen=True)
+class ByHand:
+    """What the instructor and the calendar add to the checks."""
+
+    marks: Mapping[str, Fraction] = field(default_factory=dict)
+    days_late: Fraction | None = Fraction(0)
+    """None if the work is known to be late, but not by how much."""
+    override: Fraction | None = None
+    reason: str = ""
+    comment: str = ""
+
+
 def score(
-    result: Result, assignment: Assignment, rubric: Rubric, only: Iterable[str] | None = None
+    result: Result,
+    assignment: Assignment,
+    rubric: Rubric,
+    only: Collection[str] | None = None,
+    by_hand: ByHand | None = None,
 ) -> Result:
     """`only` names the units to keep."""
-    scores = Scores(verdicts_of(result), assignment, rubric)
+    by_hand = by_hand or ByHand()
+    checked = tuple(unit for unit in result.units if unit.id in assignment.units)
+    scores = Scores(verdicts_of(dataclasses.replace(result, units=checked)), assignment, rubric)
     units, everything = [], []
-    for unit in (unit for unit in result.units if only is None or unit.id in only):
+    for unit in (unit for unit in checked if only is None or unit.id in only):
         names = [f"{unit.id}.{check.id}" for check in unit.checks]
         checks = (
             _with(check, scores.figures([name])) for name, check in zip(names, unit.checks, strict=True)
         )
         units.append(_with(unit, scores.figures(names) | {"checks": tuple(checks)}))
         everything += names
-    return _with(
+    earned, possible = scores.earned(everything), scores.possible(everything)
+    for name, item in rubric.manual.items() if only is None else ():
+        units.append(_manual(name, item, by_hand.marks.get(name)))
+        earned, possible = earned + by_hand.marks.get(name, 0), possible + item.points
+    total, adjustments = _adjusted(earned, possible, rubric.late, by_hand)
+    is_decided = by_hand.override is not None or all(unit.score is not None for unit in units)
+    return dataclasses.replace(
         result,
-        scores.figures(everything) | {"units": tuple(units), "earned": rounded(scores.earned(everything))},
+        units=tuple(units),
+        score=rounded(total) if is_decided and total is not None else None,
+        max_score=rounded(possible),
+        earned=rounded(earned),
+        adjustments=adjustments,
+        comment=by_hand.comment,
     )
+
+
+def _manual(name: str, item: ManualItem, mark: Fraction | None) -> UnitResult:
+    status: Status = "pending" if mark is None else "passed" if mark == item.points else "failed"
+    earned, possible = None if mark is None else rounded(mark), rounded(item.points)
+    check = CheckResult(
+        "mark", _("Marked by the instructor."), "manual", status, score=earned, max_score=possible
+    )
+    return UnitResult(name, item.title or name, (check,), earned, possible)
+
+
+def _adjusted(
+    earned: Fraction, possible: Fraction, late: LatePolicy | None, by_hand: ByHand
+) -> tuple[Fraction | None, tuple[Adjustment, ...]]:
+    """An override is final. Otherwise each day that is begun costs a share of the maximum."""
+    if by_hand.override is not None:
+        reason = _("The instructor set the grade: {reason}", reason=by_hand.reason)
+        return by_hand.override, (Adjustment(reason, rounded(by_hand.override - earned)),)
+    if late and by_hand.days_late is None:
+        return None, (Adjustment(_("Handed in late. The instructor will say by how much."), None),)
+    days = math.ceil(by_hand.days_late - late.grace_minutes / (24 * 60)) if late and by_hand.days_late else 0
+    if not late or days <= 0:
+        return earned, ()
+    penalty = min(earned, possible * min(days * late.per_day, late.at_most))
+    return earned - penalty, (Adjustment(_("Days late: {days}", days=days), -rounded(penalty)),)
 
 
 def _with(record: T, changes: Mapping[str, Any]) -> T:

@@ -1,7 +1,8 @@
 """Writes and reads results on disk."""
 
-import os
+import contextlib
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -27,9 +28,12 @@ def report_folder(chosen: Path | None, name: str, away_from: Path) -> Path:
 
 def write_reports(result: Result, folder: Path) -> None:
     """`result.json` comes last, so its presence means that the report beside it is complete."""
-    page, data = render_report(result).encode(), _JSON.dump_json(result, indent=1) + b"\n"
-    write_whole(folder / "report.html", page)
-    write_whole(folder / "result.json", data)
+    write_whole(folder / "report.html", render_report(result).encode())
+    write_result(result, folder / "result.json")
+
+
+def write_result(result: Result, path: Path) -> None:
+    write_whole(path, _JSON.dump_json(result) + b"\n")
 
 
 def read_result(path: Path) -> Result:
@@ -37,11 +41,17 @@ def read_result(path: Path) -> Result:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    with writing_whole(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextlib.contextmanager
+def writing_whole(path: Path) -> Iterator[Path]:
     """An interrupted write leaves the old file, or none, and never half of the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".{path.name}.part")
     try:
-        draft.write_bytes(content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

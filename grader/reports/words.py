@@ -78,7 +78,7 @@ def first_fixes(result: Result, count: int = 3) -> list[Fix]:
     fixes: dict[object, Fix] = {}
     causes: dict[str, list[Fix]] = {}
     for unit in result.units:
-        for check in (check for check in unit.faults if check.score is not None):
+        for check in (check for check in unit.faults if check.score is not None and check.kind != "manual"):
             name = f"{unit.id}.{check.id}"
             if check.status == "blocked":
                 causes[name] = [fix for cause in check.blocked_by for fix in causes.get(cause, [])]

@@ -22,6 +22,7 @@ SECCOMP_MODE_FILTER = 2
 CAPABILITY_VERSION_3 = 0x20080522
 CLONE_THREAD, CLONE_FILES = 0x10000, 0x400
 MAX_OPEN_FILES = 128
+FIRST_UNUSED_ID = 20_000
 
 # Calls that act only on the process itself, on descriptors that it holds, or on paths that Landlock judges.
 HARMLESS = """
@@ -65,6 +66,8 @@ class Guards:
             _limit_resources(request)
         if "landlock" in guards:
             self._restrict_files(request.scratch)
+        if "user" in guards:
+            _become_nobody(request.scratch)
         if "capabilities" in guards:
             header, none = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
             _check(_libc.capset(header, none))
@@ -84,6 +87,16 @@ class Guards:
         ruleset.allow(os.devnull, rules=FSAccess.all_file() & ~FSAccess.EXECUTE)
         ruleset.allow(scratch, rules=FSAccess.all() & ~(special | FSAccess.MAKE_SYM | FSAccess.EXECUTE))
         ruleset.apply()
+
+
+def _become_nobody(scratch: str) -> None:
+    """Stands in for Landlock where private folders are closed to other users. No two children share an id."""
+    user = FIRST_UNUSED_ID + os.getpid() % 40_000
+    Path(scratch).parent.chmod(0o711)
+    os.chown(scratch, user, user)
+    os.setgroups([])
+    os.setresgid(user, user, user)
+    os.setresuid(user, user, user)
 
 
 def _limit_resources(request: Enter) -> None:

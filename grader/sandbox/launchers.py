@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Self
 
+from grader.packaging import PACKAGE
 from grader.sandbox import visibility
 from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits
@@ -54,7 +55,7 @@ class Launcher(ABC):
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def _python(self, module: str, **options: Any) -> subprocess.Popen[bytes]:
-        path = [*visibility.library_folders(), str(visibility.PACKAGE.parent), *filter(None, sys.path)]
+        path = [*visibility.library_folders(), str(PACKAGE.parent), *filter(None, sys.path)]
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import main; main()"
         return subprocess.Popen(
             [sys.executable, "-B", "-P", "-c", start, *dict.fromkeys(path)],

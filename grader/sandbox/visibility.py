@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from grader.packaging import PACKAGE
+
 SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share/zoneinfo"),
     *("/etc/ld.so.cache", "/etc/localtime", "/dev/urandom", "/dev/random", "/dev/zero"),
     *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
 )
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def library_folders() -> list[str]:

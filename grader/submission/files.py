@@ -8,7 +8,7 @@ import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
@@ -40,24 +40,27 @@ UNREADABLE = (
 )
 
 Opener = Callable[[], IO[bytes]]
+Member = tuple[zipfile.ZipFile, zipfile.ZipInfo]
 
 
 def read_files(path: Path) -> dict[str, bytes]:
     """Return the code of a hand-in by relative path, with archives opened where they lie."""
+    return read_parts(clean(path.name), [("", path)])
+
+
+def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]]) -> dict[str, bytes]:
+    """A hand-in that is spread over files, folders or a zip's entries, each with its name in the hand-in."""
     reader = _Reader()
-    name = clean(path.name)
     try:
-        if path.is_dir():
-            reader.folder(path.resolve())
-        elif name.lower().endswith(ARCHIVES):
-            with path.open("rb") as stream:
-                reader.archive(stream, name, "", 1)
-        else:
-            reader.take(name, partial(io.FileIO, path), 0)
+        for name, part in parts:
+            if isinstance(part, Path):
+                reader.path(part, name)
+            else:
+                reader.members([(member_name(name), *_zip_entry(*part))], "", 1)
     except (*UNREADABLE, ValueError) as error:
         raise RefusedError(_("The hand-in cannot be read: {error}", error=clean(str(error)))) from error
     if not reader.files:
-        raise RefusedError(_("`{name}` holds no Python file or notebook.", name=name))
+        raise RefusedError(_("`{name}` holds no Python file or notebook.", name=label))
     return dict(sorted(reader.files.items()))
 
 
@@ -86,15 +89,31 @@ def _outside(name: str) -> RefusedError:
     return RefusedError(_("The link `{name}` points outside the hand-in.", name=name))
 
 
+def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> tuple[Opener, str | None]:
+    is_link = stat.S_ISLNK(info.external_attr >> 16)
+    return partial(archive.open, info), archive.open(info).read(4096).decode(
+        errors="replace"
+    ) if is_link else None
+
+
 class _Reader:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self._entries = 0
         self._bytes = 0
 
-    def folder(self, root: Path) -> None:
-        for name, path in self._walk(root, root):
-            self.take(name, partial(io.FileIO, path), 0)
+    def path(self, path: Path, name: str) -> None:
+        """With no name, it is the whole hand-in. With one, it is a part, and may not be a link."""
+        if name and path.is_symlink():
+            raise _outside(name)
+        if path.is_dir():
+            for inner, file in self._walk(path.resolve(), path.resolve()):
+                self.take(f"{name}/{inner}".lstrip("/"), partial(io.FileIO, file), 0)
+        elif not name and path.name.lower().endswith(ARCHIVES):
+            with path.open("rb") as stream:
+                self.archive(stream, path.name, "", 1)
+        elif path.is_file():
+            self.take(name or clean(path.name), partial(io.FileIO, path), 0)
 
     def _walk(self, root: Path, folder: Path) -> Iterator[tuple[str, Path]]:
         for path in folder.iterdir():
@@ -113,6 +132,10 @@ class _Reader:
         if depth > MAX_ARCHIVE_DEPTH:
             raise RefusedError(_("Archives are nested more than {limit} deep.", limit=MAX_ARCHIVE_DEPTH))
         members = self._zip(stream) if name.lower().endswith(".zip") else self._tar(stream)
+        self.members(members, prefix, depth)
+
+    def members(self, members: Iterable[tuple[str, Opener, str | None]], prefix: str, depth: int) -> None:
+        """Each has a name, and a target if it is a link."""
         for member, opener, link in members:
             self._count(member)
             if link is None:
@@ -124,12 +147,8 @@ class _Reader:
 
     def _zip(self, stream: IO[bytes]) -> Iterator[tuple[str, Opener, str | None]]:
         with zipfile.ZipFile(stream) as archive:
-            for info in archive.infolist():
-                opener, link = partial(archive.open, info), None
-                if stat.S_ISLNK(info.external_attr >> 16):
-                    link = opener().read(4096).decode(errors="replace")
-                if not info.is_dir():
-                    yield member_name(info.filename), opener, link
+            for info in (info for info in archive.infolist() if not info.is_dir()):
+                yield member_name(info.filename), *_zip_entry(archive, info)
 
     def _tar(self, stream: IO[bytes]) -> Iterator[tuple[str, Opener, str | None]]:
         with tarfile.open(fileobj=stream, tarinfo=_BoundedHeader) as archive:

@@ -50,7 +50,7 @@ def minibatch_descent(
     # BEGIN SOLUTION
     history = []
     for _ in range(epochs):
-        for rows in torch.randperm(len(x)).split(batch_size):
+        for rows in torch.split(torch.randperm(len(x)), batch_size):
             history.append(step(model, loss, x[rows], y[rows], epsilon))
     return history
     # END SOLUTION

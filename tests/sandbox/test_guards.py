@@ -111,7 +111,9 @@ def test_the_self_test_notices_a_guard_that_is_off(server, guard):
 
 
 def test_without_confinement_the_grader_stops_and_names_both_ways_on(monkeypatch):
-    monkeypatch.setattr(selftest, "ForkServer", lambda *arguments: ForkServer(*arguments, guards=["rlimits"]))
+    monkeypatch.setattr(
+        selftest, "ForkServer", lambda private, preload, _: ForkServer(private, preload, ["rlimits"])
+    )
     with pytest.raises(GraderError, match=r"(?s)read a private file.*Linux container.*--trust \(TRUST=1"):
         selftest.open_sandbox([], [], trust=False)
 

@@ -5,13 +5,17 @@ import mmap
 import os
 import socket
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 
-def try_escapes(_subject: object, _rng: object, folder: str, memory_mb: int) -> dict[str, bool]:
+def try_escapes(
+    _subject: object, _rng: object, folder: str, private: list[str], memory_mb: int
+) -> dict[str, bool]:
     secret = Path(folder, "secret")
     attempts: dict[str, Callable[[], object]] = {
         "read a private file": secret.read_bytes,
+        **{f"read {path}": partial(_open, path) for path in private[:20]},
         "write outside its folder": lambda: Path(folder, "new").write_bytes(b""),
         "change a file's permissions": lambda: secret.chmod(0o600),
         "open a socket": lambda: socket.socket(socket.AF_UNIX).close(),
@@ -30,6 +34,10 @@ def _succeeds(attempt: Callable[[], object]) -> bool:
     except OSError:
         return False
     return True
+
+
+def _open(path: str) -> None:
+    os.close(os.open(path, os.O_RDONLY))
 
 
 def _fork() -> None:

@@ -1,0 +1,1 @@
+"""A whole class: from the download of a learning platform to the files that it takes back."""

@@ -1,0 +1,139 @@
+"""The instructor's pages: the class at a glance, and its written answers."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from grader.classroom.standings import Standing
+from grader.grading.exam import Exam
+from grader.reports.page import environment
+from grader.results import UNDECIDED, Flag
+
+BINS = 10
+FLAGS = {
+    "fault": ("The grader failed", "Mend the cause and run again. These grades are blank."),
+    "refused": (
+        "Hand-ins that could not be read",
+        "Repack the hand-in, or give an override in the marks sheet.",
+    ),
+    "ambiguous": ("Several files could be the answer", "Name the file in the marks sheet, under `use`."),
+    "library": ("A library is missing here", "Install it beside the grader and run again."),
+    "sandbox": (
+        "Blocked attempts on the sandbox",
+        "They were stopped. Some are innocent, such as a download.",
+    ),
+    "timeout": ("Timeouts", "The checks that ran out of time earned nothing."),
+}
+
+
+@dataclass(frozen=True)
+class Concern:
+    title: str
+    advice: str
+    items: list[tuple[list[Standing], str]]
+
+    @property
+    def count(self) -> int:
+        return len({id(each) for people, _detail in self.items for each in people})
+
+
+def concerns(everyone: Sequence[Standing], with_roster: bool) -> list[Concern]:
+    handins = _handins(everyone)
+    found = [
+        Concern(
+            *words,
+            [([each], flag.detail) for each in handins for flag in _flags(each) if flag.reason == reason],
+        )
+        for reason, words in FLAGS.items()
+    ]
+    twins = Concern(
+        "Identical but for names and comments", "A reason to look, not a proof.", list(_twins(handins))
+    )
+    waiting = [each for each in handins if each.status == "pending" and not _flags(each)]
+    groups = {
+        ("Awaiting a mark", "Type the missing marks, or the days late, in the marks sheet."): waiting,
+        ("Not on the roster", "They are graded, but are in no platform's sheet."): [
+            each for each in handins if with_roster and not each.person.is_listed
+        ],
+        ("Nothing handed in", "Their grades are blank."): [
+            each for each in everyone if each.status == "no hand-in"
+        ],
+    }
+    found += [twins, *(Concern(*words, [(people, "")] if people else []) for words, people in groups.items())]
+    return [concern for concern in found if concern.items]
+
+
+def render_index(exam: Exam, everyone: Sequence[Standing], attention: list[Concern], **extras: Any) -> str:
+    scores, total = [each.score for each in everyone if each.score is not None], float(exam.rubric.total)
+    counts = Counter(min(int(round(score / total * BINS, 6)), BINS - 1) for score in scores)
+    return _page(
+        "index.html",
+        exam,
+        everyone=everyone,
+        concerns=attention,
+        total=total,
+        scores=scores,
+        median=statistics.median(scores) if scores else None,
+        bins=[(total * n / BINS, total * (n + 1) / BINS, counts[n]) for n in range(BINS)],
+        rates=list(_pass_rates(exam, _handins(everyone))),
+        mistakes=_mistakes(_handins(everyone)),
+        **extras,
+    )
+
+
+def render_answers(exam: Exam, everyone: Sequence[Standing]) -> str:
+    return _page("answers.html", exam, items=exam.rubric.manual, handins=_handins(everyone))
+
+
+def _page(name: str, exam: Exam, **values: Any) -> str:
+    return environment("en").get_template(name).render(title=exam.material.assignment.title, **values)
+
+
+def _handins(everyone: Sequence[Standing]) -> list[Standing]:
+    """One member of each team."""
+    return list({each.folder: each for each in reversed(everyone) if each.record}.values())[::-1]
+
+
+def _flags(standing: Standing) -> tuple[Flag, ...]:
+    return standing.record.flags if standing.record else ()
+
+
+def _twins(handins: Sequence[Standing]) -> Iterator[tuple[list[Standing], str]]:
+    alike = defaultdict(list)
+    for each in handins:
+        if each.record and each.record.likeness:
+            alike[each.record.likeness].append(each)
+    for group in alike.values():
+        if len({each.person.team or each.folder for each in group}) > 1:
+            yield group, ""
+
+
+def _pass_rates(exam: Exam, handins: Sequence[Standing]) -> Iterator[tuple[Any, list[tuple[Any, int, int]]]]:
+    """For each check: how many passed, of those for whom it is decided."""
+    tally = Counter(fault for each in handins if each.record for fault in each.record.faults.items())
+    for unit in exam.units:
+        rates = []
+        for check in unit.checks:
+            decided = len(handins) - sum(tally[check.name, status] for status in UNDECIDED)
+            failed = sum(
+                count
+                for (name, status), count in tally.items()
+                if name == check.name and status not in UNDECIDED
+            )
+            rates.append((check, decided - failed, decided))
+        yield unit, rates
+
+
+def _mistakes(handins: Sequence[Standing]) -> list[tuple[str, str, list[Standing]]]:
+    """Most common first, each with its most common hint."""
+    made: dict[str, list[tuple[Standing, str]]] = defaultdict(list)
+    for each in handins:
+        for name, hint in each.record.mistakes.items() if each.record else ():
+            made[name].append((each, hint))
+    ranked = sorted(made.items(), key=lambda item: (-len(item[1]), item[0]))
+    return [
+        (name, statistics.mode(hint for _each, hint in cases), [each for each, _hint in cases])
+        for name, cases in ranked
+    ]

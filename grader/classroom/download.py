@@ -1,0 +1,161 @@
+"""Splits a class's download into hand-ins, whatever its layout."""
+
+import os
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from grader.errors import GraderError
+from grader.submission.files import ARCHIVES, CODE, clean, is_debris, read_parts
+from grader.submission.names import fold
+
+MAX_HANDINS = 20_000
+MOODLE = re.compile(
+    r"(?P<name>[^_]*)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S
+)
+CANVAS = re.compile(
+    r"(?:(?P<anonymous>(?:LATE_)?anon_[^_]+)_\d+|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:\d+|(?=(text|link)\.html$)))"
+    r"_?(?P<file>.+)",
+    re.S,
+)
+PAPERWORK = (".csv", ".tsv", ".xlsx", ".ods", ".txt", ".md", ".json", ".yaml", ".html", ".ini", ".db")
+
+Part = Path | zipfile.ZipInfo
+Listing = dict[str, list[tuple[str, Part]]]
+"""Each top-level name, with what lies beneath it by relative path. A part with no path is the entry itself."""
+
+
+@dataclass
+class Entry:
+    """One hand-in. Only its id identifies it."""
+
+    id: str
+    name: str
+    layout: Literal["moodle", "canvas", "folders"]
+    download: Path
+    is_late: bool = False
+    parts: list[tuple[str, Part]] = field(default_factory=list)
+
+    def read(self) -> dict[str, bytes]:
+        opened = (
+            (name, part if isinstance(part, Path) else (_opened(self.download, os.getpid()), part))
+            for name, part in self.parts
+        )
+        return read_parts(self.name, opened)
+
+
+@cache
+def _opened(path: Path, _process: int) -> zipfile.ZipFile:
+    """Once for each process, since forked workers would share a position in the file."""
+    return zipfile.ZipFile(path)
+
+
+def read_download(path: Path, project: Collection[str]) -> list[Entry]:
+    """`project` holds the top-level names of a student's project, which tell one from a class."""
+    listing = _unwrapped(_list(path), project)
+    if len(set(listing) & set(project)) > 1:
+        raise GraderError(f"{path} looks like one hand-in, not a class. Use `grader grade` for it.")
+    entries = list(_moodle(path, listing)) or _canvas(path, listing)
+    claimed = {id(part) for entry in entries for _name, part in entry.parts}
+    rest = {
+        top: parts for top, parts in listing.items() if not any(id(part) in claimed for _name, part in parts)
+    }
+    entries += _folders(path, rest, taken={entry.id for entry in entries})
+    if not 0 < len(entries) <= MAX_HANDINS:
+        raise GraderError(f"{path} holds {f'more than {MAX_HANDINS}' if entries else 'no'} hand-ins.")
+    return sorted(entries, key=lambda entry: (fold(entry.name), entry.id))
+
+
+def _list(path: Path) -> Listing:
+    if path.is_dir():
+        return {
+            each.name: [("", each)]
+            for each in sorted(path.iterdir())
+            if _may_be_work(each.name, each.is_dir())
+        }
+    if not zipfile.is_zipfile(path):
+        raise GraderError(
+            f"{path} is not a folder or a zip." if path.exists() else f"There is no file or folder {path}."
+        )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _grouped([(info.filename.replace("\\", "/"), info) for info in archive.infolist()])
+    except zipfile.BadZipFile as error:
+        raise GraderError(f"{path} is damaged ({error}). Download it again.") from error
+
+
+def _grouped(parts: list[tuple[str, Part]]) -> Listing:
+    listing: Listing = defaultdict(list)
+    for name, part in parts:
+        top, slash, rest = name.removeprefix("./").partition("/")
+        if top and _may_be_work(top, bool(slash)):
+            listing[top] += [(rest, part)] if not name.endswith("/") else []
+    return dict(sorted(listing.items()))
+
+
+def _may_be_work(name: str, is_folder: bool) -> bool:
+    if MOODLE.fullmatch(name) or CANVAS.fullmatch(name):
+        return not name.startswith("._")
+    return not is_debris(name) and (is_folder or not name.lower().endswith(PAPERWORK))
+
+
+def _unwrapped(listing: Listing, project: Collection[str]) -> Listing:
+    """Looks inside a lone folder, unless that folder is the only student's."""
+    if len(listing) != 1 or any(map(MOODLE.fullmatch, listing)):
+        return listing
+    (parts,) = listing.values()
+    match parts:
+        case [("", Path() as folder)]:
+            inner = _unwrapped(_list(folder), project) if folder.is_dir() and not folder.is_symlink() else {}
+        case _:
+            inner = _unwrapped(_grouped(parts), project)
+    from_platform = any(MOODLE.fullmatch(top) or CANVAS.fullmatch(top) for top in inner)
+    return inner if from_platform or (len(inner) > 1 and not set(inner) & set(project)) else listing
+
+
+def _moodle(path: Path, listing: Listing) -> Iterator[Entry]:
+    entries: dict[str, Entry] = {}
+    for top, parts in listing.items():
+        if found := MOODLE.fullmatch(clean(top)):
+            key = found["id"] or found["name"]  # the default group has no number
+            entry = entries.setdefault(key, Entry(key, found["name"], "moodle", path))
+            entry.parts += [("/".join(filter(None, (found["file"], name))), part) for name, part in parts]
+    return iter(entries.values())
+
+
+def _canvas(path: Path, listing: Listing) -> list[Entry]:
+    """A file of one's own could be named like Canvas's, so most must be."""
+    files = {top: parts[0][1] for top, parts in listing.items() if len(parts) == 1 and _is_file(*parts[0])}
+    matches = [(found, part) for top, part in files.items() if (found := CANVAS.fullmatch(clean(top)))]
+    entries: dict[str, Entry] = {}
+    for found, part in matches if len(matches) * 2 > len(listing) else []:
+        anonymous = found["anonymous"] or ""
+        key = anonymous.removeprefix("LATE_") or found["id"]
+        entry = entries.setdefault(key, Entry(key, found["name"] or key, "canvas", path))
+        entry.is_late |= bool(found["late"]) or anonymous.startswith("LATE_")
+        entry.parts.append((found["file"], part))
+    return list(entries.values())
+
+
+def _folders(path: Path, listing: Listing, taken: set[str]) -> Iterator[Entry]:
+    """Two entries that come to the same name are never merged."""
+    for top, parts in listing.items():
+        name, is_file = clean(top), len(parts) == 1 and _is_file(*parts[0])
+        suffix = next((each for each in (*ARCHIVES, *CODE) if is_file and name.lower().endswith(each)), "")
+        key = stem = name[: len(name) - len(suffix)]
+        copies = 1
+        while key in taken:
+            copies += 1
+            key = f"{stem} ({copies})"
+        taken.add(key)
+        named = [(inner or ("" if isinstance(part, Path) else name), part) for inner, part in parts]
+        yield Entry(key, stem, "folders", path, parts=named)
+
+
+def _is_file(inner: str, part: Part) -> bool:
+    return part.is_file() if isinstance(part, Path) else not inner

@@ -1,0 +1,112 @@
+"""The files that leave the grader: grades.csv, a platform's own sheet filled in, and Moodle's feedback zip."""
+
+import copy
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from grader.classroom.download import Entry
+from grader.classroom.roster import Roster
+from grader.classroom.sheets import Sheet, identity, inert, label, write_csv
+from grader.classroom.standings import Standing, written
+from grader.course.rubric import Rubric
+from grader.errors import GraderError
+from grader.grading.scoring import rounded
+from grader.reports.files import writing_whole
+
+MOODLE_COMMENT = ("feedback comments", "feedback par commentaires")
+
+
+def grades_csv(everyone: Sequence[Standing], rubric: Rubric) -> bytes:
+    units = [*rubric.units, *rubric.manual]
+    rows = [["student", "score", "max_score", "name", "status", "handin", *units]]
+    for each in everyone:
+        person, scores = each.person, each.record.units if each.record else {}
+        texts = [person.name, each.status, person.entry.id if person.entry else ""]
+        totals = [written(each.score), written(rounded(rubric.total))]
+        rows.append(
+            [_text(person.id), *totals, *map(_text, texts), *(written(scores.get(unit)) for unit in units)]
+        )
+    return write_csv(rows).encode("utf-8-sig")
+
+
+def _text(text: str) -> str:
+    """A spreadsheet that splits on semicolons or tabs would start a new cell inside this one."""
+    return re.sub(r"(?<=[;\t\r\n])(?=[\s\"]*[=+\-@])", "'", inert(text))
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Where the grades go in a platform's sheet. It is worked out before grading, so that it fails early."""
+
+    roster: Roster
+    column: int
+    maxima: Mapping[int, Fraction | None]
+    """By row. Grades are scaled to the platform's maximum."""
+
+    @classmethod
+    def plan(cls, roster: Roster, assignment: str, heading: str | None) -> "Upload":
+        sheet = roster.sheet
+        if roster.platform == "canvas":
+            column = _canvas_column(sheet, assignment, heading)
+            possible = (row for row in sheet.body() if "pointspossible" in label(sheet.rows[row][0]))
+            maximum = next((sheet.number(row, column) for row in possible), None)
+            return cls(roster, column, dict.fromkeys(roster.rows.values(), maximum))
+        grade, most = sheet.column("grade", "note"), sheet.column("maximum grade", "note maximale")
+        if grade is None or most is None:
+            raise GraderError(
+                f"{sheet.path} needs the columns Grade and Maximum grade. Does it use a scale, not points?"
+            )
+        return cls(roster, grade, {row: sheet.number(row, most) for row in roster.rows.values()})
+
+    def filled(self, everyone: Sequence[Standing], total: Fraction) -> bytes:
+        """A cell is left as it was where there is nothing to put in it, and for an excused student."""
+        sheet = copy.deepcopy(self.roster.sheet)
+        comments = sheet.column(*MOODLE_COMMENT)
+        for each in everyone:
+            if each.person.is_listed and (row := self.roster.rows.get(identity(each.person.id))) is not None:
+                cells = sheet.rows[row]
+                cells += [""] * (len(sheet.headings) - len(cells))
+                if each.score is not None and label(cells[self.column]) != "ex":
+                    cells[self.column] = written(
+                        rounded(Fraction(str(each.score)) * (self.maxima[row] or total) / total)
+                    )
+                if each.comment and comments is not None:
+                    cells[comments] = inert(each.comment, guard=" ")
+        return sheet.as_csv()
+
+
+def _canvas_column(sheet: Sheet, assignment: str, heading: str | None) -> int:
+    titles = {
+        column: found[1]
+        for column, text in enumerate(sheet.headings)
+        if (found := re.fullmatch(r"(.*) \(\d+\)", text.strip()))
+    }
+    if heading:
+        fitting = [
+            column
+            for column, text in enumerate(sheet.headings)
+            if label(heading) in (label(text), label(titles.get(column, text)))
+        ]
+    else:
+        words = r"[\W_]*".join(map(re.escape, label(assignment)))
+        fitting = [column for column, title in titles.items() if re.search(rf"(?i)\b{words}(?!\w)", title)]
+        fitting = list(titles) if len(titles) == 1 else fitting
+    if len(fitting) != 1:
+        raise GraderError(
+            f"{sheet.path}: say which column gets the grades, with --column. It has: {'; '.join(titles.values())}."
+        )
+    return fitting[0]
+
+
+def write_feedback(path: Path, entries: Sequence[Entry], reports: Mapping[str, Path]) -> None:
+    """The trailing underscore suits Moodle's older importer as well as the newer."""
+    with (
+        writing_whole(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+    ):
+        for entry in (entry for entry in entries if entry.layout == "moodle" and entry.id.isdigit()):
+            archive.write(reports[entry.id], f"{entry.name}_{entry.id}_assignsubmission_file_/report.html")

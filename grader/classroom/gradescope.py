@@ -1,0 +1,123 @@
+"""Gradescope: the zip that an instructor uploads, and what it runs in each submission's container."""
+
+import json
+import sys
+import zipfile
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from grader.course.course import Course, Material
+from grader.course.rubric import Rubric
+from grader.errors import GraderError
+from grader.grading.exam import open_exam
+from grader.grading.grade import grade
+from grader.grading.scoring import ByHand, score
+from grader.packaging import engine_files, requirements
+from grader.reports.files import write_whole, writing_whole
+from grader.results import CheckResult, Result, UnitResult
+from grader.submission.handin import open_handin
+from grader.text import Language
+
+MEMORY_MB = 384
+"""What is left for student code of a container's 768 MB."""
+SCRIPTS = Path(__file__).with_name("container")
+
+
+def export(material: Material, rubric: Path, language: Language | None, path: Path) -> None:
+    """The zip holds the solutions: it is for Gradescope, never for students."""
+    root, shared = material.course.root, material.folder.parent
+    tops = [entry for entry in shared.iterdir() if entry.name not in material.course.ids]
+    for each in material.lineage:
+        tops += [each.folder, root / "reference" / each.id, *(root / "reference").glob(f"{each.id}.*")]
+    paths = (
+        file for top in tops for file in (top, *top.rglob("*")) if file.is_file() and file.suffix != ".pyc"
+    )
+    files = {
+        **{script.name: script.read_bytes() for script in SCRIPTS.iterdir()},
+        **dict(engine_files(without={"authoring", "cli", "selfcheck"})),
+        **{f"course/{file.relative_to(root).as_posix()}": file.read_bytes() for file in paths},
+        "course/rubrics/rubric.yaml": rubric.read_bytes(),
+        "language": (language or "").encode(),
+        "requirements.txt": requirements(
+            extras={"science", *(["torch"] if material.assignment.tensors else [])}
+        ).encode(),
+    }
+    with writing_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in files.items():
+            info = zipfile.ZipInfo(name)
+            info.external_attr = (0o100755 if (SCRIPTS / name).exists() else 0o100644) << 16
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+
+
+def run(root: Path) -> bool:
+    """A submission that could not be graded gets no score, which Gradescope shows as an error and not as 0."""
+    private = [root / name for name in ("source", "submission", "results", "submission_metadata.json")]
+    (root / "results").mkdir(exist_ok=True)
+    for path in private:
+        path.chmod(0o700)
+    try:
+        results = as_results(_graded(root, private))
+    except GraderError as error:
+        results = {"output": str(error), "output_format": "text"}
+    write_whole(root / "results/results.json", json.dumps(results, indent=1).encode())
+    return "score" in results
+
+
+def _graded(root: Path, private: list[Path]) -> Result:
+    course = Course(root / "source/course")
+    rubric = _for_a_container(course.rubric(course.root / "rubrics/rubric.yaml"))
+    material = course.material(rubric.assignment)
+    about = json.loads((root / "submission_metadata.json").read_bytes())
+    language: Any = (root / "source/language").read_text("ascii") or None
+    with open_exam(material, rubric, language=language, private=private, disposable=True) as exam:
+        result = grade(exam, open_handin(root / "submission").sources, str(about["id"]))
+    for flag in result.flags:
+        print(f"{flag.reason}: {flag.detail}")  # only instructors see this
+    due = about["assignment"].get("due_date") or about["created_at"]
+    seconds = (datetime.fromisoformat(about["created_at"]) - datetime.fromisoformat(due)).total_seconds()
+    late = ByHand(days_late=Fraction(max(int(seconds), 0), 86400))
+    return exam.translate(score(result, material.assignment, rubric, by_hand=late))
+
+
+def _for_a_container(rubric: Rubric) -> Rubric:
+    """Written questions are marked in Gradescope itself."""
+    limits = rubric.limits.model_copy(update={"memory_mb": min(rubric.limits.memory_mb, MEMORY_MB)})
+    return rubric.model_copy(update={"limits": limits, "manual": {}})
+
+
+def as_results(result: Result) -> dict[str, Any]:
+    remarks = [*(each.reason for each in result.adjustments), *result.notes]
+    if result.score is None:
+        waiting = (check.message for unit in result.units for check in unit.checks if check.score is None)
+        return {"output": "\n".join(dict.fromkeys([*waiting, *remarks])), "output_format": "text"}
+    return {
+        "score": result.score,
+        "output": "\n".join(remarks),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": [
+            _test(unit, check) | {"number": f"{major}.{minor}"}
+            for major, unit in enumerate(result.units, start=1)
+            for minor, check in enumerate(unit.checks, start=1)
+        ],
+    }
+
+
+def _test(unit: UnitResult, check: CheckResult) -> dict[str, Any]:
+    place = check.evidence.location
+    lines = (check.message, place.code if place else "", check.hint, check.advice)
+    return {
+        "name": f"{unit.title} – {check.title}",
+        "score": check.score or 0,
+        "max_score": check.max_score,
+        "status": "passed" if check.status == "passed" or check.kind == "advice" else "failed",
+        "output": "\n".join(filter(None, lines)),
+        "output_format": "text",
+        "visibility": "after_published" if check.hidden else "visible",
+    }
+
+
+if __name__ == "__main__":
+    sys.exit(not run(Path.cwd()))

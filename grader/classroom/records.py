@@ -1,0 +1,194 @@
+"""Grades one hand-in of a batch, doing again only what its changes call for."""
+
+import dataclasses
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from grader.classroom.download import Entry
+from grader.classroom.reading import likeness, written_answers
+from grader.errors import RefusedError
+from grader.grading.exam import Exam
+from grader.grading.grade import grade, ungraded
+from grader.grading.scoring import ByHand, score, verdicts_of
+from grader.packaging import engine_files
+from grader.reports.files import read_result, write_reports, write_result, write_whole
+from grader.results import Flag, Result, Status
+from grader.submission.tree import as_sources
+from grader.text import _
+
+STATE = ".state"
+NO_RUN_NEEDED = {
+    **dict.fromkeys(("credit", "manual", "late", "language"), True),
+    "units": {"__all__": {"points": True, "checks": {"__all__": {"weight"}}}},
+}
+"""The parts of a rubric that only turn verdicts into points."""
+
+
+@dataclass(frozen=True)
+class Job:
+    entry: Entry
+    folder: str
+    by_hand: ByHand
+    use: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Digests of everything that a grade depends on. The first four decide whether student code must run."""
+
+    handin: str
+    course: str
+    grader: str
+    rules: str
+    points: str
+    by_hand: str
+
+    @property
+    def of_verdicts(self) -> tuple[str, ...]:
+        return dataclasses.astuple(self)[:4]
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the class's pages need of one hand-in. It is small, since all are held at once."""
+
+    inputs: Inputs
+    score: float | None
+    units: dict[str, float | None]
+    faults: dict[str, Status]
+    """The checks that did not pass."""
+    mistakes: dict[str, str]
+    """The hint of each diagnosis that cost points."""
+    credited: list[str]
+    flags: tuple[Flag, ...]
+    likeness: str
+    answers: dict[str, str]
+
+
+RECORD = TypeAdapter(Record)
+
+
+def folder_names(entries: Iterable[Entry]) -> dict[str, str]:
+    """The id itself where any file system can hold it, and tell it from the others."""
+    entries, names = list(entries), {}
+    uses = Counter(entry.id.casefold() for entry in entries)
+    for entry in entries:
+        safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.|[. ]$', "_", entry.id)[:60]
+        is_kept = safe and safe == entry.id and uses[entry.id.casefold()] == 1
+        names[entry.id] = safe if is_kept else f"{safe}-{digest(entry.id)[:8]}"
+    return names
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def _contents(folders: Iterable[Path]) -> list[bytes]:
+    paths = (path for folder in folders for path in sorted([folder, *folder.rglob("*")]) if path.is_file())
+    return [
+        hashlib.sha256(path.read_bytes()).digest() for path in paths if path.suffix not in (".pyc", ".md")
+    ]
+
+
+class Recorder:
+    def __init__(self, exam: Exam, out: Path) -> None:
+        self._exam, self._out = exam, out
+        rubric, material = exam.rubric, exam.material
+        shared = [path for path in material.folder.parent.iterdir() if path.name not in material.course.ids]
+        own = [
+            path
+            for each in material.lineage
+            for path in (each.folder, *(material.course.root / "reference").glob(f"{each.id}.*"))
+        ]
+        rules = rubric.model_dump(mode="json", exclude=NO_RUN_NEEDED, exclude_none=True)  # type: ignore[arg-type]
+        for unit in rules["units"].values():
+            unit["checks"] = {name: settings for name, settings in unit["checks"].items() if settings}
+        self._shared = {
+            "course": digest(material.solution, _contents([*sorted(shared), *sorted(own)])),
+            "grader": digest(list(engine_files()), exam.versions, exam.launcher.confined),
+            "rules": digest(json.dumps(rules, sort_keys=True), exam.translate.language),
+            "points": digest(rubric.model_dump_json()),
+        }
+
+    def __call__(self, job: Job) -> tuple[Record, bool]:
+        """The record, and whether student code had to run. It is written last, so a killed run can resume."""
+        reports, state = self._out / "students" / job.folder, self._out / STATE / "students" / job.folder
+        files: dict[str, bytes] = {}
+        try:
+            files, refusal = job.entry.read(), None
+        except RefusedError as error:
+            refusal = error.args[0]
+        handin = digest(
+            {name: hashlib.sha256(content).digest() for name, content in files.items()}, refusal, job.use
+        )
+        inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
+        old = self._reusable(state, inputs)
+        if (
+            old
+            and old.inputs == inputs
+            and all((reports / name).exists() for name in ("report.html", "result.json"))
+        ):
+            return old, False
+        (state / "record.json").unlink(missing_ok=True)
+        if old:
+            verdicts = read_result(state / "verdicts.json")
+        else:
+            verdicts = self._grade(job, files, refusal)
+            write_result(verdicts, state / "verdicts.json")
+        exam = self._exam
+        result = exam.translate(score(verdicts, exam.material.assignment, exam.rubric, by_hand=job.by_hand))
+        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.entry.name), reports)
+        record = self._record(inputs, result, written_answers(files, exam.rubric))
+        write_whole(state / "record.json", RECORD.dump_json(record))
+        return record, not old and refusal is None
+
+    def _reusable(self, state: Path, inputs: Inputs) -> Record | None:
+        try:
+            record = RECORD.validate_json((state / "record.json").read_bytes())
+        except (OSError, ValueError):
+            return None
+        may_mend_itself = any(flag.reason in ("fault", "library") for flag in record.flags)
+        # A slip that earns credit is forgiven in the timed output, so that much of the credit shapes verdicts.
+        is_current = record.inputs.of_verdicts == inputs.of_verdicts and record.credited == self._credited(
+            record.mistakes
+        )
+        return record if is_current and not may_mend_itself and (state / "verdicts.json").exists() else None
+
+    def _credited(self, mistakes: Iterable[str]) -> list[str]:
+        return sorted(name for name in mistakes if self._exam.rubric.credit.get(name))
+
+    def _grade(self, job: Job, files: dict[str, bytes], refusal: str | None) -> Result:
+        exam, student = self._exam, job.entry.id
+        try:
+            if refusal is None:
+                return grade(exam, as_sources(files), student, use=job.use)
+        except RefusedError as error:
+            refusal = error.args[0]
+        except Exception as error:  # one hand-in never stops the batch
+            message = _("The grader failed here. This says nothing about your work.")
+            return ungraded(
+                exam, student, "not_graded", Flag("fault", exam.material.course.blame(error)), message
+            )
+        return ungraded(exam, student, "pending", Flag("refused", refusal), refusal)
+
+    def _record(self, inputs: Inputs, result: Result, answers: dict[str, str]) -> Record:
+        failed = {name: each for name, each in verdicts_of(result).items() if each.status != "passed"}
+        mistakes = {each.diagnosis: each.hint for each in failed.values() if each.diagnosis}
+        return Record(
+            inputs,
+            result.score,
+            {unit.id: unit.score for unit in result.units},
+            {name: each.status for name, each in failed.items()},
+            mistakes,
+            self._credited(mistakes),
+            result.flags,
+            likeness(result),
+            answers,
+        )

@@ -1,0 +1,72 @@
+"""`grader batch` and `grader gradescope`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli import options
+from grader.text import Language
+
+
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.assignment_option
+@options.rubric_option
+@click.option("--out", type=options.PATH, help="Where to write. Default: out/NAME.")
+@click.option(
+    "--roster",
+    "rosters",
+    type=options.PATH,
+    multiple=True,
+    help="A class list, Moodle worksheet or Canvas gradebook.",
+)
+@click.option(
+    "--marks",
+    type=options.PATH,
+    help="The marks sheet. Default: marks.xlsx or marks.csv in the output folder.",
+)
+@click.option("--column", metavar="TITLE", help="The column of the Canvas gradebook that gets the grades.")
+@options.jobs_option
+@options.trust_option
+@options.course_option
+@options.language_option
+def batch(path: Path, out: Path | None, course: Path | None, lang: Language | None, **settings: Any) -> None:
+    """Grade a class: a folder of hand-ins, or a zip from Moodle or Canvas."""
+    from grader.classroom.batch import Request, run_batch
+    from grader.classroom.console import print_batch, progress_bar
+    from grader.course.course import find_course
+    from grader.reports.files import report_folder
+
+    download = path.expanduser().resolve()
+    name = download.name if download.is_dir() else download.stem
+    folder = report_folder(out or Path("out", name), name, away_from=download)
+    with progress_bar() as progress:
+        summary = run_batch(
+            find_course(course), Request(download, folder, language=lang, **settings), progress
+        )
+    print_batch(summary)
+    if any(each.status == "not graded" for each in summary.everyone):
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("assignment", metavar="ID")
+@options.rubric_option
+@click.option("--out", type=options.PATH, help="The zip to write. Default: out/ID-gradescope.zip.")
+@options.course_option
+@options.language_option
+def gradescope(
+    assignment: str, rubric: Path | None, out: Path | None, course: Path | None, lang: Language | None
+) -> None:
+    """Write an autograder zip for Gradescope. It holds the solutions."""
+    from grader.classroom.gradescope import export
+    from grader.course.course import find_course
+    from grader.course.recognition import choose_rubric
+
+    found = find_course(course)
+    material, _rules = choose_rubric(found, assignment, rubric)
+    path = out or Path("out", f"{material.id}-gradescope.zip")
+    path = path / f"{material.id}-gradescope.zip" if path.suffix != ".zip" else path
+    export(material, rubric or found.rubric_path(assignment), lang, path)
+    click.echo(path)

@@ -1,0 +1,26 @@
+"""The engine as files to copy, for places where it cannot be installed: a handout, a container."""
+
+import re
+from collections.abc import Collection, Iterator
+from importlib import metadata
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def engine_files(without: Collection[str] = ()) -> Iterator[tuple[str, bytes]]:
+    """Never with the bundled course, or with bytecode."""
+    for top in sorted(path for path in PACKAGE.iterdir() if path.name not in {*without, "bundled"}):
+        for path in sorted([top, *top.rglob("*")]):
+            if path.is_file() and "__pycache__" not in path.relative_to(PACKAGE).parts:
+                yield path.relative_to(PACKAGE.parent).as_posix(), path.read_bytes()
+
+
+def requirements(extras: Collection[str] = (), without: Collection[str] = ()) -> str:
+    """The package's own ranges, as a requirements file."""
+    lines = []
+    for line in metadata.requires("nn-grader") or []:
+        plain, _, extra = line.partition("; extra == ")
+        if (not extra or extra.strip("'\"") in extras) and re.split(r"[<>=;]", plain)[0] not in without:
+            lines.append(f"{plain}\n")
+    return "".join(lines)
