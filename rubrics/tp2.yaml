@@ -32,7 +32,7 @@ credit:
   stride-ignored: 0.25
   stride-pair-misread: 0.5
   square-assumed: 0.5
-  lost-axis: 0.75
+  lost-axis: 0.5
   flipped-filter: 0.5
   no-bias: 0
   bias-repeated: 0.5

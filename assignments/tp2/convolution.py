@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Check, Rng, Unit, central_differences
+from grader.checks import Array, Check, Rng, Trial, Unit, central_differences
 
 Case = dict[str, Any]
 
 FAST = ["Conv2DCython", "Conv2DMat"]
 GRID = 0.19
+UNNAMED = Trial.same_as_reference
+"""Compares without looking for a variant: with every option at once, several would fail in the same way."""
 
 
 def case(N: int, C: int, height: int, width: int, F: int, filter_size: Any, **options: Any) -> Case:
@@ -18,7 +20,8 @@ def case(N: int, C: int, height: int, width: int, F: int, filter_size: Any, **op
     return {"N": N, "C": C, "height": height, "width": width, "F": F, "filter_size": filter_size} | options
 
 
-PLAIN = [case(2, 3, 6, 7, 4, 3), case(3, 2, 5, 5, 1, 2), case(1, 1, 7, 4, 3, 4), case(4, 5, 2, 3, 2, 1)]
+PLAIN = [case(2, 3, 6, 7, 4, 3), case(3, 2, 5, 5, 5, 2), case(5, 4, 7, 5, 3, 4), case(4, 5, 2, 3, 2, 1)]
+SINGLE = [case(1, 2, 4, 5, 3, 2), case(2, 1, 5, 4, 3, 3), case(3, 2, 4, 3, 1, 2), case(2, 3, 4, 4, 5, 4)]
 PADDED = [
     case(2, 3, 5, 6, 4, 3, padding=1),
     case(3, 2, 4, 3, 2, 2, padding=2),
@@ -38,6 +41,8 @@ PAIRS = [
     case(2, 2, 5, 4, 3, 3, padding=(0, 1)),
     case(3, 2, 3, 4, 2, 2, padding=(1, 0)),
 ]
+# Here a misread pair of strides gives wrong values, which tell more than the error that it raises elsewhere.
+ONE_ROW = case(2, 2, 3, 7, 3, 3, stride=(1, 2))
 RELU = [case(2, 3, 5, 6, 4, 3, activation="relu"), case(3, 2, 5, 4, 2, 2, activation="relu")]
 TOGETHER = [
     case(2, 2, 4, 3, 3, (2, 3), stride=(2, 1), padding=(1, 2), activation="relu"),
@@ -92,6 +97,11 @@ def check_forward(unit: Unit) -> None:
         """Each filter's bias is added, once."""
         return output(Conv, rng, case, bias=1)
 
+    @unit.matches_reference(cases=SINGLE, after=[filters])
+    def single(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
+        """It works when an axis has length 1."""
+        return output(Conv, rng, case)
+
     @unit.matches_reference(cases=PADDED, weight=1.5, after=[filters])
     def padding(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """`padding` surrounds the images with zeros."""
@@ -112,7 +122,7 @@ def check_forward(unit: Unit) -> None:
         """The activation is applied."""
         return output(Conv, rng, case, bias=1)
 
-    @unit.matches_reference(cases=TOGETHER, weight=0.5, after=unit.correctness)
+    @unit.judged_by(UNNAMED, cases=TOGETHER, kind="value", weight=0.5, after=unit.correctness)
     def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """All the options work together, on one batch after another."""
         X, W, b = draw(rng, **case)
@@ -150,12 +160,14 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """The gradient for the input is returned."""
         return gradients(Conv, rng, case, "dX")
 
+    plain = [weight_gradient, bias_gradient, input_gradient]
+
     @gradient(PADDED, 0.5, ahead["padding"], weight_gradient)
     def padded_weights(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """With padding, `dW` is right."""
         return gradients(Conv, rng, case, "dW")
 
-    @gradient(PADDED, 1, ahead["padding"], input_gradient)
+    @gradient(PADDED, 2, ahead["padding"], input_gradient)
     def padded_input(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """With padding, the gradient for the input is right."""
         return gradients(Conv, rng, case, "dX")
@@ -170,11 +182,14 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """With a stride, the gradient for the input is right."""
         return gradients(Conv, rng, case, "dX")
 
-    plain = [weight_gradient, bias_gradient, input_gradient]
-
-    @gradient(PAIRS, 1, ahead["pairs"], *unit.correctness)
+    @gradient([*PAIRS, ONE_ROW], 1, ahead["pairs"], ahead["single"], *unit.correctness)
     def pairs(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """Each size may be a (vertical, horizontal) pair."""
+        return gradients(Conv, rng, case)
+
+    @gradient(SINGLE, 0.5, ahead["single"], *plain)
+    def single(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
+        """It works when an axis has length 1."""
         return gradients(Conv, rng, case)
 
     @gradient(RELU, 1.5, ahead["bias"], ahead["activation"], *plain)
@@ -182,7 +197,10 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """Every gradient passes back through the activation."""
         return gradients(Conv, rng, case)
 
-    @unit.matches_differences(cases=TOGETHER, weight=0.5, after=[forward, *unit.correctness])
+    # Passing this excuses the failures that it relies on, so it relies only on what its cases also try.
+    tried = [check for check in (*forward.correctness, *unit.correctness) if check.id != "single"]
+
+    @unit.matches_differences(cases=TOGETHER, weight=0.5, after=tried)
     def numerical_gradient(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """The gradients agree with central differences of your own forward pass."""
         X, W, b = draw(rng, **case)
@@ -217,7 +235,7 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         both_passes(layer, rng.randn(*X.shape), rng)
         return both_passes(layer, X, rng)
 
-    @gradient(TOGETHER, 0.5, *forward.correctness[1:], *unit.correctness)
+    @unit.judged_by(UNNAMED, cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unit.correctness])
     def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """All the options work together, the penalty included."""
         return gradients(Conv, rng, case, reg=0.7)

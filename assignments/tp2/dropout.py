@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from grader.checks import Array, Rng, Trial, Unit
 
 from .masks import follows_seed, independent, right_rate, right_scale, same_mask, same_scale, unchanged
@@ -56,8 +54,10 @@ def check_forward(unit: Unit) -> None:
     def test_mode(Dropout: Any, rng: Rng, drop_rate: float) -> dict[str, Any]:
         """In test mode, the output is the input."""
         new, trained, X = Dropout(drop_rate), Dropout(drop_rate), draw(rng)
-        trained.forward(X)
-        return {"A": np.array([layer.forward(X, mode="test") for layer in (new, trained)])}
+        return {
+            "in training": trained.forward(X),
+            "A": [layer.forward(X, mode="test") for layer in (new, trained)],
+        }
 
     @unit.judged_by(follows_seed, after=[independence])
     def seed(Dropout: Any, rng: Rng) -> dict[str, Any]:
@@ -101,6 +101,6 @@ def check_backward(unit: Unit, forward: Unit) -> None:
     def test_mode(Dropout: Any, rng: Rng, drop_rate: float) -> dict[str, Any]:
         """In test mode, the gradient passes unchanged."""
         layer = Dropout(drop_rate)
-        layer.forward(draw(rng))
+        earlier = layer.forward(draw(rng))
         layer.forward(draw(rng), mode="test")
-        return {"dX": layer.backward(draw(rng), mode="test")}
+        return {"in training": earlier, "dX": layer.backward(draw(rng), mode="test")}

@@ -95,9 +95,10 @@ def right_scale(trial: Trial) -> Findings:
 
 
 def unchanged(trial: Trial) -> Findings:
-    """The one observation is the layer's input, as the reference's is."""
-    ((name, given),) = trial.expected.items()
-    seen, keep = trial[name], 1 - trial.sizes["drop_rate"]
+    """A layer that drops in training hands back its input, `A` or `dX`, in test mode."""
+    yield from drops_some(trial["in training"] == 0)
+    name = "A" if "A" in trial.expected else "dX"
+    seen, given, keep = trial[name], trial.expected[name], 1 - trial.sizes["drop_rate"]
     causes = {keep: "plain-dropout", 1 / keep: "test-mode-ignored"}
     drops = 0 < np.count_nonzero(seen) < seen.size
     cause = "test-mode-ignored" if drops else factor_cause(trial, seen, given, causes)

@@ -15,7 +15,8 @@ def case(N: int, C: int, height: int, width: int, pooling_size: Any, stride: Any
     return {"N": N, "C": C, "height": height, "width": width, "pooling_size": pooling_size, "stride": stride}
 
 
-TILED = [case(2, 3, 6, 8, 2, 2), case(3, 2, 6, 6, 3, 3), case(1, 4, 8, 4, 4, 4), case(4, 1, 4, 6, 2, 2)]
+TILED = [case(2, 3, 6, 8, 2, 2), case(3, 2, 6, 6, 3, 3), case(2, 4, 12, 8, 4, 4), case(4, 5, 4, 6, 2, 2)]
+SINGLE = [case(1, 2, 4, 6, 2, 2), case(2, 1, 6, 4, 2, 2), case(2, 3, 4, 4, 4, 4)]
 APART = [case(2, 3, 5, 8, 2, 3), case(3, 2, 7, 7, 3, 4)]
 OVERLAPPING = [case(2, 3, 5, 6, 3, 1), case(3, 2, 7, 9, 3, 2), case(2, 2, 4, 3, 2, 1)]
 PAIRS = [case(2, 3, 4, 9, (2, 3), (2, 3)), case(3, 2, 7, 4, (3, 2), (2, 1)), case(2, 2, 5, 7, 3, (1, 2))]
@@ -63,6 +64,11 @@ def check_forward(unit: Unit) -> None:
     def negative(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """A maximum may be negative."""
         return output(Pool, rng, case, sign=-1)
+
+    @unit.matches_reference(cases=SINGLE, weight=0.5, after=[maxima])
+    def single(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
+        """It works when an axis has length 1."""
+        return output(Pool, rng, case)
 
     @unit.matches_reference(cases=OVERLAPPING + APART, weight=2, after=[maxima])
     def stride(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
@@ -116,9 +122,15 @@ def check_backward(unit: Unit, forward: Unit) -> None:
     def numerical_gradient(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """The gradient agrees with central differences of your own forward pass."""
         layer, X = new_layer(Pool, **case), draw(rng, **case) * [[[[1]]], [[[-1]]]]
-        dA = rng.standard_normal(np.shape(layer.forward(X)))
+        dA = rng.randn(2, 2, 2, 3)  # not any shape, or two passes that hand back their input would agree
+        layer.forward(X)
         dX = layer.backward(dA)
         return {"dX": (dX, central_differences(lambda x: np.sum(new_layer(Pool, **case).forward(x) * dA), X))}
+
+    @unit.matches_reference(cases=SINGLE, kind="gradient", weight=0.5, after=[ahead["single"], routing])
+    def single(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
+        """It works when an axis has length 1."""
+        return gradient(Pool, rng, case)
 
     @unit.matches_reference(cases=TILED[:2], kind="behaviour", weight=0.5, after=[ahead["maxima"], routing])
     def second_call(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
