@@ -11,7 +11,7 @@ Shape = tuple[int, ...]
 ROWS, IMAGES = (40, 26), (6, 4, 8, 10)
 CALLS = 12
 # At 0.5, keeping and dropping look the same. No two of the factors that the judges name meet at these rates.
-RATES = [{"drop_rate": 0.2}, {"drop_rate": 0.7}]
+RATES: list[dict[str, Any]] = [{"drop_rate": 0.2}, {"drop_rate": 0.7}]
 
 
 def draw(rng: Rng, shape: Shape = ROWS) -> Array:

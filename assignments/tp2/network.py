@@ -1,11 +1,12 @@
 """Checks for the layers together. The last layer is a convolution and the loss a squared error: TP1 has no part."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Rng, Unit, central_differences
+from grader.checks import Array, Findings, Rng, Trial, Unit, central_differences
 
 from ..digits import CLASSES, accurate, split
 from .convolution import layer_with
@@ -40,6 +41,12 @@ def as_batch(images: Array, rng: Rng) -> Array:
     return (images / 255 - 0.13 + 0.01 * rng.randn(*images.shape))[:, None]
 
 
+def keeps_up(trial: Trial) -> Findings:
+    """So short a training is sometimes unlucky. The bar then drops to four fifths of the reference's accuracy."""
+    reference = np.mean(trial.expected["predictions"] == trial.withheld["labels"])
+    yield from accurate(replace(trial, threshold=min(trial.threshold, round(0.8 * reference, 2))))
+
+
 def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[Unit]) -> None:
     @unit.matches_reference(cases=[{"N": 3}], kind="gradient", after=conv + pool)
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:
@@ -62,7 +69,7 @@ def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[
 
     digits = partial(split, train=TRAIN, test=TEST)
 
-    @unit.judged_by(accurate, kind="training", weight=2, data=digits, threshold=0.25, after=conv + pool)
+    @unit.judged_by(keeps_up, kind="training", weight=2, data=digits, threshold=0.3, after=conv + pool)
     def learns_digits(
         code: Any, rng: Rng, images: Array, labels: Array, test_images: Array
     ) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def im2col(
     """Return the matrix of the windows of X, which is (N, channel, height, width)."""
     framed = np.zeros((N, channel, height + 2 * pad_h, width + 2 * pad_w), X.dtype)
     framed[:, :, pad_h : pad_h + height, pad_w : pad_w + width] = X
-    windows = sliding_window_view(framed, (channel, Fheight, Fwidth), axis=(1, 2, 3))  # type: ignore[call-overload]
+    windows = sliding_window_view(framed, (channel, Fheight, Fwidth), axis=(1, 2, 3))
     return windows[:, 0, ::stride_height, ::stride_width].reshape(-1, channel * Fheight * Fwidth).T.copy()
 
 
