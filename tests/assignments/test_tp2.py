@@ -26,6 +26,12 @@ def exam():
         yield opened
 
 
+@pytest.fixture
+def no_variants(exam, monkeypatch):
+    """Running every variant of a unit takes seconds, and `grader verify` shows that each is named."""
+    monkeypatch.setattr(exam.key, "variants", [])
+
+
 def graded(exam, files, *only):
     return grade(exam, text_sources(files), "student", only=only or None)
 
@@ -124,16 +130,19 @@ def test_the_cython_module_need_not_be_there(exam):
         ("maxpool_backward", {"c, top + row, left + column]": "c][X[n, c] == window.max()]"}),
     ],
 )
+@pytest.mark.usefixtures("no_variants")
 def test_a_gradient_that_tiny_or_square_inputs_would_hide_fails(exam, unit, replace):
     result = graded(exam, edited(unit, replace), unit)
     assert result.score < 0.9 * result.max_score
 
 
+@pytest.mark.usefixtures("no_variants")
 def test_a_size_written_in_the_code_is_named(exam):
     files = edited("conv_forward", {"padded[n, :,": "padded[n, [*range(3)],"})
     assert diagnoses(graded(exam, files, "conv_forward")) == {"hard-coded-size"}
 
 
+@pytest.mark.usefixtures("no_variants")
 def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(exam):
     slips = [
         Variant("edit", "conv_forward", 0, "", {'["forward"](H)': '["forward"](H).squeeze()'}),
@@ -142,7 +151,8 @@ def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(exam)
     result = graded(
         exam, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward"
     )
-    assert diagnoses(result) == {"lost-axis", "shares-overwritten"}
+    charged = {name for name, check in faults(result).items() if check.status != "blocked"}
+    assert charged == {"conv_forward.single", "conv_backward.weight_gradient"}
 
 
 def test_layers_that_only_call_the_fast_ones_earn_nothing(exam):
@@ -160,6 +170,7 @@ class Conv2DNaive(Conv2D):
     assert diagnoses(result) == {"delegates"}
 
 
+@pytest.mark.usefixtures("no_variants")
 def test_layers_that_hand_back_their_input_earn_nothing(exam):
     def stub(path):
         returns = iter(["X", "dA"])
