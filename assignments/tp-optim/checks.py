@@ -40,13 +40,13 @@ descent.check_optimizer(
     momentum,
     settings=[{"lr": 0.1, "momentum": 0.6}, {"lr": 0.3, "momentum": 0.85}],
     in_valley={"lr": 0.04, "momentum": 0.8},
-    on_digits={"lr": 0.3, "momentum": 0.7},
+    on_digits={"lr": 0.1, "momentum": 0.7},
 )
 descent.check_optimizer(
     adagrad,
     settings=[{"lr": 0.2}, {"lr": 0.7}],
     in_valley={"lr": 0.9},
-    on_digits={"lr": 0.05},
+    on_digits={"lr": 0.02},
     has_eps=True,
 )
 descent.check_optimizer(

@@ -28,7 +28,7 @@ def advance(optimizer: Any, params: Arrays, grads: Arrays) -> Arrays:
     updated = given | returned if isinstance(returned, dict) else given
     for name, value in params.items():
         if np.squeeze(updated[name]).shape != value.squeeze().shape:
-            raise ValueError(f"{name}: {value.shape} → {np.shape(updated[name])}")
+            raise ValueError(f"{name} went from shape {value.shape} to {np.shape(updated[name])}")
     return {name: np.reshape(updated[name], value.shape) for name, value in params.items()}
 
 
@@ -39,11 +39,14 @@ def draw_gradient(rng: Rng, shape: tuple[int, ...]) -> Array:
 
 def moves(optimizer: Any, rng: Rng, shapes: Shapes, still: int = 0) -> Arrays:
     """What each step adds to each parameter. The first `still` entries get no gradient for the first steps."""
-    params, observed = {name: rng.randn(*shape) for name, shape in shapes.items()}, {}
+    params = {name: rng.randn(*shape) for name, shape in shapes.items()}
+    observed: Arrays = {}
     for t in range(1, STEPS + 1):
         grads = {name: draw_gradient(rng, shape) for name, shape in shapes.items()}
-        grads["W"].flat[: still if t <= 2 else 0] = 0
-        grads["W"].flat[-1] *= t != 4  # an entry with no gradient still has a past
+        if t <= 2:
+            grads["W"].flat[:still] = 0
+        if t == 4:
+            grads["W"].flat[-1] = 0  # an entry with no gradient still has a past
         updated = advance(optimizer, params, grads)
         observed |= {f"Δ{name}_{t}": updated[name] - params[name] for name in params}
         params = updated

@@ -34,4 +34,4 @@ def paths_chart(trial: Trial) -> Chart:
         is_inside = np.logical_and.accumulate((np.abs(ours) <= FRAME).all(axis=1))
         series.append(Series(_("Yours"), tuple(ours[is_inside, 0]), tuple(ours[is_inside, 1])))
     series.append(Series(_("Reference"), tuple(theirs[:, 0]), tuple(theirs[:, 1]), "reference"))
-    return Chart(_("Path down a narrow valley, whose bottom is at (0, 0)"), "w[0]", "w[1]", tuple(series))
+    return Chart(_("Path down a narrow valley"), "w[0]", "w[1]", tuple(series))

@@ -109,7 +109,7 @@ def with_bodies(exam, bodies):
     for unit, body in bodies.items():
         target = exam.material.assignment.units[unit].target
         text = files[target.file]
-        region = REGION.search(text, text.index(target.name))
+        region = REGION.search(text, text.index(f" {target.name}"))
         code = textwrap.indent(textwrap.dedent(body), region[1])
         files[target.file] = f"{text[: region.start()]}{code}\n{text[region.end() :]}"
     return graded(exam, files, bodies)
