@@ -29,9 +29,7 @@ full_batch = unit("full_batch", "Batch descent", FULL_BATCH)
 stochastic = unit("stochastic", "Stochastic descent", STOCHASTIC)
 minibatch = unit("minibatch", "Mini-batch descent", MINIBATCH)
 plane = unit("plane", "Decision boundaries", uses=[PERCEPTRON, HINGE, LOGISTIC, MULTICLASS, *DESCENTS])
-digits = unit(
-    "digits", "Handwritten digits", uses=[HINGE, MULTICLASS, ONE_VS_ALL, L1, L2, FULL_BATCH, MINIBATCH]
-)
+digits = unit("digits", "Handwritten digits", uses=[HINGE, MULTICLASS, ONE_VS_ALL, L1, L2, MINIBATCH])
 
 losses.check_with_margin(perceptron, losses.TWO_CLASSES)
 losses.check_with_margin(hinge, losses.TWO_CLASSES)

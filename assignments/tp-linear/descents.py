@@ -51,7 +51,8 @@ def sized(trial: Trial, size: int) -> Findings:
         size=size,
         wrong=int(wrong[0]) if wrong.size else size,
     )
-    yield holds(not wrong.size, message, cause="whole-set" if (sizes == N).all() else None)
+    is_whole = (sizes == N).all() and len(sizes) > EPOCHS
+    yield holds(not wrong.size, message, cause="whole-set" if is_whole else None)
 
 
 def covering(trial: Trial, size: int) -> Findings:

@@ -99,13 +99,12 @@ def check_digits(unit: Unit, units: Mapping[str, Unit]) -> None:
         after = [units[part] for part in parts]
         return unit.judged_by(judge, kind="training", data=split, threshold=threshold, after=after)
 
-    @declare("hinge", "full_batch", threshold=0.7, judge=tells_parity)
+    @declare("hinge", "minibatch", threshold=0.65, judge=tells_parity)
     def odd_or_even(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
-        """Your hinge loss, with batch descent, tells odd digits from even ones."""
+        """Your hinge loss, with mini-batch descent, tells odd digits from even ones."""
         X, t = with_bias(images), 2 * (labels % 2) - 1
-        w, losses = by_full_batch(
-            code, objective(code.binary_hinge_loss), X, start(rng, X.shape[1]), t, 0.1, 60
-        )
+        loss = objective(code.binary_hinge_loss)
+        w, losses = by_minibatch(code, loss, X, start(rng, X.shape[1]), t, 0.1, 5)
         return {"predictions": with_bias(test_images) @ w > 0, "losses": losses}
 
     @declare("multiclass", "l1", "minibatch", threshold=0.7)
