@@ -7,11 +7,11 @@ units:
   perceptron: 0.75
   hinge: 0.75
   logistic: {points: 1, tolerance: 3e-3}  # leaves room for a guard inside the logarithms
-  multiclass: 1.25
+  multiclass: {points: 1.25, slowdown: 30}  # its loop is the lightest
   one_vs_all: 1.25
   # The penalties, 1.
   l1: 0.5
-  l2: 0.5
+  l2: {points: 0.5, slowdown: 1000}  # the trace of W Wᵀ has no loop, yet is as slow as one: counting decides
   # The descents, 2.5.
   full_batch: 0.75
   stochastic: 0.75

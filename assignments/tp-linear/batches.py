@@ -12,19 +12,20 @@ from grader.checks import Array, Rng
 
 Batch = tuple[Array, Array, Array]
 
-MIXED = (-1.2, 0.4, 1.2, -0.4, 0.8, 2.0)
-"""Samples that are misclassified, right by less than 1, and right by more."""
+MIXED = (-1.2, 0.4, 1.05, -0.4, 0.95, 2.0, -0.05, 0.05)
+"""Samples that are misclassified, right by less than 1, and right by more, some of them only just."""
 CLEAR = (1.2, 2.0, 1.6)
 UNDISPUTED = (-0.4, 1.2, -1.2)
 """None is right by less than 1, where the lecture's hinge gradient departs from the derivative."""
+JITTER = 0.02
 
 
 def signed(rng: Rng, N: int, D: int, margins: Sequence[float] = MIXED) -> Batch:
-    """Labels of -1 and +1. The first is -1, and each margin meets both labels in a long batch."""
+    """Labels of -1 and +1. The first is -1, and the two do not alternate in step with the margins."""
     X, w = rng.randn(N, D), rng.randn(D)
     w *= rng.uniform(1.2, 1.6) / np.linalg.norm(w)
     t = np.resize([-1, 1, 1, 1, -1, -1, 1], N)
-    scores = t * (np.resize(margins, N) + rng.uniform(-0.1, 0.1, N))
+    scores = t * (np.resize(margins, N) + rng.uniform(-JITTER, JITTER, N))
     return X + np.outer(scores - X @ w, w) / (w @ w), w, t
 
 
@@ -40,7 +41,7 @@ def ranked(rng: Rng, N: int, D: int, C: int, margins: Sequence[float] = MIXED, s
     lots[rows, t] = 1
     scores = -spacing * lots.argsort().argsort()
     scores[rows, t] = np.resize(margins, N)
-    scores += rng.uniform(-0.04, 0.04, (N, C)) + rng.randn(N, 1) - scores.mean(axis=1, keepdims=True)
+    scores += rng.uniform(-JITTER, JITTER, (N, C)) + rng.randn(N, 1) - scores.mean(axis=1, keepdims=True)
 
     directions, triangle = np.linalg.qr(rng.randn(D, C))
     directions *= np.sign(np.diag(triangle))  # the same from any linear algebra library

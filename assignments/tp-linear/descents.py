@@ -9,14 +9,17 @@ from grader.checks import Array, Check, Findings, Rng, Trial, Unit, _, holds
 
 from .toys import FEATURES, Bowl, Ledger, inseparable
 
-RUNS = [{"N": 6, "lr": 0.05, "epochs": 4}, {"N": 8, "lr": 0.03, "epochs": 3}]
+RUNS = [
+    {"N": 6, "shape": (FEATURES, 3), "lr": 0.05, "epochs": 4},
+    {"N": 8, "shape": (FEATURES,), "lr": 0.03, "epochs": 3},
+]
 EPOCHS = 25
 """Enough that a sampler with replacement misses a sample less than once in a hundred million runs."""
 
 
-def descend(fit: Any, rng: Rng, N: int, lr: float, epochs: int, **options: Any) -> dict[str, Any]:
-    """The first run has a matrix of weights, and the second a vector."""
-    shape = (FEATURES, 3) if N == RUNS[0]["N"] else (FEATURES,)
+def descend(
+    fit: Any, rng: Rng, N: int, shape: tuple[int, ...], lr: float, epochs: int, **options: Any
+) -> dict[str, Any]:
     X, t = inseparable(N)
     W, history = fit(Bowl(rng, shape), X, rng.randn(*shape), t, lr, epochs, **options)
     return {"W": W, "history": history}

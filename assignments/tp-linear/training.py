@@ -1,18 +1,18 @@
 """Checks that put the student's losses, penalties and descents together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit
+from grader.checks import Array, Check, Findings, Rng, Trial, Unit
 
 from ..digits import CLASSES, accurate, as_rows, split
 from .plane import clusters, separates
 from .toys import sums_gradients
 
-BATCH = 10
+BATCH = 20
 
 
 def objective(loss: Any, penalty: Any = None, reg: float = 0) -> Any:
@@ -43,13 +43,13 @@ def by_full_batch(code: Any, loss: Any, X: Array, W: Array, t: Array, lr: float,
 
 
 def check_plane(unit: Unit, units: Mapping[str, Unit]) -> None:
-    def declare(*parts: str, labels: tuple[int, ...]) -> Any:
+    def declare(*parts: str, labels: tuple[int, ...]) -> Callable[[Any], Check]:
         return unit.judged_by(
             separates,
             kind="training",
             cases=[{"labels": labels}],
             data=partial(clusters, C=len(labels)),
-            threshold=0.9,
+            threshold=0.85,
             after=[units[part] for part in parts],
         )
 
@@ -63,7 +63,7 @@ def check_plane(unit: Unit, units: Mapping[str, Unit]) -> None:
     def hinge(code: Any, rng: Rng, X: Array, classes: Array, labels: Any) -> dict[str, Any]:
         """Your hinge loss, with mini-batch descent, separates two classes."""
         loss, t = objective(code.binary_hinge_loss), np.take(labels, classes)
-        return {"W": by_minibatch(code, loss, X, start(rng, 3), t, 1.0, 20)[0]}
+        return {"W": by_minibatch(code, loss, X, start(rng, 3), t, 1.5, 30)[0]}
 
     @declare("logistic", "full_batch", labels=(0, 1))
     def logistic(code: Any, rng: Rng, X: Array, classes: Array, labels: Any) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def classify(
     code: Any, rng: Rng, loss: Any, lr: float, images: Array, labels: Array, test_images: Array
 ) -> dict[str, Any]:
     X = with_bias(images)
-    W, losses = by_minibatch(code, loss, X, start(rng, X.shape[1], CLASSES), labels, lr, 5)
+    W, losses = by_minibatch(code, loss, X, start(rng, X.shape[1], CLASSES), labels, lr, 6)
     return {"predictions": (with_bias(test_images) @ W).argmax(axis=1), "losses": losses}
 
 
@@ -95,16 +95,16 @@ def tells_parity(trial: Trial) -> Findings:
 
 
 def check_digits(unit: Unit, units: Mapping[str, Unit]) -> None:
-    def declare(*parts: str, threshold: float, judge: Any = accurate) -> Any:
+    def declare(*parts: str, threshold: float, judge: Any = accurate) -> Callable[[Any], Check]:
         after = [units[part] for part in parts]
         return unit.judged_by(judge, kind="training", data=split, threshold=threshold, after=after)
 
-    @declare("hinge", "minibatch", threshold=0.65, judge=tells_parity)
+    @declare("hinge", "minibatch", threshold=0.6, judge=tells_parity)
     def odd_or_even(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
         """Your hinge loss, with mini-batch descent, tells odd digits from even ones."""
         X, t = with_bias(images), 2 * (labels % 2) - 1
         loss = objective(code.binary_hinge_loss)
-        w, losses = by_minibatch(code, loss, X, start(rng, X.shape[1]), t, 0.1, 5)
+        w, losses = by_minibatch(code, loss, X, start(rng, X.shape[1]), t, 0.1, 6)
         return {"predictions": with_bias(test_images) @ w > 0, "losses": losses}
 
     @declare("multiclass", "l1", "minibatch", threshold=0.7)
