@@ -316,6 +316,13 @@ one-update-per-epoch:
     - {units: [stochastic], replace: {"permutation(len(X))": "permutation(len(X))[:1]"}}
     - {units: [minibatch], replace: {"range(0, len(X), batch_size)": "[0]"}}
 
+extra-batch:
+  hint: >
+    When `batch_size` divides the number of samples, each epoch makes one update too many. Look for a last batch
+    that is empty.
+  forms:
+    - {units: [minibatch], replace: {"range(0, len(X),": "range(0, len(X) + 1,"}}
+
 decay-ignored:
   hint: The learning rate stays the same when `decay` is true.
   forms:

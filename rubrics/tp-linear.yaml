@@ -67,6 +67,7 @@ credit:
   step-divided: 0.5
   epoch-short: 0.75
   one-update-per-epoch: 0.25
+  extra-batch: 0.75
   decay-ignored: 0
   decay-always: 0.75
   decay-compounded: 0.5
