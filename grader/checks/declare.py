@@ -57,6 +57,7 @@ class Check:
     axes: Mapping[str, str] = field(default_factory=dict)
     naive: "Unit | None" = None
     shortcuts: tuple[str, ...] = ()
+    forfeit: bool = False
 
     @property
     def name(self) -> str:
@@ -134,9 +135,14 @@ class Unit:
         }
         return partial(self._add, "loop_free", judge, options | fixed)
 
-    def own_loops(self, instead_of: Iterable[str], **options: Unpack[Options]) -> Declarer:
-        """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`."""
-        defaults = {"kind": "vectorization", "shortcuts": tuple(instead_of)}
+    def own_loops(
+        self, instead_of: Iterable[str], *, forfeit: bool = False, **options: Unpack[Options]
+    ) -> Declarer:
+        """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`.
+
+        With `forfeit`, a unit that only calls one fails all of its checks. That suits code that is supplied.
+        """
+        defaults = {"kind": "vectorization", "shortcuts": tuple(instead_of), "forfeit": forfeit}
         return partial(self._add, "own_loops", Trial.same_as_reference, defaults | options)
 
     def _add(self, method: Method, judge: Judge, options: Mapping[str, Any], probe: Probe) -> Check:

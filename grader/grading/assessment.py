@@ -10,7 +10,7 @@ from grader.errors import GraderError
 from grader.grading import problems
 from grader.grading.attempt import Attempt
 from grader.grading.causes import Causes, numeric_cause
-from grader.grading.judging import from_claims, hear, in_case, verdict
+from grader.grading.judging import Hearing, from_claims, hear, in_case, verdict
 from grader.grading.key import Outcomes
 from grader.grading.loops import LOOP_CAUSES, LoopJudge
 from grader.results import CheckResult, Flag
@@ -35,6 +35,7 @@ class Assessment:
         self._attempt, self._exam, self._earlier = attempt, attempt.exam, earlier
         self._own_session, self._verbose = own_session, verbose
         self._seen: dict[Check, Outcomes] = {}
+        self._unexplained: dict[Check, list[Hearing]] = {}
         self._causes = Causes(attempt, self._seen)
         self.faults: list[Flag] = []
         self.scaled: set[str] = set()
@@ -54,8 +55,12 @@ class Assessment:
             results[check] = self._guarded(check, partial(self._judge, check))
         if self._is_stub(results):
             return {check: not_written(check) for check in checks}
+        for check in self._unexplained:  # only now, since it runs every variant
+            results[check] = self._guarded(check, partial(self._explain, check, results[check]))
         for check in (check for check in checks if check.is_about_loops):
             results[check] = self._guarded(check, partial(self._judge_loops, check))
+            if check.forfeit and results[check].diagnosis == "delegates":
+                return {each: _forfeited(each, results[check]) for each in checks}
         return {check: results[check] for check in checks}
 
     def _guarded(self, check: Check, step: Callable[[], T]) -> T | CheckResult:
@@ -77,7 +82,7 @@ class Assessment:
         telling = [
             (results[check], ours)
             for check in self._attempt.unit.correctness
-            if check in self._seen
+            if check in self._seen and check.method != "differences"  # the identity passes those
             for ours, theirs in zip(self._seen[check], self._attempt.expected(check), strict=True)
             if not theirs.idle or self._is_unwritten(ours)
         ]
@@ -119,8 +124,13 @@ class Assessment:
             result = problems.raised(check, crashed.outcome.problem, attempt.tree, exam.rubric.sandbox_limits)
             result = dataclasses.replace(result, message=in_case(result.message, crashed.sizes))
             result = problems.with_calls(result, crashed.outcome.calls, crashed.outcome.transcript)
-        if result.status != "pending" and (cause := self._causes.name(check, hearings)):
-            status = "passed" if cause.id in exam.rubric.accept else result.status
+        if result.status != "pending":
+            self._unexplained[check] = hearings
+        return result
+
+    def _explain(self, check: Check, result: CheckResult) -> CheckResult:
+        if cause := self._causes.name(check, self._unexplained[check]):
+            status = "passed" if cause.id in self._exam.rubric.accept else result.status
             return dataclasses.replace(result, status=status, diagnosis=cause.id, hint=cause.hint)
         return result
 
@@ -129,6 +139,11 @@ class Assessment:
         others = (self._earlier.get(each.name) for unit in units for each in unit.checks)
         use_clock = not any(each and each.diagnosis in LOOP_CAUSES for each in others)
         return LoopJudge(self._attempt, check, self._causes.recognised, use_clock, self._own_session).judge()
+
+
+def _forfeited(check: Check, found: CheckResult) -> CheckResult:
+    """Whatever the unit gets right is the work of the code that it calls."""
+    return verdict(check, "failed", found.message, diagnosis=found.diagnosis, hint=found.hint)
 
 
 def not_written(check: Check) -> CheckResult:

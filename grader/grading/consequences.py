@@ -48,6 +48,10 @@ def _consistent_gradients(differences: Check, known: Verdicts) -> Verdicts:
     }
 
 
+def _is_not_own_work(result: CheckResult) -> bool:
+    return result.status == "missing" or result.diagnosis == "delegates"
+
+
 def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
     result = known[check.name]
     relied_on = [each for each in check.prerequisites if each.name in known]
@@ -56,7 +60,7 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
     causes = [each for each in relied_on if known[each.name].status != "passed"]
     if result.status == "passed":
         stubs = [
-            each for each in causes if known[each.name].status == "missing" and each.unit is not check.unit
+            each for each in causes if each.unit is not check.unit and _is_not_own_work(known[each.name])
         ]
         causes = stubs or [each for each in causes if each in check.requires]
     elif result.status == "timeout" and not causes:  # right, but too slow to be trained

@@ -76,12 +76,21 @@ def _drawable(chart: Chart) -> Chart:
 
 def behaves_like(exam: Exam, check: Check, seen: Outcomes, variants: Variants) -> bool:
     """Whether these variants explain every case. Raising the same exception counts, but not everywhere."""
-    expected = exam.key.expected(check, variants)
-    if expected is None or all(outcome.problem for outcome in seen):
+    if all(outcome.problem for outcome in seen) or (expected := exam.key.expected(check, variants)) is None:
         return False
-    if [o.problem and o.problem.type for o in seen] != [o.problem and o.problem.type for o in expected]:
-        return False
-    return all(each.passed or each.outcome.problem for each in hear(exam, check, seen, expected))
+    # A variant that only ever differs by raising must do so in the same words: the type alone says too little.
+    reference = exam.key.expected(check) or ()
+    is_only_raising = any(each.problem for each in seen) and _all_pass(hear(exam, check, seen, reference))
+    ours, theirs = ([_raised(each, is_only_raising) for each in outcomes] for outcomes in (seen, expected))
+    return ours == theirs and _all_pass(hear(exam, check, seen, expected))
+
+
+def _raised(outcome: Outcome, with_message: bool) -> tuple[str, str] | None:
+    return (outcome.problem.type, outcome.problem.message * with_message) if outcome.problem else None
+
+
+def _all_pass(hearings: Iterator[Hearing]) -> bool:
+    return all(each.passed or each.outcome.problem for each in hearings)
 
 
 def verdict(check: Check, status: Status, message: str = "", **details: Any) -> CheckResult:

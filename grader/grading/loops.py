@@ -70,8 +70,8 @@ class LoopJudge:
             )
             return self._with_chart(verdict(check, "failed", message, diagnosis="too-slow", hint=hint))
         advice = _(
-            "There is no loop, but this is slower than it could be. Look for an array that is built only to "
-            "keep a small part of it, such as its diagonal."
+            "There is no loop, but this is slower than it could be. Look for work that is done twice, or "
+            "for a large array of which only a small part is kept."
         )
         return self._with_chart(
             verdict(check, "passed", message, advice=advice if slowdown.reported > CLUMSY else "")

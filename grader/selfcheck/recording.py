@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.checks.declare import Check, Unit
 from grader.course.variants import Variant
 from grader.grading.key import Key, Outcomes, Variants
-from grader.sandbox.replies import Outcome, Problem, encode_outcomes, read_reply
+from grader.sandbox.replies import encode_outcomes, read_reply
 
 PUBLIC_SEED = "the seed of every self-check"
 INDEX = "index.json"
@@ -31,21 +31,12 @@ def record(key: Key, checks: Iterable[Check], accepted: Sequence[str], path: Pat
         for variants in ((), *((variant,) for variant in ours), *pairs):
             if outcomes := key.expected(check, variants):
                 unneeded = {"calls": (), "seconds": 0.0} if variants else {"calls": ()}
-                frame = encode_outcomes(
-                    tuple(_without_words(each).model_copy(update=unneeded) for each in outcomes)
-                )
+                frame = encode_outcomes(tuple(each.model_copy(update=unneeded) for each in outcomes))
                 index[_question(check, variants)] = name = hashlib.sha256(frame).hexdigest()[:16]
                 frames[name] = frame
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in {INDEX: json.dumps(index).encode(), **frames}.items():
             archive.writestr(name, content)
-
-
-def _without_words(outcome: Outcome) -> Outcome:
-    """An exception's text may quote a variant's code, and only its type is compared."""
-    return outcome.model_copy(
-        update={"problem": outcome.problem and Problem(type=outcome.problem.type, message="")}
-    )
 
 
 def _question(check: Check, variants: Variants) -> str:

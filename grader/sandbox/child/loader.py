@@ -86,6 +86,8 @@ class Loader:
         if dotted not in links:
             if name.partition(".")[0] in standins.INERT_LIBRARIES:
                 return standins.inert_library(name)
+            if name.partition(".")[0] == "grader":
+                raise ImportError("the grader's own code is not for use in an answer")
             if level:
                 raise ImportError(f"there is no file for the relative import {dotted!r}")
             return builtins.__import__(name, None, None, fromlist)

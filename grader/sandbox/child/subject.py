@@ -65,14 +65,17 @@ class Recorder:
         record = [name, args, options]
         (self._first if len(self._first) < FIRST_CALLS else self._last).append(record)
         positional, named = self.give(args), {key: self.give(value) for key, value in options.items()}
+        is_entry = f"{name}.".startswith(f"{self._entry}.") and not isinstance(target, type)
+        may_be_idle = is_entry and self._idle is not False and self._mode != "time"
+        before = [array.copy() for array in _lent(args)] if may_be_idle else []
         start = CLOCK()
         returned = target(*positional, **named)
         self.seconds += CLOCK() - start
         result = self.take(returned, name)
         record.append(result)
-        is_entry = f"{name}.".startswith(f"{self._entry}.") and not isinstance(target, type)
-        if is_entry and self._idle is not False and self._mode != "time":
-            self._idle = _is_trivial(result, args)
+        if may_be_idle:
+            is_untouched = all(map(np.array_equal, before, _lent(args)))
+            self._idle = is_untouched and _is_trivial(result, (*args, *before))
         return result
 
     def give(self, value: Any) -> Any:
@@ -149,7 +152,15 @@ def _tensor(array: NDArray[Any]) -> Any:
     return torch.tensor(array, dtype=torch.get_default_dtype() if array.dtype.kind == "f" else None)
 
 
+def _lent(args: tuple[Any, ...]) -> list[NDArray[Any]]:
+    """The arrays that go in uncopied, inside a dict. A call that updates one has done something."""
+    values = (value for each in args if isinstance(each, dict) for value in each.values())
+    return [value for value in values if isinstance(value, np.ndarray)]
+
+
 def _is_trivial(result: Any, args: tuple[Any, ...]) -> bool:
+    if isinstance(result, dict):
+        result = list(result.values())
     if isinstance(result, list | tuple):
         return all(_is_trivial(item, args) for item in result)
     if isinstance(result, np.ndarray) and result.dtype.kind in "fiub":
