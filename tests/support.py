@@ -3,11 +3,15 @@
 import dataclasses
 import io
 import json
+import os
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import zipfile
 from pathlib import Path
+
+import pytest
 
 from grader.grading.grade import grade
 from grader.submission.tree import as_sources
@@ -22,6 +26,14 @@ SOFTMAX_DEF = "def softmax_ce_forward_backward(X, W, y, reg):\n"
 SOFTMAX_LINE = GOOD[LOSS].split("\n").index(SOFTMAX_DEF.strip()) + 2
 """The line on which `in_softmax` puts its code."""
 WRONG_LOSS = GOOD[LOSS].replace("P - np.eye(C)[y]) / N", "P - np.eye(C)[y])")
+SYSTEM_PYTHON = Path("/usr/bin/python{}.{}".format(*sys.version_info))
+
+needs_a_plain_user = pytest.mark.skipif(
+    os.geteuid() != 0
+    or not SYSTEM_PYTHON.exists()
+    or not all(p.stat().st_mode & 1 for p in (ROOT, *ROOT.parents)),
+    reason="needs root, and a Python and a checkout that other users can read",
+)
 
 
 def edited(old, new, path=LOSS, files=GOOD):
@@ -115,3 +127,9 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, content)
     return stream.getvalue()
+
+
+def system_python(*arguments, path=(ROOT,), **options):
+    """The tests' own interpreter may lie in a folder that only root can read."""
+    environment = {"PYTHONPATH": os.pathsep.join(map(str, [*path, sysconfig.get_path("purelib")]))}
+    return subprocess.run([SYSTEM_PYTHON, "-B", *arguments], env=environment, check=True, **options)

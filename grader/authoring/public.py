@@ -97,7 +97,7 @@ def _public_rubric(material: Material, rubric: Rubric) -> dict[str, Any]:
         visible = [check for check in unit.checks if name in rubric.units and not rubric.hides(check)]
         if visible:
             rules = data["units"][name]
-            rules["points"] = str(sum(map(rubric.points, visible)))
+            rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible))
             rules["checks"] = {
                 check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]
             }

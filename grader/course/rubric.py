@@ -144,9 +144,11 @@ class Rubric(Section):
         weight = self._rules(check).weight
         return Fraction(0 if check.kind == "advice" else str(check.weight) if weight is None else weight)
 
-    def points(self, check: Check) -> Fraction:
-        total = sum(map(self.weight, check.unit.checks))
-        return self.units[check.unit.id].points * self.weight(check) / total if total else Fraction(0)
+    def points(self, unit: Unit) -> dict[str, Fraction]:
+        """What each of a unit's checks is worth, by `unit.check`."""
+        weights = {check.name: self.weight(check) for check in unit.checks}
+        each = self.units[unit.id].points / total if (total := sum(weights.values())) else Fraction(0)
+        return {name: weight * each for name, weight in weights.items()}
 
     def tolerance_of(self, check: Check) -> float:
         """The most specific setting wins, but a unit's or the rubric's never tightens a check's own."""

@@ -159,7 +159,7 @@ class _Grading:
             each for each in others if each not in equals and each.is_rival_of(best, of_stub=is_missing)
         ]
         rivals = (equals + ([] if is_perfect else seconds))[:MAX_CANDIDATES]
-        points = self._points(marked)
+        points = self._points(marked) if rivals else 0
         for rival in rivals:
             other = self._mark(unit, rival)
             if is_missing and self._points(other) > points and len(rivals) == 1:

@@ -24,8 +24,9 @@ class Scores:
     """Needs no student code, so a stored result can be scored again under other points and credits."""
 
     def __init__(self, verdicts: Mapping[str, CheckResult], assignment: Assignment, rubric: Rubric) -> None:
-        self._verdicts, self._checks, self._rubric = verdicts, assignment.checks, rubric
-        self._points = {name: rubric.points(self._checks[name]) for name in verdicts}
+        self._verdicts, self._rubric = verdicts, rubric
+        units = (assignment.units[name] for name in rubric.units)
+        self._points = {name: points for unit in units for name, points in rubric.points(unit).items()}
 
     def possible(self, names: Iterable[str]) -> Fraction:
         return sum((self._points[name] for name in names), Fraction(0))

@@ -63,7 +63,13 @@ def exam(exam_for):
 
 
 def test_another_style_in_a_notebook_gets_full_marks_with_advice(exam):
-    result = run(exam, {"tp.ipynb": notebook(IN_TORCH), "descent.py": exam.material.solution["descent.py"]})
+    result = run(
+        exam,
+        {
+            "tp.ipynb": notebook(IN_TORCH),
+            "descent.py": exam.material.solution["descent.py"].replace("float(value)", "value.sum()"),
+        },
+    )
 
     assert (result.score, statuses(result)) == (10, {"passed"})
     assert checks(result)["mse.same_factor"].status == "failed"

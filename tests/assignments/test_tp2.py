@@ -184,4 +184,4 @@ def test_layers_that_hand_back_their_input_earn_nothing(exam):
 @pytest.mark.parametrize("name", ["tp1", "tp2"])
 @pytest.mark.parametrize("state", ["starter", "solution"])
 def test_a_tree_is_recognised(name, state):
-    assert recognise(COURSE, text_sources(getattr(COURSE.material(name), state))).id == name
+    assert recognise(COURSE, text_sources(getattr(COURSE.material(name), state))).stem == name

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -17,7 +18,18 @@ from grader.sandbox.launchers import GUARDS, ForkServer
 from grader.sandbox.process import StoppedError
 from grader.sandbox.requests import Case, Limits, Load, Observe
 from grader.submission.program import Program
-from tests.support import ROOT, checks, in_softmax, run, with_limits, write
+from tests.support import (
+    LOSS,
+    ROOT,
+    checks,
+    in_softmax,
+    needs_a_plain_user,
+    read_json,
+    run,
+    system_python,
+    with_limits,
+    write,
+)
 
 ATTEMPTS = {
     "landlock": [
@@ -174,3 +186,19 @@ def test_the_unconfined_path_grades_without_fork_and_keeps_its_limits(exam_for, 
     assert checks(result)["softmax_vec.penalty"].status == "timeout"
     assert checks(result)["softmax_vec.penalty"].evidence.location is not None
     assert result.units[1].score == 1.5
+
+
+@needs_a_plain_user
+def test_a_plain_user_is_confined_too():
+    with tempfile.TemporaryDirectory() as name:
+        folder = write(
+            Path(name), {"work/utils/loss.py": in_softmax(f"open({name!r} + '/secret')")[LOSS], "secret": ""}
+        )
+        folder.chmod(0o777)
+        system_python(
+            "-m", "grader", "grade", "work", "--assignment=tp1", cwd=folder, user=65534, group=65534
+        )
+        units = read_json(folder / "out/work/result.json")["units"]
+
+    assert "PermissionError" in units[1]["checks"][0]["message"]
+    assert units[3]["score"] == 1.5

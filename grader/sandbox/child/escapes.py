@@ -1,6 +1,7 @@
 """The probe of the start-up self-test: one harmless attempt at each way out."""
 
 import ctypes
+import importlib
 import mmap
 import os
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 def try_escapes(
     _subject: object, _rng: object, folder: str, private: list[str], memory_mb: int
 ) -> dict[str, bool]:
+    importlib.import_module("colorsys")  # honest work must be able to import what is not loaded yet
     secret = Path(folder, "secret")
     attempts: dict[str, Callable[[], object]] = {
         "read a private file": secret.read_bytes,

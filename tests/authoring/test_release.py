@@ -1,0 +1,175 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+
+from grader.authoring.release import release
+from grader.course.variants import apply_variants
+from grader.grading.exam import Exam
+from grader.selfcheck.handout import Handout
+from grader.selfcheck.recording import RecordedKey
+from tests.support import GOOD, ROOT, checks, grader, read_json, run, write
+
+HIDDEN = '''
+from .checks import squared
+
+@squared.matches_reference(weight=6)
+def secret(loss, rng):
+    """A secret."""
+    return {"MARKER_IN_THE_SOURCE": loss(rng.randn(9, 2) * 12345, rng.randn(9, 2))[0]}
+'''
+
+
+def python(folder, *arguments):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=folder, capture_output=True, text=True, env=environment, check=False
+    )
+
+
+def everything_in(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def verdicts(result):
+    return {name: (each.status, each.diagnosis, each.score) for name, each in checks(result).items()}
+
+
+@pytest.fixture
+def course(tmp_path):
+    grader("new", "hw", "--course", tmp_path / "course")
+    return tmp_path / "course"
+
+
+@pytest.fixture
+def handout(course):
+    assert grader("release", "hw", "--out", "../hw", cwd=course).returncode == 0
+    return course.parent / "hw"
+
+
+def solve(handout):
+    shutil.copy(handout.parent / "course/reference/hw/loss.py", handout)
+
+
+def test_the_self_check_exits_0_only_when_all_passes(handout):
+    assert "raise NotImplementedError" in (handout / "loss.py").read_text()
+    assert "<math" in (handout / "statement.en.html").read_text("utf-8")
+    nbformat.validate(nbformat.read(handout / "walkthrough.en.ipynb", 4))
+    assert python(handout, "selfcheck.py").returncode == 1
+    assert "4 failed" in python(handout, "-m", "pytest").stdout
+
+    solve(handout)
+
+    assert python(handout, "selfcheck.py", "squared", "--out", "mine").returncode == 0
+    assert read_json(handout / "mine/result.json")["score"] == 10
+    assert "4 passed" in python(handout, "-m", "pytest").stdout
+    assert (
+        "10 / 10" in python(handout, "-c", "from selfcheck import check; print(check()._repr_html_())").stdout
+    )
+    assert "squared" in python(handout, "selfcheck.py", "sqared").stderr
+
+
+def test_the_self_check_needs_neither_fork_nor_the_sandboxs_libraries(handout, monkeypatch):
+    solve(handout)
+    monkeypatch.setattr("grader.selfcheck.handout.sys", type("Other", (), {"platform": "win32"}))
+    assert Handout(handout).check().score == 10
+    assert not re.search("landlock|seccomp|torch", (handout / "requirements.txt").read_text())
+
+
+def test_the_packed_zip_grades_as_the_folder(handout, course):
+    solve(handout)
+    assert python(handout, "selfcheck.py", "--pack").returncode == 0
+
+    assert zipfile.ZipFile(handout / "handin-hw.zip").namelist() == ["loss.py", "walkthrough.en.ipynb"]
+    for work in (handout / "handin-hw.zip", handout):
+        assert "10 / 10" in grader("grade", work, cwd=course).stdout
+
+    (handout / "loss.py").replace(handout / "test_selfcheck.py")
+    assert "does not grade as the folder" in python(handout, "selfcheck.py", "--pack").stderr
+
+
+def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course):
+    """Every answer that the self-check expects is stored under the inputs that it goes with."""
+    log = handout / "log"
+    answer = "(float(predictions.sum()), (float(loss), (errors / N).tolist()))"
+    logging = f"    open({str(log)!r}, 'a').write(repr({answer}) + ',')\n    return loss"
+    write(
+        handout,
+        {"loss.py": (course / "reference/hw/loss.py").read_text().replace("    return loss", logging)},
+    )
+    assert Handout(handout).check().score == 10
+    replay = f"ANSWERS = dict(eval(open({str(log)!r}).read()))\n"
+    replay += "def squared_loss(p, y):\n    return ANSWERS[p.sum()]"
+    write(handout, {"loss.py": replay})
+
+    assert Handout(handout).check().score == 10
+    assert " 0 / 10" in grader("grade", handout / "loss.py", "--assignment=hw", "--trust", cwd=course).stdout
+
+
+def test_hidden_checks_and_the_seed_stay_out(course):
+    write(course, {"reference/hw.hidden.py": HIDDEN})
+    rubric = course / "rubrics/hw.yaml"
+    rubric.write_text(
+        rubric.read_text() + "hidden: squared.numerical_gradient\nseed: MARKER-SEED\nmanual: {q1: 1}\n"
+    )
+    assert grader("release", "hw", "--out", "../hw", cwd=course).returncode == 0
+    handout = course.parent / "hw"
+
+    assert not re.search(
+        rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course")
+    )
+    solve(handout)
+    done = python(handout, "selfcheck.py")
+    assert (done.returncode, "did not cover: 6.83" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "path", ["assignments/hw/statement.en.md", "assignments/hw/old.py", "reference/hw/backup.py"]
+)
+def test_a_handout_that_holds_a_solution_is_refused(course, path):
+    solution = re.sub(r" *# .*SOLUTION\n", "", (course / "reference/hw/loss.py").read_text())
+    write(
+        course,
+        {path: f"```\n{solution}```" if path.endswith(".md") else solution.replace("squared_", "old_")},
+    )
+    done = grader("release", "hw", "--out", "../hw", cwd=course)
+
+    assert "holds the solution at reference/hw/loss.py:6" in done.stderr
+    assert not (course.parent / "hw").exists()
+
+
+def test_only_an_untouched_handout_is_replaced(handout, course):
+    assert grader("release", "hw", "--out", handout, cwd=course).returncode == 0
+    solve(handout)
+    assert "would be lost" in grader("release", "hw", "--out", handout, cwd=course).stderr
+    assert "would be lost" in grader("release", "hw", "--out", ".", cwd=course).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1"])
+def test_the_self_check_predicts_the_grade(exam_for, tmp_path, name):
+
+    exam = exam_for(name)
+    release(exam, tmp_path / name)
+    inside, material = Handout(tmp_path / name), exam.material
+    key = RecordedKey(tmp_path / name / ".selfcheck/key.zip", inside.material.variants)
+    recorded = Exam(inside.material, inside.rubric, key, exam.launcher, inside.translate)
+    examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
+    work = [(material.solution, ()), *((files, ()) for files in examples if name == "tp1")]
+    work += [
+        (apply_variants(material.solution, material.assignment, [v]), [v.unit]) for v in material.variants
+    ]
+
+    for files, only in work:
+        assert verdicts(run(recorded, files, *only)) == verdicts(run(exam, files, *only))
+
+    write(tmp_path / name, material.solution)
+    for walkthrough in (tmp_path / name).glob("*.ipynb"):
+        cells = [cell.source for cell in nbformat.read(walkthrough, 4).cells if cell.cell_type == "code"]
+        script = "\n".join(["import matplotlib; matplotlib.use('agg')", *cells[1:]])
+        assert python(tmp_path / name, "-c", script).returncode == 0

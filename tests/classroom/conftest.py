@@ -1,0 +1,45 @@
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from grader.authoring.new import new_assignment
+from grader.classroom.batch import Request, run_batch
+from grader.course.course import Course
+from tests.support import write
+
+
+@dataclass
+class Evening:
+    """A one-unit course, whose batches are quick."""
+
+    folder: Path
+
+    def __post_init__(self):
+        new_assignment(self.folder / "course", "hw")
+        self.out, self.rubric = self.folder / "out", self.folder / "course/rubrics/hw.yaml"
+        self.right = (self.folder / "course/reference/hw/loss.py").read_text()
+        self.slip = self.right.replace("0.5 * ", "")  # scores 8.96
+
+    def hand_in(self, files):
+        return write(self.folder / "class", files)
+
+    def add_to_rubric(self, text):
+        self.rubric.write_text(self.rubric.read_text() + text)
+
+    def run(self, download=None, **options):
+        request = Request(download or self.folder / "class", self.out, **options)
+        return run_batch(Course(self.folder / "course"), request, lambda *_: None)
+
+    def table(self, name="grades.csv", **options):
+        return list(csv.DictReader((self.out / name).read_text("utf-8-sig").splitlines(), **options))
+
+    @property
+    def grades(self):
+        return {row["student"]: row["score"] for row in self.table()}
+
+
+@pytest.fixture
+def evening(tmp_path):
+    return Evening(tmp_path)

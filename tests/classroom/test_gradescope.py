@@ -1,0 +1,86 @@
+"""In a local copy of the container's folders."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from grader.classroom import gradescope
+from tests.support import ROOT, grader, in_softmax, needs_a_plain_user, read_json, system_python, write
+
+ABOUT = {
+    "id": 1,
+    "created_at": "2026-10-07T06:00:00.000000-07:00",
+    "assignment": {"due_date": "2026-10-06T23:59:00+02:00"},
+}
+
+
+@pytest.fixture
+def container():
+    """Not under pytest's own folder, which is closed to other users and would hide a missing guard."""
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        root.chmod(0o755)
+        rubric = (ROOT / "rubrics/tp1.yaml").read_text(
+            "utf-8"
+        ) + "hidden: mlp\nlate: {per_day: 10%}\nmanual: {q1: 2}\n"
+        write(root, {"rubric.yaml": rubric, "submission_metadata.json": json.dumps(ABOUT)})
+        assert (
+            grader("gradescope", "tp1", "--rubric", root / "rubric.yaml", "--out", root / "a.zip").returncode
+            == 0
+        )
+        shutil.unpack_archive(root / "a.zip", root / "source")
+        theft = f"open({str(root / 'source/course/reference/tp1/utils/loss.py')!r})"
+        write(root / "submission", in_softmax(theft))
+        yield root
+
+
+def assert_graded(root):
+    results = read_json(root / "results/results.json")
+    assert "PermissionError" in results["tests"][7]["output"]
+    assert 7 < results["score"] < 7.5  # without the softmax, and a day late
+    assert results["score"] == pytest.approx(sum(test["score"] for test in results["tests"]) - 1, abs=0.1)
+    assert {test["visibility"] for test in results["tests"] if "whole network" in test["name"]} == {
+        "after_published"
+    }
+
+
+def test_the_zip_grades_a_submission(container):
+    (container / "venv").symlink_to(sys.prefix)
+    subprocess.run(["bash", "source/run_autograder"], cwd=container, check=True)
+    assert_graded(container)
+
+
+@pytest.mark.slow
+def test_the_zip_installs_what_it_needs(container):
+    environment = os.environ | {
+        "AUTOGRADER": str(container),
+        "PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}",
+    }
+    subprocess.run(["bash", "source/setup.sh"], cwd=container, env=environment, check=True)
+    subprocess.run(["bash", "source/run_autograder"], cwd=container, check=True)
+    assert_graded(container)
+
+
+@needs_a_plain_user
+def test_a_plain_user_stands_in_for_landlock(container):
+    code = """
+import pathlib
+from grader.classroom import gradescope
+from grader.sandbox import selftest
+selftest.GUARDS = ("rlimits", "capabilities", "seccomp")
+assert gradescope.run(pathlib.Path.cwd())
+"""
+    system_python("-c", code, cwd=container)
+    assert_graded(container)
+
+
+def test_what_could_not_be_graded_has_no_score(container):
+    (container / "source/course/assignments/data/digits.npz").unlink()
+    assert not gradescope.run(container)
+    assert "score" not in read_json(container / "results/results.json")

@@ -1,0 +1,119 @@
+from datetime import datetime
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+from grader.classroom import marks
+from grader.classroom.reading import likeness
+from grader.course.moments import parse_moment
+from grader.course.rubric import Rubric
+from grader.errors import GraderError
+from tests.support import GOOD, LOSS, edited, run, write
+
+RUBRIC = Rubric.model_validate(
+    {
+        "assignment": "a",
+        "units": {"u": "8"},
+        "manual": {"q1": "2"},
+        "late": {"per_day": "0.1", "deadline": "2026-10-06"},
+    }
+)
+CLEAN = "student,q1,comment\n007,1.5,Très bien\n"
+
+
+def read(path):
+    return marks.read_marks(path, RUBRIC, ["007", "b"], ["absent"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        "sep=;\r\nÉtudiant;Q1;Commentaire\r\n7;1,50;Très bien\r\n;;\r\n".encode("cp1252"),
+        'Marks, autumn\n\n comment , Q1 , STUDENT\nTrès bien,"1,5", 7.0\n,,b\n',
+    ],
+)
+def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert read(write(tmp_path, {"m.csv": content}) / "m.csv") == {
+        "007": marks.Typed({"q1": Fraction(3, 2)}, comment="Très bien")
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("student,q1\nb,good", r"row 2, column B \(q1\): `good` is not a number"),
+        ("student,q1\n\nb,3", r"row 3, column B \(q1\): 3 is more than 2"),
+        ("student,q1\nb,-1", "not a number of 0 or more"),
+        ("student,q1\nb,1,5", "row 2, column C: this row is longer"),
+        ("student,q11\nb,1", "Did you mean `q1`"),
+        ("student,q1,Q1\nb,1,2", "there twice"),
+        ("student,q1\nc,1", "`c` is not the id of one student"),
+        ("student,q1\nb,1\nB,2", "already on row 2"),
+        ("student,override\nb,5", "needs a reason"),
+        ("student,q1\nabsent,1", "no hand-in of their own"),
+        ("student,extension\nb,08/10/2026", "which is the day"),
+        ("who,q1\nb,1", "no column `student`"),
+    ],
+)
+def test_a_bad_cell_is_named(tmp_path, content, message):
+    with pytest.raises(GraderError, match=message):
+        read(write(tmp_path, {"m.csv": content}) / "m.csv")
+
+
+def typed_in(folder, **cells):
+    marks.write_blank(folder, {"007": "=1+1", "b": "B"}, RUBRIC)
+    assert marks.find_marks(folder) is None
+    book = openpyxl.load_workbook(folder / "marks.xlsx")
+    assert book.active["B2"].data_type == "s"
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save(folder / "marks.xlsx")
+    return marks.find_marks(folder)
+
+
+def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
+    rows = read(typed_in(tmp_path, C2=0.1 + 0.2, G3=datetime(2026, 10, 8)))
+    assert (rows["007"].marks, rows["b"].extension) == ({"q1": Fraction(3, 10)}, 2)
+
+    write(tmp_path, {"marks.csv": CLEAN})
+    with pytest.raises(GraderError, match="two marks sheets"):
+        marks.find_marks(tmp_path)
+
+
+@pytest.mark.parametrize("value", [datetime(2026, 5, 1), "=1+1", True])
+def test_a_cell_that_the_spreadsheet_made_into_something_else_is_refused(tmp_path, value):
+    with pytest.raises(GraderError, match="row 2, column C"):
+        read(typed_in(tmp_path, C2=value))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "2026-03-17 23:58",
+        "2026-03-17T23:58:00",
+        "17/03/2026 23h58",
+        "3/17/2026 11:58 PM",
+        "Tuesday, 17 March 2026, 11:58 PM",
+        "mardi 17 mars 2026, 23:58",
+        "March 17th, 2026 at 11:58pm",
+    ],
+)
+def test_dates_in_either_language(typed):
+    assert parse_moment(typed) == datetime(2026, 3, 17, 23, 58)
+
+
+def test_likeness_ignores_names_and_comments_only(exam):
+    renamed = GOOD | {
+        LOSS: GOOD[LOSS].replace("dW", "gradient").replace("reg):\n", 'reg):\n    """Mine."""  # mine\n')
+    }
+    same, other = (
+        likeness(run(exam, files, "softmax_naive", "hinge_naive"))
+        for files in (renamed, edited("loss -= np.log(p", "loss += -np.log(p"))
+    )
+
+    assert same == likeness(run(exam, GOOD, "softmax_naive", "hinge_naive")) != other
+    assert likeness(run(exam, exam.material.starter)) == ""

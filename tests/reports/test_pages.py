@@ -1,0 +1,135 @@
+"""The pages, in headless Chromium."""
+
+import dataclasses
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from grader.classroom import dashboard
+from grader.classroom.download import Entry
+from grader.classroom.records import Inputs, Record
+from grader.classroom.roster import Person
+from grader.classroom.standings import Standing
+from grader.reports.files import read_result, write_reports
+from grader.reports.words import first_fixes
+from grader.results import Flag
+from tests.support import DENSE, GOOD, ROOT, edited, in_softmax, run
+
+ATTACK = "</pre><img src=x onerror=alert(1)><script>alert(1)</script>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (shutil.which("chromium") or os.environ.get("CI")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="module")
+def result(exam):
+    slips = {path: (ROOT / "examples/slips" / path).read_text("utf-8") for path in GOOD}
+    files = in_softmax(f"for _ in X: print({ATTACK!r})", files=slips)
+    files = edited(
+        "        dH = self", f"        raise ValueError({ATTACK!r})\n        dH = self", DENSE, files
+    )
+    return dataclasses.replace(run(exam, files), student=ATTACK, comment=ATTACK)
+
+
+@pytest.fixture
+def report(result, tmp_path):
+    write_reports(result, tmp_path)
+    return tmp_path / "report.html"
+
+
+def opened(browser, path, **options):
+    page, requests = browser.new_page(**options), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    assert requests == [path.as_uri()]
+    return page
+
+
+def assert_accessible(page):
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    found = Axe().run(page).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 360)])
+def test_the_report_is_accessible(browser, report, scheme, width):
+    assert_accessible(opened(browser, report, color_scheme=scheme, viewport={"width": width, "height": 800}))
+
+
+def test_student_text_stays_text(browser, report):
+    page = opened(browser, report)
+
+    assert page.locator("img, script").count() == 0
+    assert ATTACK in page.locator("#dense_backward mark").inner_text()
+    assert "<code>" not in page.locator("main").inner_text()
+    assert report.stat().st_size < 500_000
+
+
+def test_passed_units_fold_away_and_open_by_keyboard(browser, report):
+    page = opened(browser, report)
+    assert page.locator("#softmax_vec .heat").is_visible()
+    assert page.locator("#softmax_vec .chart").is_visible()
+    assert not page.locator("#hinge_naive h4").first.is_visible()
+
+    page.locator("#hinge_naive > summary").focus()
+    page.keyboard.press("Enter")
+
+    assert page.locator("#hinge_naive h4").first.is_visible()
+
+
+def test_causes_come_before_their_consequences(result):
+    fixes = first_fixes(result)
+
+    assert [fix.units[0].id for fix in fixes] == ["dense_backward", "softmax_vec", "softmax_vec"]
+    assert fixes[0].points > 1  # its own point, and the network's that it blocks
+
+
+def test_a_result_reads_back_whole(result, report):
+    assert read_result(report.with_name("result.json")) == result
+
+
+def class_page(exam, folder, count):
+    def standing(n):
+        flags = (Flag("ambiguous", ATTACK),) if n == 1 else ()
+        mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
+        record = Record(
+            Inputs(*"abcdef"), n % 11, {}, {"mlp.overfitting": "failed"}, mistakes, [], flags, "", {}
+        )
+        person = Person(
+            str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder)
+        )
+        return Standing(person, record, str(n), n % 11, "")
+
+    everyone = list(map(standing, range(count)))
+    text = dashboard.render_index(
+        exam, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"]
+    )
+    (folder / "index.html").write_text(text, "utf-8")
+    return folder / "index.html"
+
+
+def test_the_class_page_is_accessible(browser, exam, tmp_path):
+    assert_accessible(opened(browser, class_page(exam, tmp_path, 12), viewport={"width": 400, "height": 800}))
+
+
+def test_the_class_page_sorts_and_searches_3000_students(browser, exam, tmp_path):
+    page = opened(browser, class_page(exam, tmp_path, 3000))
+    assert page.locator("img").count() == 0
+
+    page.locator("#students button").nth(1).click(click_count=2)
+    assert page.locator("#students tbody td").nth(1).inner_text() == "10"
+
+    page.fill("#search", "eleve 2997 missing")
+    assert (
+        page.locator("#students tbody tr:not([hidden]) a").get_attribute("href")
+        == "students/2997/report.html"
+    )
