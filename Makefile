@@ -7,7 +7,7 @@ $(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER OUT TRUST,$(eval override $(
 OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 	$(if $(filter 1,$(TRUST)),--trust) $(if $(filter en fr,$(REPORT_LANG)),--lang=$(REPORT_LANG))
 
-.PHONY: setup grade batch release test test-slow verify lint
+.PHONY: setup grade batch release test test-slow verify bench lint
 
 setup: $(READY)
 
@@ -36,6 +36,10 @@ test-slow: $(READY)
 
 verify: $(READY)
 	$(BIN)/grader verify $${TP:+"$$TP"}
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.assignments
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -116,3 +116,9 @@ last-batch-dropped:
   hint: When `batch_size` does not divide the number of examples, the rest make one more, shorter batch.
   forms:
     - {units: [descent_minibatch], replace: {"(x)), batch_size):": "(x)), batch_size)[: len(x) // batch_size]:"}}
+
+targets-misaligned:
+  hint: The examples and their targets are picked separately. One set of indices must select both.
+  forms:
+    - {units: [descent_stochastic], replace: {"y[row]": "y[torch.randint(len(x), size=(1,))]"}}
+    - {units: [descent_minibatch], replace: {"y[rows]": "y[torch.randperm(len(y))][rows]"}}

@@ -44,6 +44,7 @@ credit:
   gradient-not-gated: 0.25
   gradient-not-cleared: 0.25
   lost-batch-axis: 0.5
+  targets-misaligned: 0.25
   first-rows-only: 0.25
   last-batch-dropped: 0.75
 

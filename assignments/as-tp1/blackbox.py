@@ -71,6 +71,7 @@ def new_linear(Linear: Any, D: int, C: int) -> Any:
     with contextlib.suppress(Exception):  # the checks of those methods report it
         if np.ptp(read_parameters(module, D)[0]) == 0:  # equal weights, such as zeros, would hide mistakes
             move(module, Rng(0).randn(D + C, D), Rng(1).randn(D + C, C), 0.5)
+            module.zero_grad()
     return module
 
 

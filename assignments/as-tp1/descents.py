@@ -72,9 +72,9 @@ def sound_steps(trial: Trial) -> Findings:
         cause="lost-batch-axis",
     )
     is_aligned = np.abs(column(trial, "target of") - column(trial, "example")) < 4e-4
-    yield holds(
-        is_aligned.all(), _("The gradient is not that of `loss.backward(y, ypred)` for this step's examples.")
-    )
+    is_mixed_up = np.isin(column(trial, "target of").round(3), np.arange(N)).all()
+    message = _("The gradient is not that of `loss.backward(y, ypred)` for this step's examples.")
+    yield holds(is_aligned.all(), message, cause="targets-misaligned" if is_mixed_up else None)
     yield holds((column(trial, "epsilon") == EPSILON).all(), _("The update is not given `epsilon`."))
 
 

@@ -28,7 +28,7 @@ def agree(trial: Trial, name: str, other: str, cause: str | None = None) -> Find
 
 def is_affine(trial: Trial) -> Findings:
     yield holds(np.ptp(trial["output"], axis=0).all(), _("The output does not depend on the input."))
-    yield from agree(trial, "output of a mixture", "mixture of the outputs")
+    yield from agree(trial, "forward(M @ x)", "M @ forward(x)")
 
 
 def uses_every_input(trial: Trial) -> Findings:
@@ -45,8 +45,8 @@ def check_forward(unit: Unit) -> None:
         if np.shape(output) != (N, C):
             return {"output": output}
         mixtures = {
-            "output of a mixture": module.forward(shares @ x),
-            "mixture of the outputs": shares @ output,
+            "forward(M @ x)": module.forward(shares @ x),
+            "M @ forward(x)": shares @ output,
         }
         return {"output": output} | mixtures
 
@@ -64,7 +64,7 @@ def check_forward(unit: Unit) -> None:
         def measured() -> dict[str, Any]:
             output = module.forward(x)
             mixed = output[:-1].mean(axis=0) + output[0] - output[1]
-            return {"output": output, "output of a mixture": output[-1], "mixture of the outputs": mixed}
+            return {"output": output, "forward(M @ x)": output[-1], "M @ forward(x)": mixed}
 
         return measured
 
@@ -75,8 +75,8 @@ def step_taken(module: Any, before: tuple[Array, Array], label: str = "") -> dic
     after = read_parameters(module, len(before[0]))
     weights, bias = ((old - new) / EPSILON for old, new in zip(before, after, strict=True))
     return {
-        f"weight gradient{label}": weights,
-        f"bias gradient{label}": bias,
+        f"dW{label}": weights,
+        f"db{label}": bias,
         "has bias": np.any([before[1], after[1]]),
     }
 
@@ -84,10 +84,10 @@ def step_taken(module: Any, before: tuple[Array, Array], label: str = "") -> dic
 def same_gradient(trial: Trial) -> Findings:
     """The weights and the bias must share one scale. A module may have no bias."""
     yield from by_hand(trial)
-    parts = ("weight", "bias") if np.any(trial.seen.get("has bias", True)) else ("weight",)
+    parts = ("dW", "db") if np.any(trial.seen.get("has bias", True)) else ("dW",)
     names = [name for name in trial.expected if name.startswith(parts)]
     yield from same_up_to_scale(
-        trial, {name: 2 if "N=2" in name else trial.sizes["N"] for name in names}, False
+        trial, {name: 2 if "[:2]" in name else trial.sizes["N"] for name in names}, False
     )
 
 
@@ -99,12 +99,12 @@ def check_gradient(unit: Unit, forward: Unit) -> None:
         """A backward pass and an update move the parameters against their gradient."""
         seen: dict[str, Any] = {}
         with watching_autograd() as used:
-            for size, label in ((2, " (N=2)"), (N, "")):
+            for size, label in ((2, "(x[:2])"), (N, "")):
                 module = new_linear(Linear, D, C)
                 before = read_parameters(module, D)
                 accumulate(module, rng.randn(size, D), rng.randn(size, C))
                 seen |= step_taken(module, before, label)
-        if not (seen["weight gradient"].any() or seen["bias gradient"].any()):
+        if not (seen["dW"].any() or seen["db"].any()):
             raise NotImplementedError  # these methods return nothing, so a stub shows only here
         return seen | {"autograd": len(used)}
 
@@ -150,7 +150,7 @@ def slopes(module: Any, rng: Rng, x: Array, delta: Array, gradient: Any) -> dict
     rise = module.forward(x + direction) - module.forward(x - direction)
     return {
         "gradient": gradient,
-        "slope": (gradient * direction).sum(axis=1),
+        "dx · v": (gradient * direction).sum(axis=1),
         "measured": (rise * delta).sum(axis=1) / 2,
     }
 
@@ -158,7 +158,7 @@ def slopes(module: Any, rng: Rng, x: Array, delta: Array, gradient: Any) -> dict
 def same_slopes(trial: Trial) -> Findings:
     yield from by_hand(trial)
     yield holds(trial["gradient"].any(), _("The gradient is zero."))
-    yield from agree(trial, "slope", "measured", cause="wrong-sign")
+    yield from agree(trial, "dx · v", "measured", cause="wrong-sign")
 
 
 def check_delta(unit: Unit, forward: Unit) -> None:

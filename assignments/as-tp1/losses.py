@@ -37,7 +37,7 @@ def probabilities(rng: Rng, N: int, C: int, high: float) -> tuple[Array, Array]:
 
 def batches(N: int) -> dict[str, tuple[int, float]]:
     """Two sizes, which tell a mean from a constant, and targets all high or all low, which show a lost term."""
-    return {"": (N, 0.5), " (high targets)": (2 * N + 1, 1), " (low targets)": (N, 0)}
+    return {"": (N, 0.5), " (y=max)": (2 * N + 1, 1), " (y=min)": (N, 0)}
 
 
 def values(loss: Any, rng: Rng, draw: Draw, N: int, C: int) -> dict[str, Any]:

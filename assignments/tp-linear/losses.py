@@ -111,7 +111,7 @@ def check_logistic(unit: Unit) -> None:
 
     @unit.judged_by(stays_finite, kind="advice", after=[unit])
     def stability(loss: Any, rng: Rng) -> dict[str, Any]:
-        """Large scores do not overflow."""
+        """With large scores, the result stays finite."""
         X, w, t = zero_or_one(rng, N=7, D=5)
         with np.errstate(all="ignore"):
             result, gradient = loss(X, 5000 * w, t)

@@ -121,6 +121,6 @@ def stays_finite(trial: Trial) -> Findings:
 def check_stability(unit: Unit) -> None:
     @unit.judged_by(stays_finite, kind="advice", after=[unit])
     def stability(function: Any, rng: Rng) -> dict[str, Any]:
-        """Large pre-activations do not overflow."""
+        """With large pre-activations, the result stays finite."""
         with np.errstate(all="ignore"):
             return outputs(function, np.array([[-1000.0, 1000.0]]), rng.randn(1, 2))

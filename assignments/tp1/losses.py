@@ -100,7 +100,7 @@ def stays_finite(trial: Trial) -> Findings:
 def check_stability(unit: Unit) -> None:
     @unit.judged_by(stays_finite, kind="advice", after=[unit])
     def stability(loss: Any, rng: Rng) -> dict[str, Any]:
-        """Large scores do not overflow."""
+        """With large scores, the result stays finite."""
         X, W, y = batch(rng, N=4, D=5, C=3)
         with np.errstate(all="ignore"):
             return {"gradient": loss(X, 5000 * W, y, 0.0)[1]}

@@ -68,7 +68,7 @@ def check_cross_entropy(unit: Unit) -> None:
 
     @unit.judged_by(stays_finite, kind="advice", after=[data_gradient])
     def stability(loss: Any, rng: Rng) -> dict[str, Any]:
-        """Large scores do not overflow."""
+        """With large scores, the result stays finite."""
         with np.errstate(all="ignore"):
             return {
                 "gradient": loss(5000 * rng.randn(4, 3), rng.randint(3, size=4), 0.0, parameters(rng, 3))[1]

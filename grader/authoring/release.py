@@ -22,7 +22,7 @@ from grader.selfcheck.recording import PUBLIC_SEED, record
 
 NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "__main__.py"}
 NOT_NEEDED = {
-    "charset-normalizer",
+    "beautifulsoup4",
     "click",
     "landlock",
     "latex2mathml",

@@ -60,7 +60,10 @@ class Upload:
             raise GraderError(
                 f"{sheet.path} needs the columns Grade and Maximum grade. Does it use a scale, not points?"
             )
-        return cls(roster, grade, {row: sheet.number(row, most) for row in roster.rows.values()})
+        maxima = {row: sheet.number(row, most) for row in roster.rows.values()}
+        for row in (row for row, maximum in maxima.items() if not maximum):
+            raise sheet.error(row, most, "the maximum grade is missing.")
+        return cls(roster, grade, maxima)
 
     def filled(self, everyone: Sequence[Standing], total: Fraction) -> bytes:
         """A cell is left as it was where there is nothing to put in it, and for an excused student."""

@@ -120,10 +120,13 @@ def read_marks(
 
 
 def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None]) -> None:
-    """A mark under a misspelt heading would otherwise be lost."""
+    """A mark under a misspelt heading would otherwise be lost. With no column absent, text is just a note."""
     for column in range(len(sheet.headings)):
-        heading = sheet.cell(sheet.header, column)
-        if sheet.cell(row, column) and column not in columns.values() and not heading.startswith(OWN_COLUMN):
+        heading, text = sheet.cell(sheet.header, column), sheet.cell(row, column)
+        is_a_note = heading.startswith(OWN_COLUMN) or not (
+            None in columns.values() or DECIMAL.fullmatch(text)
+        )
+        if text and column not in columns.values() and not is_a_note:
             fix = f"{suggestion(label(heading), columns)} Start a heading with {OWN_COLUMN} for a column of your own."
             raise sheet.error(row, column, f"this column is not known. {fix}")
 

@@ -91,7 +91,7 @@ def _is_canvas_preamble(cells: list[str]) -> bool:
 
 def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool) -> Person:
     def cell(*names: str) -> str:
-        return sheet.cell(row, sheet.column(*names))
+        return " ".join(sheet.cell(row, sheet.column(*names)).split())
 
     typed = re.sub(r"^\D+", "", sheet.cell(row, key)) if is_moodle else sheet.cell(row, key).removeprefix("'")
     if not typed or re.fullmatch(r"\d[.,]\d+E\+\d+", typed):

@@ -1,6 +1,5 @@
 """Tables as Excel, LibreOffice and learning platforms save them."""
 
-import codecs
 import csv
 import io
 import re
@@ -14,7 +13,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from grader.errors import GraderError
 from grader.submission.names import fold
@@ -22,7 +21,7 @@ from grader.submission.names import fold
 MAX_BYTES = 50 << 20
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 20
-DECIMAL = re.compile(r"\+?(\d{1,6}([.,]\d{0,17})?|[.,]\d{1,17})")
+DECIMAL = re.compile(r"\+?(\d{1,6}([.,]\d{0,17})?|[.,]\d{1,17})([eE][-+]?0?\d)?")
 
 
 def label(text: str) -> str:
@@ -52,7 +51,8 @@ class Sheet:
     rows: list[list[str]]
     header: int
     delimiter: str = ","
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
+    byte_order_mark: str = "\ufeff"
     newline: str = "\r\n"
 
     @property
@@ -101,7 +101,8 @@ class Sheet:
         )
 
     def as_csv(self) -> bytes:
-        return write_csv(self.rows, self.delimiter, self.newline).encode(self.encoding, "replace")
+        text = self.byte_order_mark + write_csv(self.rows, self.delimiter, self.newline)
+        return text.encode(self.encoding, "replace")
 
 
 def write_csv(rows: Iterable[Sequence[str]], delimiter: str = ",", newline: str = "\r\n") -> str:
@@ -132,19 +133,15 @@ def read_sheet(path: Path, keys: Sequence[str]) -> Sheet:
 
 def _readings(path: Path) -> Iterator[Sheet]:
     content = path.read_bytes()
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    text = str(decoded or "")
-    encoding = (
-        "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else decoded.encoding if decoded else "utf-8"
-    )
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])  # Excel's plain CSV is the second
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    mark = "\ufeff" if content != text.encode(encoding, "replace") else ""
     for delimiter in ",;\t":
         try:
             rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
         except csv.Error:
             continue
-        yield Sheet(path, rows, 0, delimiter, encoding, "\r\n" if "\r\n" in text else "\n")
+        yield Sheet(path, rows, 0, delimiter, encoding, mark, "\r\n" if "\r\n" in text else "\n")
 
 
 def _worksheets(path: Path) -> Iterator[Sheet]:

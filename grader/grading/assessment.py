@@ -112,7 +112,12 @@ class Assessment:
             return from_claims(check, hearings)
         if variant := self._causes.convention(check):
             expected = exam.key.expected(check, (variant,)) or ()
-            result = from_claims(check, list(hear(exam, check, seen, expected)))
+            is_exempt = check.method == "differences"
+            result = (
+                verdict(check, "passed")
+                if is_exempt
+                else from_claims(check, list(hear(exam, check, seen, expected)))
+            )
             return dataclasses.replace(result, diagnosis=variant.id, hint=variant.hint)
         result = from_claims(check, hearings)
         if check.method == "reference" and (numeric := numeric_cause(hearings)) and numeric.id == "factor":

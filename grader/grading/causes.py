@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 
+from grader.checks.claims import Trial
 from grader.checks.declare import Check
 from grader.checks.diagnosis import Diagnosis, diagnose
 from grader.course.variants import Variant
@@ -27,6 +28,17 @@ class Causes:
         """The variants that the student's code has been seen to follow."""
 
     def convention(self, check: Check) -> Variant | None:
+        """A convention may not be an exact gradient: central differences must then say what they do of it."""
+        if check.method == "differences":
+            followed = [variants[0] for variants in self.recognised if variants[-1] in self._conventions]
+            return next(
+                (
+                    variant
+                    for variant in followed
+                    if behaves_like(self._exam, check, self._seen[check], (variant,), Trial.same_as_reference)
+                ),
+                None,
+            )
         for variant in self._conventions if check.method == "reference" else []:
             if behaves_like(self._exam, check, self._seen[check], (variant,)):
                 self.recognised[(variant,)] = None

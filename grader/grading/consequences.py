@@ -74,8 +74,9 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
         return None  # it matches a variant of its own
     if not causes:
         return None
-    names = dict.fromkeys(f"`{each.id if each.unit is check.unit else each.unit.id}`" for each in causes)
-    message = _("This depends on {names}. Fix that first.", names=joined(names, ", "))
+    names = dict.fromkeys(f"`{each.unit.id}`" for each in causes if each.unit is not check.unit)
+    message = _("This check depends on {names}. Fix that first.", names=joined(names, ", "))
+    message = message if names else _("This check depends on an earlier one of this unit. Fix that first.")
     undecided = next((known[each.name] for each in causes if known[each.name].status in UNDECIDED), None)
     return dataclasses.replace(
         result,

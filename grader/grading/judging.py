@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.claims import Advice, Claim, Trial, UnusableError
+from grader.checks.claims import Advice, Claim, Judge, Trial, UnusableError
 from grader.checks.declare import Check
 from grader.errors import AuthoringError
 from grader.grading.exam import Exam
@@ -74,10 +74,13 @@ def _drawable(chart: Chart) -> Chart:
     return dataclasses.replace(chart, series=tuple(series))
 
 
-def behaves_like(exam: Exam, check: Check, seen: Outcomes, variants: Variants) -> bool:
+def behaves_like(
+    exam: Exam, check: Check, seen: Outcomes, variants: Variants, judge: Judge | None = None
+) -> bool:
     """Whether these variants explain every case. Raising the same exception counts, but not everywhere."""
     if all(outcome.problem for outcome in seen) or (expected := exam.key.expected(check, variants)) is None:
         return False
+    check = dataclasses.replace(check, judge=judge) if judge else check
     # A variant that only ever differs by raising must do so in the same words: the type alone says too little.
     reference = exam.key.expected(check) or ()
     is_only_raising = any(each.problem for each in seen) and _all_pass(hear(exam, check, seen, reference))

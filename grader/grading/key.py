@@ -112,9 +112,7 @@ class LiveKey(Key):
         if check.is_about_loops:
             questions = [(check, each) for each in range(turn, turn + 4)]
         else:
-            questions = [
-                (each, turn) for each in check.unit.checks if each.method == "reference" or each is check
-            ]
+            questions = [(each, turn) for each in check.unit.checks if each.method == check.method]
         answers: list[Outcomes | None] = [None] * len(questions)
         if sources := self._edited(variants):
             with self._session(check.unit, sources) as session:

@@ -1,5 +1,6 @@
 """The summary that fits one screen, and the full account of one unit for an appeal."""
 
+import shutil
 import textwrap
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ from grader.reports.words import STATUS_LABELS, first_fixes, points, printable, 
 from grader.results import Result, Status, UnitResult
 from grader.text import Translator, _
 
+SCREEN_LINES = 24
 COLOURS: dict[Status, str] = {"passed": "green", "blocked": "yellow", "pending": "cyan", "not_graded": "cyan"}
 
 
@@ -46,16 +48,26 @@ def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
     yield Padding(table, (0, 2), expand=False)
     if result.uncovered:
         yield _plain(translate(uncovered_note(result, translate)))
-    if fixes := first_fixes(result):
-        yield _plain(translate(_("Fix these first")), "bold")
-    for number, fix in enumerate(fixes, start=1):
-        yield _line(f"  {number}. {', '.join(unit.id for unit in fix.units)} – {fix.check.title}")
-        advice = (
-            fix.check.message if fix.check.kind == "vectorization" else fix.check.hint or fix.check.message
-        )
-        yield Padding(_plain(textwrap.shorten(advice, 135, placeholder="…")), (0, 0, 0, 5), expand=False)
+    yield from _fixes(result, translate, room=SCREEN_LINES - len(result.units) - 4 - bool(result.uncovered))
     for flag in (flag for flag in result.flags if flag.reason != "timeout"):
         yield _plain(f"! {flag.detail}", "cyan")
+
+
+def _fixes(result: Result, translate: Translator, room: int) -> Iterator[RenderableType]:
+    """As many as fit whole, and always the first."""
+    width = shutil.get_terminal_size().columns - 1
+    for number, fix in enumerate(first_fixes(result), start=1):
+        check = fix.check
+        advice = check.message if check.diagnosis == "loop" else check.hint or check.message
+        lines = textwrap.wrap(
+            advice, max(width, 40), initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5
+        )
+        if number == 1:
+            yield _plain(translate(_("Fix these first")), "bold")
+        if (room := room - 1 - len(lines)) < 0 and number > 1:
+            return
+        yield _line(f"{number}. {', '.join(unit.id for unit in fix.units)} – {check.title}")
+        yield _plain("\n".join(lines))
 
 
 def _account(unit: UnitResult, translate: Translator) -> Iterator[RenderableType]:

@@ -20,11 +20,7 @@ def record(key: Key, checks: Iterable[Check], accepted: Sequence[str], path: Pat
     """Write every answer that grading may ask for. Most variants leave most checks alone, so frames are shared."""
     index, frames = {}, {}
     for check in checks:
-        ours = [
-            v
-            for v in key.variants
-            if v.unit == check.unit.id and (check.method == "reference" or check.is_about_loops)
-        ]
+        ours = [v for v in key.variants if v.unit == check.unit.id and check.method != "judged"]
         pairs = [
             (one, other) for one in ours if one.id in accepted for other in ours if other.id not in accepted
         ]

@@ -22,7 +22,7 @@ class linear:
     def backward_update_gradient(self, delta):
         self.g = self.g + delta.T @ self.x / len(delta)
     def update_parameters(self, gradient_step=1e-3):
-        self.p, self.g = self.p - gradient_step * self.g, 0
+        self.p = self.p - gradient_step * self.g
     def backward_delta(self, x, delta):
         return (delta @ self.p)[:, :-1]
 class MSELoss:
@@ -63,13 +63,11 @@ def exam(exam_for):
 
 
 def test_another_style_in_a_notebook_gets_full_marks_with_advice(exam):
-    result = run(
-        exam,
-        {
-            "tp.ipynb": notebook(IN_TORCH),
-            "descent.py": exam.material.solution["descent.py"].replace("float(value)", "value.sum()"),
-        },
+    descent = exam.material.solution["descent.py"].replace("float(value)", "value.sum()")
+    linear = IN_TORCH.replace("gradient(self, delta)", "gradient(self, x, delta)").replace(
+        "yhat, y)", "y, yhat)"
     )
+    result = run(exam, {"tp.ipynb": notebook(linear), "descent.py": descent})
 
     assert (result.score, statuses(result)) == (10, {"passed"})
     assert checks(result)["mse.same_factor"].status == "failed"

@@ -96,7 +96,7 @@ def test_the_packed_zip_grades_as_the_folder(handout, course):
 def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course):
     """Every answer that the self-check expects is stored under the inputs that it goes with."""
     log = handout / "log"
-    answer = "(float(predictions.sum()), (float(loss), (errors / N).tolist()))"
+    answer = "(predictions.tobytes(), (float(loss), (errors / N).tolist()))"
     logging = f"    open({str(log)!r}, 'a').write(repr({answer}) + ',')\n    return loss"
     write(
         handout,
@@ -104,7 +104,7 @@ def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course
     )
     assert Handout(handout).check().score == 10
     replay = f"ANSWERS = dict(eval(open({str(log)!r}).read()))\n"
-    replay += "def squared_loss(p, y):\n    return ANSWERS[p.sum()]"
+    replay += "def squared_loss(p, y):\n    return ANSWERS[p.tobytes()]"
     write(handout, {"loss.py": replay})
 
     assert Handout(handout).check().score == 10

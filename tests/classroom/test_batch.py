@@ -59,8 +59,8 @@ def test_a_rerun_grades_only_what_changed_and_says_why(evening):
     text = evening.rubric.read_text().replace("squared: 10", "squared: {points: 20, checks: {value: 6}}")
     evening.rubric.write_text(text.replace("0.75", "0.5"))
     summary = evening.run()
-    assert (summary.ran, evening.grades) == (0, {"a": "20", "b": "20", "c": "13.4"})
-    assert read_json(evening.out / "students/c/result.json")["score"] == 13.4
+    assert (summary.ran, evening.grades) == (0, {"a": "20", "b": "20", "c": "13.25"})
+    assert read_json(evening.out / "students/c/result.json")["score"] == 13.25
 
     evening.add_to_rubric("accept: missing-half\n")
     assert (evening.run().ran, evening.grades["c"]) == (3, "20")

@@ -76,7 +76,7 @@ from grader.sandbox import selftest
 selftest.GUARDS = ("rlimits", "capabilities", "seccomp")
 assert gradescope.run(pathlib.Path.cwd())
 """
-    system_python("-c", code, cwd=container)
+    system_python("-c", code, path=[container / "source"], cwd=container)
     assert_graded(container)
 
 
