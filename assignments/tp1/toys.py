@@ -47,6 +47,9 @@ class Dial:
         self.dW = dA.sum(axis=0) + self.reg
         return np.zeros((len(dA), 4))
 
+    def reset(self) -> None:
+        pass
+
     def get_params(self) -> dict[str, Array]:
         return {"W": self.W, "b": self.b}
 

@@ -162,7 +162,12 @@ class _Grading:
         points = self._points(marked) if rivals else 0
         for rival in rivals:
             other = self._mark(unit, rival)
-            if is_missing and self._points(other) > points and len(rivals) == 1:
+            if (
+                is_missing
+                and self._points(other) > points
+                and len(rivals) == 1
+                and rival.is_as_current_as(best)
+            ):
                 marked = other
             elif self._points(other) > points or (
                 rival in equals and self._points(other) != points and not _is_stub(other)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from grader.checks import growth
 from grader.checks.declare import Check
+from grader.errors import AuthoringError
 from grader.grading.attempt import Attempt
 from grader.grading.key import REFERENCE_SECONDS, Outcomes
 from grader.results import Chart, Series
-from grader.sandbox.process import on_one_core
+from grader.sandbox.process import StoppedError, on_one_core
+from grader.sandbox.replies import Reply
+from grader.sandbox.requests import Observe
 from grader.sandbox.session import Session
 from grader.text import _
 
@@ -48,7 +51,7 @@ class Stopwatch:
             for turn in range(1, MOST_TURNS + 1):
                 self._turn += 1
                 request = attempt.exam.key.request(check, "time", self._turn, cases)
-                reply, spent = self._reference.timed(request, REFERENCE_SECONDS)
+                reply, spent = self._time_reference(request)
                 calls = [max(outcome.seconds, 1e-7) for outcome in reply.outcomes]
                 ours, overhead = min(ours, *calls), min(overhead, max(spent - sum(calls), 0))
                 reply, spent = session.timed(request, attempt.seconds(check))
@@ -59,6 +62,18 @@ class Stopwatch:
                 if turn >= FEWEST_TURNS and settled(slowdown):
                     break
         return slowdown
+
+    def _time_reference(self, request: Observe) -> tuple[Reply, float]:
+        """Whatever goes wrong here is not the student's doing."""
+        try:
+            reply, spent = self._reference.timed(request, REFERENCE_SECONDS)
+        except StoppedError as error:
+            raise AuthoringError(
+                f"{self._check.place}: the reference was stopped ({error.reason})."
+            ) from error
+        for problem in filter(None, (outcome.problem for outcome in reply.outcomes)):
+            raise AuthoringError(f"{self._check.place}: {problem.type}: {problem.message}")
+        return reply, spent
 
 
 def curve(attempt: Attempt, check: Check, session: Session) -> tuple[float, ...]:

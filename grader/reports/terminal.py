@@ -66,7 +66,8 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
             yield _plain(translate(_("Fix these first")), "bold")
         if (room := room - 1 - len(lines)) < 0 and number > 1:
             return
-        yield _line(f"{number}. {', '.join(unit.id for unit in fix.units)} – {check.title}")
+        units, status = ", ".join(unit.id for unit in fix.units), translate(STATUS_LABELS[check.status])
+        yield _line(f"{number}. {units} [{status}] {check.title}")
         yield _plain("\n".join(lines))
 
 

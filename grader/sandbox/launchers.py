@@ -55,7 +55,8 @@ class Launcher(ABC):
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def _python(self, module: str, **options: Any) -> subprocess.Popen[bytes]:
-        path = [*visibility.library_folders(), str(PACKAGE.parent), *filter(None, sys.path)]
+        # This copy of the engine comes before any that is installed, and after the standard library.
+        path = sorted([str(PACKAGE.parent), *filter(None, sys.path)], key=_search_order)
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import main; main()"
         return subprocess.Popen(
             [sys.executable, "-B", "-P", "-c", start, *dict.fromkeys(path)],
@@ -64,6 +65,12 @@ class Launcher(ABC):
             start_new_session=True,  # Ctrl-C is the parent's to handle
             **options,
         )
+
+
+def _search_order(entry: str) -> int:
+    if entry == str(PACKAGE.parent):
+        return 1
+    return 3 if entry not in visibility.library_folders() else 2 if entry.endswith("-packages") else 0
 
 
 class ForkServer(Launcher):

@@ -54,12 +54,14 @@ class Candidate:
     excerpt: Excerpt | None
     unreadable: Unreadable | None
 
+    def is_as_current_as(self, best: "Candidate") -> bool:
+        return self.rank[:4] == best.rank[:4]
+
     def is_rival_of(self, best: "Candidate", of_stub: bool) -> bool:
-        """Whether the student may have meant this one: it is a numbered copy, or the best one is empty."""
-        current = self.rank[:4] == best.rank[:4]
-        return current and (
-            of_stub or self.rank._replace(copy=False, misplaced=best.rank.misplaced) == best.rank
-        )
+        """Whether the student may have meant this one: the best one is empty, or this is a numbered copy of it."""
+        if of_stub:
+            return self.rank.unnamed == best.rank.unnamed and not self.rank.stub
+        return self.rank._replace(copy=False, misplaced=best.rank.misplaced) == best.rank
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Tree:
         best = min(
             (path for path in self._by_stem.get(parts[-1], []) if path != importer), key=rank, default=None
         )
-        if best is None or (not level and rank(best)[0] > 0 and is_installed(module)):
+        if best is None or (not level and rank(best)[0] not in (0, 2) and is_installed(module)):
             return None
         supplied = SUPPLIED + "/".join(filter(None, module.split("."))) + ".py"
         if best == supplied:

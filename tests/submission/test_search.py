@@ -68,6 +68,11 @@ def test_the_untouched_starter_is_passed_over(exam):
     assert run(exam, under("a", exam.material.starter) | under("b")).score == 10
 
 
+def test_work_in_what_looks_like_a_copy_of_an_untouched_starter_is_not_a_zero(exam):
+    result = run(exam, under("TP1", exam.material.starter) | under("TP1 - Copie"), "softmax_vec")
+    assert statuses(result) == {"pending"}
+
+
 def test_an_answer_in_a_notebook_beats_a_stub_that_returns_zeros(exam):
     stub = "def softmax_ce_forward_backward(X, W, y, reg):\n    return 0, W * 0"
     assert run(exam, {LOSS: stub, "work.ipynb": notebook(GOOD[LOSS])}, "softmax_vec").score == 1.5
