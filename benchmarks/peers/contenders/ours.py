@@ -1,0 +1,45 @@
+"""`grader batch`, with the sandbox and the reports, on a course of one assignment and no variants."""
+
+import click
+
+from benchmarks.peers.contenders.base import Contender
+from benchmarks.peers.environments import ROOT
+from benchmarks.peers.task import files
+from benchmarks.peers.task.probes import POINTS
+from benchmarks.peers.task.submissions import as_files
+from grader.reports.files import read_result
+
+RUBRIC = f"""\
+format: 1
+assignment: softmax
+units:
+  softmax: {sum(POINTS.values())}
+"""
+
+
+class Ours(Contender):
+    name = "grader"
+
+    def prepare(self) -> None:
+        course = {
+            "assignments/softmax/checks.py": files.read("checks.py.txt", library=self.library),
+            "assignments/softmax/probes.py": files.read("probes.py"),
+            "reference/softmax/loss.py": files.solution(self.library),
+            "rubrics/softmax.yaml": RUBRIC,
+        }
+        files.write(self.folder / "course", course)
+        files.write(self.folder, as_files(self.submissions))
+
+    def grade(self) -> None:
+        options = ("--course=course", "--assignment=softmax", "--out=graded", "--jobs=1")
+        self.environment.run(self.folder, "-m", "grader", "batch", "class", *options, PYTHONPATH=str(ROOT))
+
+    def scores(self) -> dict[str, float]:
+        scores = {}
+        for report in self.folder.glob("graded/students/*/report.html"):
+            result = read_result(report.with_name("result.json"))
+            if not result.confined:
+                raise click.ClickException(f"{result.student} was graded without the sandbox.")
+            if result.score is not None:
+                scores[result.student] = result.score
+        return scores
