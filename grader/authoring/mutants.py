@@ -42,7 +42,7 @@ class Mutant:
 
 
 def survivors(exam: Exam, jobs: int) -> tuple[int, list[Mutant]]:
-    """How many mutants there are, and those that lose no point."""
+    """How many mutants there are, and those that pass every check, advice included."""
     files = read_solution(exam.material.course.root / "reference" / exam.material.id)
     everyone = [mutant for path, text in files.items() for mutant in mutants(path, text)]
     verdicts = in_workers(exam, partial(_survives, exam), everyone, jobs)
@@ -106,7 +106,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
 
 def _survives(exam: Exam, mutant: Mutant) -> bool:
     result = graded(exam, exam.material.solution | {mutant.path: mutant.text}, _unit_at(exam, mutant))
-    return result.score == result.max_score and not any(unit.faults for unit in result.units)
+    return all(check.status == "passed" for unit in result.units for check in unit.checks)
 
 
 def _unit_at(exam: Exam, mutant: Mutant) -> str | None:

@@ -2,10 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -60,7 +58,8 @@ def run_batch(course: Course, request: Request, progress: Callable[[int, int], N
     out, earlier = request.out, changes.last_run(request.out)
     request = _with_remembered(request, earlier)
     project = {path.partition("/")[0] for name in course.ids for path in course.material(name).starter}
-    entries = read_download(request.download, project)
+    listed = {person.id for path in request.rosters for person in read_roster(path, with_dates=False).people}
+    entries = read_download(request.download, project, listed)
     material, rubric = choose_rubric(
         course, request.assignment, request.rubric, islice(_readable(entries), SAMPLES)
     )
@@ -73,10 +72,18 @@ def run_batch(course: Course, request: Request, progress: Callable[[int, int], N
         exports.Upload.plan(roster, material.id, request.column) for roster in rosters if roster.platform
     ]
     people = enrol(rosters, entries)
-    sheet, ids = request.marks or marks.find_marks(out), {entry.id for entry in entries}
-    typed = marks.read_marks(sheet, rubric, ids, [person.id for person in people]) if sheet else {}
+    members: dict[str, list[Person]] = {entry.id: [] for entry in entries}
+    for person in people:
+        if person.entry:
+            members[person.entry.id].append(person)
+    behind = {key: [person.id for person in team] for key, team in members.items()}
+    sheet = marks.find_marks(out, request.marks)
+    typed = marks.read_marks(sheet, rubric, behind, {person.id for person in people}) if sheet else {}
     folders = folder_names(entries)
-    jobs = list(_jobs(entries, people, folders, typed, rubric))
+    jobs = [
+        _job(each, members[each.id], folders[each.id], typed.get(each.id, marks.Typed()), rubric)
+        for each in entries
+    ]
 
     private = [request.download, out, *request.rosters, *filter(None, (request.rubric, sheet))]
     with open_exam(material, rubric, language=request.language, trust=request.trust, private=private) as exam:
@@ -89,10 +96,14 @@ def run_batch(course: Course, request: Request, progress: Callable[[int, int], N
     everyone = standings(people, records, folders, typed)
     moved, concerns = list(changes.moved(earlier, everyone)), dashboard.concerns(everyone, bool(rosters))
     summary = Summary(
-        everyone, ran, len(entries), moved, concerns, list(_remarks(rubric, entries, people, uploads))
+        everyone, ran, len(entries), moved, concerns, list(_remarks(rubric, jobs, people, uploads))
     )
     if not (request.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
-        absent = {person.id: person.name for person in people if not person.entry and person.id not in ids}
+        absent = {
+            marks.member(each.id) if each.id in members else each.id: each.name
+            for each in people
+            if not each.entry
+        }
         marks.write_blank(out, {entry.id: entry.name for entry in entries} | absent, rubric)
     summary.files = [
         *_write_class_files(exam, out, summary, uploads, entries, folders),
@@ -123,14 +134,18 @@ def _with_remembered(request: Request, earlier: Mapping[str, Any]) -> Request:
 
 
 def _remarks(
-    rubric: Rubric, entries: Sequence[Entry], people: Sequence[Person], uploads: Sequence[exports.Upload]
+    rubric: Rubric, jobs: Sequence[Job], people: Sequence[Person], uploads: Sequence[exports.Upload]
 ) -> Iterator[str]:
     has_dates = any(each.submitted or each.late_by is not None for each in people)
-    if rubric.late and not has_dates and entries[0].layout != "canvas":
+    if rubric.late and not has_dates and jobs[0].entry.layout != "canvas":
         yield "Nothing says when work was handed in, so only `days_late` in the marks sheet makes it late."
+    if not rubric.late and any(job.by_hand.days_late != 0 for job in jobs):
+        yield "Some work is late, which costs nothing: the rubric has no `late` policy."
     for upload in uploads:
+        heading = upload.roster.sheet.headings[upload.column]
+        yield f"{upload.roster.platform}-grades.csv has the grades under `{heading}`."
         for maximum in {each for each in upload.maxima.values() if each and each != rubric.total}:
-            yield f"In {upload.roster.platform}-grades.csv, grades are scaled to be out of {float(maximum):g}."
+            yield f"They are scaled to be out of {float(maximum):g}."
 
 
 def _readable(entries: Sequence[Entry]) -> Iterator[dict[str, Source]]:
@@ -139,25 +154,9 @@ def _readable(entries: Sequence[Entry]) -> Iterator[dict[str, Source]]:
             yield as_sources(entry.read())
 
 
-def _jobs(
-    entries: Sequence[Entry],
-    people: Sequence[Person],
-    folders: Mapping[str, str],
-    typed: Mapping[str, marks.Typed],
-    rubric: Rubric,
-) -> Iterator[Job]:
-    members = defaultdict(list)
-    for person in people:
-        members[person.entry and person.entry.id].append(person)
-    for entry in entries:
-        row = typed.get(entry.id, marks.Typed())
-        late = row.days_late
-        if late is None:
-            late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None)
-        late = late and max(late - row.extension, Fraction(0))
-        yield Job(
-            entry, folders[entry.id], ByHand(row.marks, late, row.override, row.reason, row.comment), row.use
-        )
+def _job(entry: Entry, members: Sequence[Person], folder: str, row: marks.Typed, rubric: Rubric) -> Job:
+    late = days_late(entry, members, rubric.late.deadline if rubric.late else None, row)
+    return Job(entry, folder, ByHand(row.marks, late, row.override, row.reason, row.comment), row.use)
 
 
 def _write_class_files(
@@ -183,6 +182,10 @@ def _write_class_files(
     files["index.html"] = dashboard.render_index(
         exam, everyone, summary.concerns, moved=summary.moved, files=names
     ).encode()
+    for name in {"moodle-grades.csv", "canvas-grades.csv", "moodle-feedback.zip", "answers.html"} - set(
+        names
+    ):
+        (out / name).unlink(missing_ok=True)  # an earlier run's, which would now be wrong
     for name, content in files.items():
         write_whole(out / name, content)
     return [out / name for name in ("index.html", *names)]

@@ -18,9 +18,10 @@ MAX_HANDINS = 20_000
 MOODLE = re.compile(
     r"(?P<name>[^_]*)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S
 )
+# What follows the name. It is a lookahead, since a name or a file may hold numbers too, and each place is tried.
 CANVAS = re.compile(
-    r"(?:(?P<anonymous>(?:LATE_)?anon_[^_]+)_\d+|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:\d+|(?=(text|link)\.html$)))"
-    r"_?(?P<file>.+)",
+    r"(?=(?:^(?P<anonymous>(?:LATE_)?anon_[^_]+)|_(?P<id>\d+))"
+    r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>[^.].*))",
     re.S,
 )
 PAPERWORK = (".csv", ".tsv", ".xlsx", ".ods", ".txt", ".md", ".json", ".yaml", ".html", ".ini", ".db")
@@ -55,12 +56,15 @@ def _opened(path: Path, _process: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
-def read_download(path: Path, project: Collection[str]) -> list[Entry]:
-    """`project` holds the top-level names of a student's project, which tell one from a class."""
+def read_download(path: Path, project: Collection[str], known: Collection[str] = ()) -> list[Entry]:
+    """`project` holds the top-level names of a student's project, which tell one from a class.
+
+    `known` holds the roster's ids, which settle a file name that can be read in two ways.
+    """
     listing = _unwrapped(_list(path), project)
     if len(set(listing) & set(project)) > 1:
         raise GraderError(f"{path} looks like one hand-in, not a class. Use `grader grade` for it.")
-    entries = list(_moodle(path, listing)) or _canvas(path, listing)
+    entries = list(_moodle(path, listing)) or _canvas(path, listing, known)
     claimed = {id(part) for entry in entries for _name, part in entry.parts}
     rest = {
         top: parts for top, parts in listing.items() if not any(id(part) in claimed for _name, part in parts)
@@ -99,7 +103,7 @@ def _grouped(parts: list[tuple[str, Part]]) -> Listing:
 
 
 def _may_be_work(name: str, is_folder: bool) -> bool:
-    if MOODLE.fullmatch(name) or CANVAS.fullmatch(name):
+    if MOODLE.fullmatch(name) or CANVAS.search(name):
         return not name.startswith("._")
     return not is_debris(name) and (is_folder or not name.lower().endswith(PAPERWORK))
 
@@ -114,7 +118,7 @@ def _unwrapped(listing: Listing, project: Collection[str]) -> Listing:
             inner = _unwrapped(_list(folder), project) if folder.is_dir() and not folder.is_symlink() else {}
         case _:
             inner = _unwrapped(_grouped(parts), project)
-    from_platform = any(MOODLE.fullmatch(top) or CANVAS.fullmatch(top) for top in inner)
+    from_platform = any(MOODLE.fullmatch(top) or CANVAS.search(top) for top in inner)
     return inner if from_platform or (len(inner) > 1 and not set(inner) & set(project)) else listing
 
 
@@ -128,16 +132,23 @@ def _moodle(path: Path, listing: Listing) -> Iterator[Entry]:
     return iter(entries.values())
 
 
-def _canvas(path: Path, listing: Listing) -> list[Entry]:
+def _canvas(path: Path, listing: Listing, known: Collection[str]) -> list[Entry]:
     """A file of one's own could be named like Canvas's, so most must be."""
-    files = {top: parts[0][1] for top, parts in listing.items() if len(parts) == 1 and _is_file(*parts[0])}
-    matches = [(found, part) for top, part in files.items() if (found := CANVAS.fullmatch(clean(top)))]
+
+    def doubt(found: re.Match[str]) -> tuple[bool, bool]:
+        return found["id"] not in known, len(found["attachment"] or "1000") < 4
+
+    files = {
+        clean(top): parts[0][1] for top, parts in listing.items() if len(parts) == 1 and _is_file(*parts[0])
+    }
+    readings = ((min(CANVAS.finditer(top), key=doubt, default=None), part) for top, part in files.items())
+    matches = [(found, part) for found, part in readings if found]
     entries: dict[str, Entry] = {}
     for found, part in matches if len(matches) * 2 > len(listing) else []:
-        anonymous = found["anonymous"] or ""
-        key = anonymous.removeprefix("LATE_") or found["id"]
-        entry = entries.setdefault(key, Entry(key, found["name"] or key, "canvas", path))
-        entry.is_late |= bool(found["late"]) or anonymous.startswith("LATE_")
+        before = found["anonymous"] or found.string[: found.start()]
+        name = re.sub(r"^LATE_|_(LATE|late)$", "", before)
+        entry = entries.setdefault(found["id"] or name, Entry(found["id"] or name, name, "canvas", path))
+        entry.is_late |= name != before
         entry.parts.append((found["file"], part))
     return list(entries.values())
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.classroom.download import Entry
 from grader.classroom.roster import Roster
-from grader.classroom.sheets import Sheet, identity, inert, label, write_csv
+from grader.classroom.sheets import DECIMAL, identity, inert, label, write_csv
 from grader.classroom.standings import Standing, written
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
@@ -51,7 +51,7 @@ class Upload:
     def plan(cls, roster: Roster, assignment: str, heading: str | None) -> "Upload":
         sheet = roster.sheet
         if roster.platform == "canvas":
-            column = _canvas_column(sheet, assignment, heading)
+            column = _canvas_column(roster, assignment, heading)
             possible = (row for row in sheet.body() if "pointspossible" in label(sheet.rows[row][0]))
             maximum = next((sheet.number(row, column) for row in possible), None)
             return cls(roster, column, dict.fromkeys(roster.rows.values(), maximum))
@@ -82,7 +82,12 @@ class Upload:
         return sheet.as_csv()
 
 
-def _canvas_column(sheet: Sheet, assignment: str, heading: str | None) -> int:
+def _is_empty(roster: Roster, column: int) -> bool:
+    return not any(DECIMAL.fullmatch(roster.sheet.cell(row, column)) for row in roster.rows.values())
+
+
+def _canvas_column(roster: Roster, assignment: str, heading: str | None) -> int:
+    sheet = roster.sheet
     titles = {
         column: found[1]
         for column, text in enumerate(sheet.headings)
@@ -97,6 +102,10 @@ def _canvas_column(sheet: Sheet, assignment: str, heading: str | None) -> int:
     else:
         words = r"[\W_]*".join(map(re.escape, label(assignment)))
         fitting = [column for column, title in titles.items() if re.search(rf"(?i)\b{words}(?!\w)", title)]
+        # A title that only mentions the assignment may be another's: its grades must not be overwritten.
+        fitting = [
+            each for each in fitting if label(titles[each]) == label(assignment) or _is_empty(roster, each)
+        ]
         fitting = list(titles) if len(titles) == 1 else fitting
     if len(fitting) != 1:
         raise GraderError(

@@ -2,12 +2,14 @@
 
 import hashlib
 import io
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
-from grader.classroom.sheets import DECIMAL, Sheet, identity, label, read_sheet
+from grader.classroom.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
 from grader.course.moments import parse_moment
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
@@ -25,8 +27,6 @@ FRENCH = {
         "use": "fichier",
     },
 }
-OWN_COLUMN = "#"
-"""A heading that starts with this is the instructor's own, and is not read."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,13 @@ class Typed:
     override: Fraction | None = None
     reason: str = ""
     comment: str = ""
-    extension: Fraction = Fraction(0)
+    extension: Fraction | datetime = Fraction(0)
+    """A number of days, or the new deadline."""
     days_late: Fraction | None = None
     use: tuple[str, ...] = ()
 
 
-def find_marks(folder: Path) -> Path | None:
+def find_marks(folder: Path, named: Path | None = None) -> Path | None:
     """The instructor may have saved the sheet in another format, beside the blank one."""
     saved = [
         path
@@ -50,10 +51,9 @@ def find_marks(folder: Path) -> Path | None:
         if path.suffix.lower() in (".xlsx", ".csv", ".ods", ".xls")
     ]
     touched = [path for path in saved if not _is_blank(path)]
+    touched = list({path.resolve(): path for path in (*touched, *filter(None, [named]))}.values())
     if len(touched) > 1:
-        raise GraderError(
-            f"There are two marks sheets, {touched[0]} and {touched[1]}. Keep one, or name it with --marks."
-        )
+        raise GraderError(f"There are two marks sheets, {touched[0]} and {touched[1]}. Keep one.")
     return next(iter(touched), None)
 
 
@@ -89,15 +89,17 @@ def _digest(content: bytes) -> bytes:
 
 
 def read_marks(
-    path: Path, rubric: Rubric, handins: Collection[str], others: Collection[str]
+    path: Path, rubric: Rubric, handins: Mapping[str, Collection[str]], people: Collection[str]
 ) -> dict[str, Typed]:
-    """By id. `others` are the people who have no hand-in of their own, and may only be given an override."""
+    """By a hand-in's id, or by `member(id)` for one person. `handins` gives the people behind each."""
     sheet = read_sheet(path, ("student", FRENCH["student"]))
     columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual)}
     key = columns["student"] or 0
-    ids: dict[str, list[str]] = {}
-    for each in (*handins, *(other for other in others if other not in handins)):
-        ids.setdefault(identity(printable(each)), []).append(each)
+    meanings: dict[str, list[str]] = defaultdict(list)
+    spellings = {member(each): member(each) for each in people} | {f"team {each}": each for each in handins}
+    spellings |= {each: member(each) for each in people} | {each: each for each in handins}
+    for spelling, meaning in spellings.items():
+        meanings[identity(printable(spelling))].append(meaning)
     found: dict[str, Typed] = {}
     rows: dict[str, int] = {}
     for row in sheet.body():
@@ -105,18 +107,29 @@ def read_marks(
         if (typed := _row(sheet, row, columns, rubric)) == Typed():
             continue
         text = sheet.cell(row, key)
-        matches = ids.get(identity(text), [])
-        matches = [each for each in matches if each == text] or matches
+        matches = [spellings[text]] if text in spellings else meanings[identity(text)]
         if len(matches) != 1:
             raise sheet.error(row, key, f"`{text}` is not the id of one student. grades.csv lists the ids.")
-        if (first := rows.setdefault(matches[0], row)) != row:
-            raise sheet.error(row, key, f"`{text}` is already on row {first + 1}.")
-        if matches[0] not in handins and typed != Typed({}, typed.override, typed.reason, typed.comment):
-            raise sheet.error(
-                row, key, "this student has no hand-in of their own, so only an override and a comment apply."
+        (whose,) = matches
+        is_also_a_person = (
+            whose in people and list(handins[whose]) != [whose] and identity(text) == identity(whose)
+        )
+        if typed.override is not None and is_also_a_person:
+            problem = (
+                f"this is the id of a hand-in and of a student. Write `team {whose}` or `{member(whose)}`."
             )
-        found[matches[0]] = typed
+            raise sheet.error(row, key, problem)
+        if (first := rows.setdefault(whose, row)) != row:
+            raise sheet.error(row, key, f"`{text}` is already on row {first + 1}.")
+        if whose not in handins and typed != Typed({}, typed.override, typed.reason, typed.comment):
+            problem = "this student has no hand-in of their own, so only an override and a comment apply."
+            raise sheet.error(row, key, problem)
+        found[whose] = typed
     return found
+
+
+def member(person: str) -> str:
+    return f"member {person}"
 
 
 def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None]) -> None:
@@ -158,20 +171,21 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
     )
 
 
-def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fraction:
-    """In days. It is typed as a number of days, or as the new deadline."""
+def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fraction | datetime:
     text, deadline = sheet.cell(row, column), rubric.late and rubric.late.deadline
+    extension: Fraction | datetime
     if column is None or not text or DECIMAL.fullmatch(text):
-        days = sheet.number(row, column) or Fraction(0)
+        days = extension = sheet.number(row, column) or Fraction(0)
     elif not deadline:
         raise sheet.error(
             row, column, f"`{text}` is not a number of days. A date needs `late.deadline` in the rubric."
         )
     else:
         try:
-            days = Fraction(int((parse_moment(text) - deadline).total_seconds()), 86400)
+            extension = parse_moment(text)
         except ValueError as error:
             raise sheet.error(row, column, f"{error}, or give a number of days.") from error
+        days = Fraction((extension - deadline).days)
     if not 0 <= days <= 366:
         raise sheet.error(row, column or 0, f"`{text}` is before the deadline, or more than a year after it.")
-    return days
+    return extension

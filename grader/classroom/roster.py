@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.classroom.download import Entry
+from grader.classroom.marks import Typed
 from grader.classroom.sheets import Sheet, identity, label, read_sheet
 from grader.course.moments import parse_moment
 from grader.errors import GraderError
@@ -31,6 +32,23 @@ ID = (
 OTHER_IDS = ("id number", "sis user id", "sis login id", "matricule", "login", "username", "github username")
 NAME = ("full name", "nom complet", "name", "student", "étudiant")
 TEAM = ("team", "équipe", "group name", "binôme")
+NO_TEAM = {
+    "",
+    "0",
+    "na",
+    "nd",
+    "so",
+    "none",
+    "no",
+    "non",
+    "solo",
+    "alone",
+    "seul",
+    "seule",
+    "aucun",
+    "aucune",
+}
+NO_TEAM |= {"individual", "individuel"}
 SUBMITTED = ("last modified (submission)", "dernière modification (travail remis)", "submitted", "remis")
 LATENESS = re.compile(r"^(.*) late$|^en retard de (.*)|^(.*) en retard$")
 SECONDS = {"y": 365 * 86400, "an": 365 * 86400, "d": 86400, "j": 86400, "h": 3600, "m": 60, "s": 1}
@@ -78,6 +96,9 @@ def read_roster(path: Path, with_dates: bool) -> Roster:
         if (first := roster.rows.setdefault(identity(person.id), row)) != row:
             raise sheet.error(row, key, f"`{person.id}` is already on row {first + 1}.")
         roster.people.append(person)
+    if any(person.late_by for person in roster.people):  # Moodle keeps a due date, and knows its exceptions
+        for person in roster.people:
+            person.late_by = person.late_by or timedelta()
     return roster
 
 
@@ -104,13 +125,15 @@ def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool)
         cell(*TEAM, *(("group", "groupe") if is_moodle else ())),
         [*filter(None, map(cell, OTHER_IDS))],
     )
+    person.team = "" if label(person.team) in NO_TEAM else person.team
     if with_dates:
         person.late_by = _lateness(sheet, row)
-        if person.late_by is None and label(moment := cell(*SUBMITTED)):
+        if label(moment := cell(*SUBMITTED)):
             try:
                 person.submitted = parse_moment(moment)
             except ValueError as error:
-                raise sheet.error(row, sheet.column(*SUBMITTED) or 0, f"{error}.") from error
+                if person.late_by is None:
+                    raise sheet.error(row, sheet.column(*SUBMITTED) or 0, f"{error}.") from error
     return person
 
 
@@ -130,7 +153,9 @@ def enrol(rosters: Sequence[Roster], entries: Sequence[Entry]) -> list[Person]:
     people: dict[str, Person] = {}
     for person in (person for roster in rosters for person in roster.people):
         known = people.setdefault(identity(person.id), person)
-        known.team = known.team or person.team
+        known.team, known.submitted = known.team or person.team, known.submitted or person.submitted
+        known.late_by = person.late_by if known.late_by is None else known.late_by
+        known.other_ids = [*known.other_ids, *person.other_ids]
     teams: dict[str, list[Person]] = defaultdict(list)
     by_id: dict[str, list[Person]] = defaultdict(list)
     for person in people.values():
@@ -170,10 +195,24 @@ def _owners(entry: Entry, people: dict[str, Person], by_id: dict[str, list[Perso
         yield from next((found for found in endings if len(found) == 1), [])
 
 
-def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None) -> Fraction | None:
-    """None if it is marked late, and nothing says by how much."""
+def days_late(
+    entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed
+) -> Fraction | None:
+    """After any extension. None if it is marked late, and nothing says by how much."""
+    handed_in = min(filter(None, (each.submitted for each in members)), default=None)
     spans = [each.late_by for each in members if each.late_by is not None]
-    spans = spans or [each.submitted - deadline for each in members if each.submitted and deadline]
-    if not spans:
+    late, extension = typed.days_late, typed.extension
+    if isinstance(extension, datetime):
+        if handed_in and late is None:
+            return _days(handed_in - extension)
+        extension = _days(extension - (deadline or extension))
+    spans = spans or ([handed_in - deadline] if handed_in and deadline else [])
+    if late is None and spans:
+        late = _days(min(spans))
+    if late is None:
         return None if entry.is_late else Fraction(0)
-    return Fraction(max(int(min(spans).total_seconds()), 0), 86400)
+    return max(late - extension, Fraction(0))
+
+
+def _days(span: timedelta) -> Fraction:
+    return Fraction(max(int(span.total_seconds()), 0), 86400)

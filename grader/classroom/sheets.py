@@ -21,6 +21,8 @@ from grader.submission.names import fold
 MAX_BYTES = 50 << 20
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 20
+OWN_COLUMN = "#"
+"""A heading that starts with this is the instructor's own, and is not read."""
 DECIMAL = re.compile(r"\+?(\d{1,6}([.,]\d{0,17})?|[.,]\d{1,17})([eE][-+]?0?\d)?")
 
 
@@ -61,7 +63,9 @@ class Sheet:
 
     def column(self, *names: str) -> int | None:
         """The first of these names that is a heading."""
-        labels = [label(heading) for heading in self.headings]
+        labels = [
+            "" if heading.strip().startswith(OWN_COLUMN) else label(heading) for heading in self.headings
+        ]
         for name in map(label, names):
             if labels.count(name) > 1:
                 raise self.error(self.header, labels.index(name), "this heading is there twice. Keep one.")

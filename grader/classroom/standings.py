@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.classroom.marks import Typed
+from grader.classroom.marks import Typed, member
 from grader.classroom.records import Record
 from grader.classroom.roster import Person
 from grader.grading.scoring import rounded
@@ -37,7 +37,7 @@ def standings(
     found = []
     for person in people:
         key = person.entry.id if person.entry else ""
-        record, own = records.get(key), Typed() if person.id in records else typed.get(person.id, Typed())
+        record, own = records.get(key), typed.get(member(person.id), Typed())
         score = rounded(own.override) if own.override is not None else record.score if record else None
         found.append(
             Standing(

@@ -1,5 +1,6 @@
 """`grader batch` and `grader gradescope`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,8 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     from grader.reports.files import report_folder
 
     download = path.expanduser().resolve()
-    name = download.name if download.is_dir() else download.stem
+    # A second download of the same class finds the marks of the first.
+    name = re.sub(r" ?\(\d+\)$", "", download.name if download.is_dir() else download.stem)
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
         summary = run_batch(

@@ -118,6 +118,11 @@ class _Grading:
             self._symbols.setdefault(unit.target.name, (marked.candidate or candidates[0]).symbol)
         else:
             marked = self._absent(unit, unit.target.name)
+        if self._tree.unopened and _is_stub(marked):
+            message = _(
+                "The answer may be in {files}, which cannot be opened.", files=quoted(self._tree.unopened)
+            )
+            marked = self._left_to_a_person(unit, Flag("refused", message))
         self._marked[unit] = marked
         self._verdicts |= marked.verdicts
 
@@ -162,12 +167,7 @@ class _Grading:
         points = self._points(marked) if rivals else 0
         for rival in rivals:
             other = self._mark(unit, rival)
-            if (
-                is_missing
-                and self._points(other) > points
-                and len(rivals) == 1
-                and rival.is_as_current_as(best)
-            ):
+            if is_missing and self._points(other) > points and len(rivals) == 1 and rival.may_replace(best):
                 marked = other
             elif self._points(other) > points or (
                 rival in equals and self._points(other) != points and not _is_stub(other)
@@ -176,8 +176,7 @@ class _Grading:
                 message = _(
                     "Several files could be the answer: {files}. The instructor will choose.", files=files
                 )
-                self._flags[Flag("ambiguous", message)] = None
-                return _Marked({check.name: verdict(check, "pending", message) for check in unit.checks})
+                return self._left_to_a_person(unit, Flag("ambiguous", message))
         chosen = marked.candidate or best
         if passed_over := [each.symbol.path for each in (best, *others) if each is not chosen]:
             note = _(
@@ -185,6 +184,10 @@ class _Grading:
             )
             self._notes[note] = None
         return marked
+
+    def _left_to_a_person(self, unit: Unit, flag: Flag) -> _Marked:
+        self._flags[flag] = None
+        return _Marked({check.name: verdict(check, "pending", flag.detail) for check in unit.checks})
 
     def _points(self, marked: _Marked) -> float:
         scores = Scores(self._verdicts | marked.verdicts, self._exam.material.assignment, self._exam.rubric)

@@ -58,8 +58,12 @@ class LoopJudge:
         slowdown = watch.slowdown(
             check.cases, lambda s: s.measured < limit and s.reported < CLUMSY, self._verify
         )
-        if slowdown.measured > limit:  # a second measurement must confirm it
-            slowdown = min(slowdown, watch.slowdown(check.cases, lambda s: s.measured < limit, self._verify))
+        # It is measured again, and then with twice the samples: a loop stays slow, and a library's fixed cost fades.
+        doubled = dataclasses.replace(check, cases=growth.timed_cases(list(check.axes), size=2 * growth.MANY))
+        for each in (check, doubled):
+            if slowdown.measured > limit:
+                verify = dataclasses.replace(self, check=each)._verify
+                slowdown = min(slowdown, watch.slowdown(each.cases, lambda s: s.measured < limit, verify))
         is_too_slow = slowdown.measured > limit
         message = in_case(_slowdown(slowdown.measured if is_too_slow else slowdown.reported), check.cases[0])
         if is_too_slow:

@@ -32,7 +32,7 @@ class Slowdown(NamedTuple):
 class Stopwatch:
     def __init__(self, attempt: Attempt, check: Check, reference: Session) -> None:
         self._attempt, self._check, self._reference = attempt, check, reference
-        self._turn = 0
+        self._measurements = 0
 
     def slowdown(
         self,
@@ -46,18 +46,18 @@ class Stopwatch:
         can be believed about how much of its own time that took, and the same is taken off the student's.
         """
         attempt, check, session = self._attempt, self._check, self._attempt.session(self._check)
+        first, self._measurements = 100 * self._measurements, self._measurements + 1
         ours = overhead = outside = inside = math.inf
         with on_one_core(session.child(), self._reference.child()):
             for turn in range(1, MOST_TURNS + 1):
-                self._turn += 1
-                request = attempt.exam.key.request(check, "time", self._turn, cases)
+                request = attempt.exam.key.request(check, "time", first + turn, cases)
                 reply, spent = self._time_reference(request)
                 calls = [max(outcome.seconds, 1e-7) for outcome in reply.outcomes]
                 ours, overhead = min(ours, *calls), min(overhead, max(spent - sum(calls), 0))
                 reply, spent = session.timed(request, attempt.seconds(check))
                 outside, inside = min(outside, spent), min(inside, *(each.seconds for each in reply.outcomes))
                 if inspect:
-                    inspect(reply.outcomes, self._turn)
+                    inspect(reply.outcomes, first + turn)
                 slowdown = Slowdown((outside - overhead) / len(cases) / ours, inside / ours)
                 if turn >= FEWEST_TURNS and settled(slowdown):
                     break

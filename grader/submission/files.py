@@ -27,6 +27,7 @@ MAX_TAR_BYTES = 2_000 * MB
 
 CODE = (".py", ".ipynb")
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+FOREIGN_ARCHIVES = (".rar", ".7z")
 DEBRIS = frozenset({"__macosx", "__pycache__", "site-packages", "dist-packages", "node_modules", "venv"})
 # zipfile raises RuntimeError for a password and NotImplementedError, a subclass, for an unknown method.
 UNREADABLE = (
@@ -44,7 +45,10 @@ Member = tuple[zipfile.ZipFile, zipfile.ZipInfo]
 
 
 def read_files(path: Path) -> dict[str, bytes]:
-    """Return the code of a hand-in by relative path, with archives opened where they lie."""
+    """Return the code of a hand-in by relative path, with archives opened where they lie.
+
+    An archive that cannot be opened is listed with no content, since the work may be in it.
+    """
     return read_parts(clean(path.name), [("", path)])
 
 
@@ -59,7 +63,7 @@ def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]]) -> dict[s
                 reader.members([(member_name(name), *_zip_entry(*part))], "", 1)
     except (*UNREADABLE, ValueError) as error:
         raise RefusedError(_("The hand-in cannot be read: {error}", error=clean(str(error)))) from error
-    if not reader.files:
+    if not any(name.lower().endswith(CODE) for name in reader.files):
         raise RefusedError(_("`{name}` holds no Python file or notebook.", name=label))
     return dict(sorted(reader.files.items()))
 
@@ -82,7 +86,7 @@ def member_name(name: str) -> str:
 
 
 def _is_wanted(name: str) -> bool:
-    return name.lower().endswith(CODE + ARCHIVES) and not is_debris(name)
+    return name.lower().endswith(CODE + ARCHIVES + FOREIGN_ARCHIVES) and not is_debris(name)
 
 
 def _outside(name: str) -> RefusedError:
@@ -160,6 +164,9 @@ class _Reader:
     def take(self, name: str, opener: Opener, depth: int) -> None:
         if not _is_wanted(name):
             return
+        if name.lower().endswith(FOREIGN_ARCHIVES):
+            self.files[name] = b""
+            return
         is_archive = name.lower().endswith(ARCHIVES)
         with opener() as stream:
             content = stream.read(MAX_FILE_BYTES + 1) if depth or not is_archive else b""
@@ -177,7 +184,7 @@ class _Reader:
         try:
             self.archive(stream, name, f"{name}/", depth)
         except UNREADABLE:
-            return  # a broken archive beside the code is debris
+            self.files[name] = b""
 
     def _count(self, name: str) -> None:
         self._entries += 1

@@ -54,8 +54,11 @@ class Candidate:
     excerpt: Excerpt | None
     unreadable: Unreadable | None
 
-    def is_as_current_as(self, best: "Candidate") -> bool:
-        return self.rank[:4] == best.rank[:4]
+    def may_replace(self, stub: "Candidate") -> bool:
+        """An untouched starter gives way even to what looks like a copy, but not to another assignment's project."""
+        return self.rank.foreign == stub.rank.foreign and (
+            stub.rank.stub or self.rank.stale == stub.rank.stale
+        )
 
     def is_rival_of(self, best: "Candidate", of_stub: bool) -> bool:
         """Whether the student may have meant this one: the best one is empty, or this is a numbered copy of it."""

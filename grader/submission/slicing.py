@@ -1,6 +1,7 @@
 """Selects the top-level statements that a unit needs, so that training, plots and prompts are never run."""
 
 import ast
+import builtins
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -80,15 +81,13 @@ def _providers(source: Source) -> dict[str, list[Statement]]:
     imported = {name for s in statements if isinstance(s.node, IMPORTS) for name in s.binds}
     functions = {s.node.name: s for s in statements if isinstance(s.node, ast.FunctionDef)}
     providers: dict[str, list[Statement]] = defaultdict(list)
-    defined: set[str] = set()
     for statement in statements:
         node, provided = statement.node, set(statement.binds)
         if isinstance(node, DEFINITIONS):
-            defined.add(node.name)
             called = {n.id for part in node.decorator_list for n in ast.walk(part) if isinstance(n, ast.Name)}
         else:
-            if source.is_notebook and not isinstance(node, IMPORTS) and not _may_define(statement):
-                provided -= defined  # an experiment that reuses a function's name for its result
+            if not _may_define(statement):
+                provided -= _reused(statement, statements, source.is_notebook)
             provided |= statement.assigns | (statement.receivers - imported)
             called = set(statement.reads)
             is_setting = isinstance(node, ast.Expr) and any("set_default" in n for n in statement.mentions)
@@ -99,6 +98,25 @@ def _providers(source: Source) -> dict[str, list[Statement]]:
         for name in provided:
             providers[name].append(statement)
     return providers
+
+
+def _reused(statement: Statement, statements: list[Statement], in_notebook: bool) -> set[str]:
+    """Names that a later experiment takes over, though the definitions above rely on their first meaning."""
+    reused = set()
+    suspects = statement.binds if in_notebook else statement.binds & vars(builtins).keys()
+    position = statements.index(statement) if suspects else 0
+    for name in suspects:
+        earlier = [each for each in statements[:position] if name in each.binds]
+        readers = [
+            n
+            for n, each in enumerate(statements)
+            if isinstance(each.node, DEFINITIONS) and name in each.reads
+        ]
+        is_defined = any(isinstance(each.node, DEFINITIONS) for each in earlier)
+        is_past_use = readers and max(readers) < position and not isinstance(statement.node, IMPORTS)
+        if (in_notebook and is_defined) or (is_past_use and (earlier or name in vars(builtins))):
+            reused.add(name)
+    return reused
 
 
 def _may_define(statement: Statement) -> bool:

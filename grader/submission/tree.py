@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from grader.results import Location
 from grader.submission import names
+from grader.submission.files import CODE
 from grader.submission.source import Source
 
 SUPPLIED = "(starter)/"
@@ -33,7 +34,8 @@ def is_installed(module: str) -> bool:
 
 class Tree:
     def __init__(self, own: Mapping[str, Source], starter: Mapping[str, Source] | None = None) -> None:
-        self.own = own
+        self.own = {path: source for path, source in own.items() if path.lower().endswith(CODE)}
+        self.unopened = [path for path in own if path not in self.own]
         self.sources = {**self.own, **(starter or {})}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path, source in self.sources.items():

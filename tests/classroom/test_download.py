@@ -58,6 +58,20 @@ def test_canvas_layout(read):
     assert {entry.id for entry in entries if entry.is_late} == {"55", "anon_x9Kq"}
 
 
+def test_numbers_in_a_name_are_not_canvass(read):
+    assert [entry.id for entry in read({"lab_1_101_9001_a.py": CODE, "lab_1_102_9002_a.py": CODE})] == [
+        "101",
+        "102",
+    ]
+
+
+def test_files_that_only_look_like_canvass(read):
+    assert (
+        len(contents(read({"dupont_2026_001.py": CODE, "TP1_1234567_7654321.zip": zipped({"a.py": CODE})})))
+        == 2
+    )
+
+
 def test_folders_archives_and_clones_are_never_merged(read):
     files = {
         "a/x.py": CODE,

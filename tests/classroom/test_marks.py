@@ -23,7 +23,7 @@ CLEAN = "student,q1,comment\n007,1.5,Très bien\n"
 
 
 def read(path):
-    return marks.read_marks(path, RUBRIC, ["007", "b"], ["absent"])
+    return marks.read_marks(path, RUBRIC, {"007": ["007"], "b": ["b", "mate"]}, ["007", "mate", "absent"])
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def read(path):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\r\nÉtudiant;Q1;Commentaire\r\n7;1,50;Très bien\r\n;;\r\n".encode("cp1252"),
+        "student,q1,# comment,comment\n007,1.5,Private,Très bien\n",
         'Marks, autumn\n\n comment , Q1 , STUDENT\nTrès bien,"1,5", 7.0\n,,b\n',
     ],
 )
@@ -77,7 +78,10 @@ def typed_in(folder, **cells):
 
 def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
     rows = read(typed_in(tmp_path, C2=0.1 + 0.2, G3=datetime(2026, 10, 8)))
-    assert (rows["007"].marks, rows["b"].extension) == ({"q1": Fraction(3, 10)}, 2)
+    assert (rows["007"].marks, rows["b"].extension) == (
+        {"q1": Fraction(3, 10)},
+        datetime(2026, 10, 8, 23, 59, 59),
+    )
 
     write(tmp_path, {"marks.csv": CLEAN})
     with pytest.raises(GraderError, match="two marks sheets"):

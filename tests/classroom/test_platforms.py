@@ -80,16 +80,41 @@ def test_a_canvas_gradebook_with_groups_and_a_late_marker(evening):
     evening.run()
     assert evening.grades == {"10": "8.96", "11": "7.96", "12": "5", "13": "8.96"}
 
+    # Canvas gives a group's hand-in the id of one member.
+    write(evening.out, {"marks.csv": "student,override,reason\n10,1,Why\n"})
+    with pytest.raises(GraderError, match="Write `team 10` or `member 10`"):
+        evening.run()
+    write(evening.out, {"marks.csv": "student,override,reason\nMember 10,1,Why\nteam 10,2,Why\n"})
+    evening.run()
+    assert (evening.grades["10"], evening.grades["12"]) == ("1", "2")
+
+    evening.run(rosters=[evening.folder / "groups.csv"])
+    assert not (evening.out / "canvas-grades.csv").exists()
+
 
 def test_an_unclear_canvas_column_is_asked_for_before_grading(evening):
     evening.hand_in({"a_10_900_loss.py": evening.right})
-    book = write(evening.folder, {"book.csv": CANVAS.replace("HW", "Homework")}) / "book.csv"
+    book = (
+        write(evening.folder, {"book.csv": CANVAS.replace("HW", "Homework").replace("Quiz", "Quiz HW")})
+        / "book.csv"
+    )
 
-    with pytest.raises(GraderError, match=r"--column.*Quiz; Homework"):
+    with pytest.raises(GraderError, match=r"--column.*Quiz HW; Homework"):
         evening.run(rosters=[book])
     assert not evening.out.exists()
     evening.run(rosters=[book], column="homework")
     assert evening.table("canvas-grades.csv")[2]["Homework (5512)"] == "20"
+
+
+def test_a_placeholder_is_no_team_and_a_second_roster_brings_its_dates(evening):
+    evening.add_to_rubric("late: {per_day: 10%, deadline: 2026-10-06}\n")
+    evening.hand_in({"ann/loss.py": evening.right, "bo/loss.py": evening.right})
+    dates = "id,submitted\nann,2026-10-09 10:00\nbo,2026-10-09 10:00\n"
+    write(evening.folder, {"a.csv": "id,team\nann,-\neve,-\nbo,N/A\ncy,n/a\n", "b.csv": dates})
+    write(evening.out, {"marks.csv": "student,extension\nbo,2026-10-08\n"})
+    evening.run(rosters=[evening.folder / "a.csv", evening.folder / "b.csv"])
+
+    assert evening.grades == {"ann": "7", "eve": "", "bo": "9", "cy": ""}
 
 
 def test_clones_are_matched_to_logins_and_strays_are_kept(evening):

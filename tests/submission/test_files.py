@@ -17,7 +17,6 @@ DEBRIS = {
     "tp/.DS_Store": b"\0",
     "tp/.ipynb_checkpoints/layers-checkpoint.py": b"x = 0",
     "tp/env/lib/site-packages/layers.py": b"x = 0",
-    "tp/data.zip": b"not an archive",
 }
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from grader.course.recognition import recognise
 from grader.errors import GraderError
+from grader.submission.files import read_files
 from grader.submission.tree import text_sources
-from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, statuses
+from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, statuses, write
 
 
 def under(folder, files=GOOD):
@@ -69,8 +70,29 @@ def test_the_untouched_starter_is_passed_over(exam):
 
 
 def test_work_in_what_looks_like_a_copy_of_an_untouched_starter_is_not_a_zero(exam):
-    result = run(exam, under("TP1", exam.material.starter) | under("TP1 - Copie"), "softmax_vec")
-    assert statuses(result) == {"pending"}
+    stub = {LOSS: "def softmax_ce_forward_backward(X, W, y, reg):\n    return 0, W * 0"}
+    copy = {"Copie de tp1.ipynb": notebook(GOOD[LOSS])}
+
+    assert run(exam, exam.material.starter | copy, "softmax_vec").score == 1.5
+    assert statuses(run(exam, stub | copy, "softmax_vec")) == {"pending"}
+
+
+@pytest.mark.parametrize("name", ["code.rar", "code.zip"])
+def test_work_that_may_be_in_an_unopened_archive_is_not_a_zero(exam, tmp_path, name):
+    files = read_files(write(tmp_path, {name: "damaged", "notes.ipynb": notebook("1")}))
+    result = run(exam, files, "softmax_vec")
+    assert (result.score, result.flags[0].reason, name in result.flags[0].detail) == (None, "refused", True)
+
+
+def test_later_cells_do_not_break_a_definition(exam):
+    answer = GOOD[LOSS].replace("0.5 * reg", "half * reg")
+    cells = [
+        "half = 0.5",
+        "%%writefile loss.py\n" + answer,
+        "from loss import hinge_naive_forward_backward",
+        "half = max = 0",
+    ]
+    assert run(exam, {"tp.ipynb": notebook(*cells)}, "hinge_naive").score == 1
 
 
 def test_an_answer_in_a_notebook_beats_a_stub_that_returns_zeros(exam):
