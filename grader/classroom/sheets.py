@@ -13,8 +13,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import UnicodeDammit
-
 from grader.errors import GraderError
 from grader.submission.names import fold
 
@@ -136,6 +134,8 @@ def read_sheet(path: Path, keys: Sequence[str]) -> Sheet:
 
 
 def _readings(path: Path) -> Iterator[Sheet]:
+    from bs4.dammit import UnicodeDammit
+
     content = path.read_bytes()
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])  # Excel's plain CSV is the second
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

@@ -23,6 +23,7 @@ class Attempt:
         self, exam: Exam, unit: Unit, tree: Tree, program: Program, source: Excerpt | None, findings: Findings
     ) -> None:
         self.exam, self.unit, self.tree, self.source = exam, unit, tree, source
+        self.may_keep_state = program.may_keep_state
         self._limits = exam.rubric.sandbox_limits
         self._seconds = self._limits.seconds
         load = Load(program, unit.target.qualified if unit.target else "", exam.tensors)

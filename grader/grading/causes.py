@@ -119,6 +119,8 @@ class Causes:
     def _state(self, check: Check) -> Diagnosis | None:
         """Every case passes when it is the first thing that a new process does."""
         attempt, request = self._attempt, self._exam.key.request(check)
+        if not attempt.may_keep_state:
+            return None
         alone: list[Outcome] = []
         for index, case in enumerate(request.cases):
             with attempt.session(check).fresh() as session:

@@ -9,8 +9,9 @@ import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from grader.packaging import PACKAGE
 from grader.sandbox import visibility
@@ -18,7 +19,9 @@ from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits
 from grader.sandbox.scratch import remove_folder
 
-STARTED_AHEAD = 2
+Pipes = tuple[IO[bytes], IO[bytes], BufferedReader]
+"""The parent's ends: requests, replies and output."""
+
 GUARDS = ("rlimits", "landlock", "capabilities", "seccomp")
 # One thread: a child forked from a process with a thread pool hangs, and timings must not depend on cores.
 ENVIRONMENT = {
@@ -35,9 +38,11 @@ INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_
 
 class Launcher(ABC):
     confined: bool
+    ahead: int
 
     def __init__(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="grader-"))
+        self._ready: dict[int, list[Pipes]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -45,14 +50,23 @@ class Launcher(ABC):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    @abstractmethod
-    def start(self, limits: Limits) -> Child: ...
+    def start(self, limits: Limits) -> Child:
+        """The next children start ahead of need. A forked worker keeps to its own."""
+        ready = self._ready.setdefault(os.getpid(), [])
+        ready += [] if ready else [self._spawn()]
+        child = Child(*ready.pop(0), Path(tempfile.mkdtemp(dir=self._scratch)), limits)
+        ready += [self._spawn() for _ in range(self.ahead - len(ready))]
+        return child
 
     def close(self) -> None:
+        for pipes in self._ready.pop(os.getpid(), []):
+            for pipe in pipes:
+                pipe.close()
         remove_folder(self._scratch)
 
-    def _new_folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._scratch))
+    @abstractmethod
+    def _spawn(self) -> Pipes:
+        """A new process, which waits to be told what to do."""
 
     def _python(self, module: str, **options: Any) -> subprocess.Popen[bytes]:
         # This copy of the engine comes before any that is installed, and after the standard library.
@@ -76,6 +90,8 @@ def _search_order(entry: str) -> int:
 class ForkServer(Launcher):
     """Processes forked from the one that made it can start children too."""
 
+    ahead = 1
+
     def __init__(
         self, private: Iterable[Path], preload: Iterable[str], guards: Collection[str] = GUARDS
     ) -> None:
@@ -97,16 +113,18 @@ class ForkServer(Launcher):
             streams = {"stdin": handover, "stdout": self._log, "stderr": self._log}
             self._server = self._python("grader.sandbox.server", pass_fds=[theirs.fileno()], **streams)
 
-    def start(self, limits: Limits) -> Child:
+    def _spawn(self) -> Pipes:
         requests, replies, output = os.pipe(), os.pipe(), os.pipe()
         theirs = [requests[0], replies[1], output[1]]
-        with contextlib.suppress(OSError):  # a dead server shows below, as a child that does not answer
+        with contextlib.suppress(OSError):  # a dead server shows later, as a child that does not answer
             socket.send_fds(self._control, [b"."], theirs)
         for pipe in theirs:
             os.close(pipe)
-        ours = os.fdopen(requests[1], "wb"), os.fdopen(replies[0], "rb"), os.fdopen(output[0], "rb")
+        return os.fdopen(requests[1], "wb"), os.fdopen(replies[0], "rb"), os.fdopen(output[0], "rb")
+
+    def start(self, limits: Limits) -> Child:
         try:
-            return Child(*ours, self._new_folder(), limits)
+            return super().start(limits)
         except SandboxError as error:
             self._log.seek(0)
             last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -124,24 +142,20 @@ class Spawner(Launcher):
     """For code that is trusted, on any system: the limits hold, and nothing else does."""
 
     confined = False
+    ahead = 2
 
     def __init__(self) -> None:
         super().__init__()
-        self._used: list[subprocess.Popen[bytes]] = []
-        self._ready: dict[int, list[subprocess.Popen[bytes]]] = {}
+        self._processes: list[subprocess.Popen[bytes]] = []
 
-    def start(self, limits: Limits) -> Child:
-        """The next interpreters start ahead of need. A forked worker keeps to its own."""
-        ready = self._ready.setdefault(os.getpid(), [])
-        while len(ready) <= STARTED_AHEAD:
-            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-            ready.append(self._python("grader.sandbox.child.standalone", **pipes))
-        process: Any = ready.pop(0)
-        self._used = [*(each for each in self._used if each.poll() is None), process]
-        return Child(process.stdin, process.stdout, process.stderr, self._new_folder(), limits)
+    def _spawn(self) -> Pipes:
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process: Any = self._python("grader.sandbox.child.standalone", **pipes)
+        self._processes = [*(each for each in self._processes if each.poll() is None), process]
+        return process.stdin, process.stdout, process.stderr
 
     def close(self) -> None:
-        for process in (*self._used, *self._ready.pop(os.getpid(), [])):
-            with process:
-                process.kill()
+        for process in self._processes:
+            process.kill()
+            process.wait()
         super().close()

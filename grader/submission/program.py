@@ -44,5 +44,7 @@ class Program:
     """What the probes are given, by the name that the assignment uses."""
     libraries: tuple[str, ...] = ()
     """Installed modules to import before any student code runs."""
+    may_keep_state: bool = True
+    """False if it has nowhere to keep anything from one call to the next, other than in its objects."""
     left_out: tuple[tuple[str, int], ...] = field(default=(), compare=False)
     """The origin and line of top-level statements that do something, but nothing that the unit needs."""

@@ -24,7 +24,8 @@ def build_program(tree: Tree, symbols: Mapping[str, Symbol]) -> Program:
         unreadable = None if source.is_notebook else next(iter(source.parsed.unreadable), None)
         modules[path] = Module(steps, slicer.links[path], unreadable)
         left_out += [(s.origin, s.node.lineno) for s in statements if s not in kept and _acts(s)]
-    return Program(modules, dict(symbols), tuple(sorted(slicer.libraries)), tuple(left_out))
+    may_keep_state = any(_may_keep_state(each) for kept in slicer.kept.values() for each in kept)
+    return Program(modules, dict(symbols), tuple(sorted(slicer.libraries)), may_keep_state, tuple(left_out))
 
 
 class _Slicer:
@@ -121,6 +122,21 @@ def _reused(statement: Statement, statements: list[Statement], in_notebook: bool
 
 def _may_define(statement: Statement) -> bool:
     return any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in ast.walk(statement.node))
+
+
+def _may_keep_state(statement: Statement) -> bool:
+    """A variable of the module or of a class, a decorator, a default that can change, or a global that is assigned."""
+
+    def is_plain(node: ast.stmt) -> bool:
+        if isinstance(node, ast.ClassDef):
+            return all(map(is_plain, node.body))
+        if isinstance(node, ast.FunctionDef):
+            return not node.decorator_list and all(
+                isinstance(each, ast.Constant) for each in node.args.defaults
+            )
+        return isinstance(node, (*IMPORTS, ast.Pass, ast.Expr))
+
+    return not is_plain(statement.node) or bool(statement.assigns)
 
 
 def _is_main_block(statement: Statement) -> bool:

@@ -33,13 +33,13 @@ def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], N
         os.dup2(output, descriptor)
     sys.stdout = sys.stderr = os.fdopen(1, "w", 1, encoding="utf-8", errors="replace", closefd=False)
     inbox, outbox = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
+    worker = _Worker(outbox)
     if not inbox.peek():  # it was started ahead of need, and is not needed
         return
     _enter(pickle.load(inbox), confine)
     faulthandler.enable(output, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, output, all_threads=False)
-    worker = _Worker(outbox)
     worker.send({"pid": os.getpid()})
     with contextlib.suppress(EOFError):
         while True:
