@@ -28,13 +28,9 @@ def main(count: int) -> None:
                 for name, text in material.solution.items():
                     archive.writestr(name, text)
             write_class(material, count, download, troubled=False)
-            one = sorted(
-                (measure("grade", work, "--out", out / "one") for _ in range(3)), key=lambda c: c.seconds
-            )[1]
+            one = sorted((measure("grade", work, "--out", out / "one") for _ in range(3)), key=lambda c: c.seconds)[1]
             batch = measure("batch", download, "--out", out, every=1)
-        click.echo(
-            f"{material.id:12}" + "".join(f"{c.seconds:10.1f} s{c.megabytes:6.0f} MB" for c in (one, batch))
-        )
+        click.echo(f"{material.id:12}" + "".join(f"{c.seconds:10.1f} s{c.megabytes:6.0f} MB" for c in (one, batch)))
 
 
 if __name__ == "__main__":

@@ -24,20 +24,14 @@ def main(count: int, resume: bool) -> None:
         write_class(Course(BUNDLED).material("tp1"), count, download, troubled=True)
         for label in ("first run", "rerun"):
             cost = measure("batch", download, "--out", whole, every=1)
-            click.echo(
-                f"{label:10}{cost.seconds:7.1f} s{cost.megabytes:6.0f} MB  {cost.output.splitlines()[0]}"
-            )
+            click.echo(f"{label:10}{cost.seconds:7.1f} s{cost.megabytes:6.0f} MB  {cost.output.splitlines()[0]}")
         if resume:
             with subprocess.Popen(command("batch", download, "--out", resumed)) as process:
                 while process.poll() is None and len(list(resumed.glob("students/*"))) < count // 2:
                     time.sleep(0.5)
                 process.kill()
-            click.echo(
-                f"{'resumed':28}{measure('batch', download, '--out', resumed, every=1).output.splitlines()[0]}"
-            )
-            ours, theirs = (
-                set((each / "grades.csv").read_text("utf-8").splitlines()) for each in (whole, resumed)
-            )
+            click.echo(f"{'resumed':28}{measure('batch', download, '--out', resumed, every=1).output.splitlines()[0]}")
+            ours, theirs = (set((each / "grades.csv").read_text("utf-8").splitlines()) for each in (whole, resumed))
             click.echo(f"{len(ours - theirs)} grades differ between the whole run and the resumed one.")
             if ours != theirs:
                 raise SystemExit(1)

@@ -37,9 +37,7 @@ SOFTMAX_FREE = {
     "float32": {SCORES: "scores = X.astype(np.float32) @ W.astype(np.float32)"},
     "debug-print": {SCORES: f"{SCORES}\nprint(X, W, f'scores: {{scores}}')"},
     "dead-loop": {SCORES: f"{SCORES}\nif reg < 0:\n    for i in range(N):\n        print(i)"},
-    "loop-over-arguments": {
-        SCORES: f"for array in (X, W, y):\n    assert np.isfinite(array).all()\n{SCORES}"
-    },
+    "loop-over-arguments": {SCORES: f"for array in (X, W, y):\n    assert np.isfinite(array).all()\n{SCORES}"},
     "scipy": {"exponentials / normalisers": "__import__('scipy.special').special.softmax(scores, axis=1)"},
     "two-argument-max": {"N = len(X)": "N = max(len(X), 1)"},
     "branch-on-size": {SCORES: f"{SCORES}\nif N > 100:\n    scores = scores + 0"},
@@ -47,9 +45,7 @@ SOFTMAX_FREE = {
 }
 HINGE_FREE = {
     "as-is": {},
-    "diagonal": {
-        "scores[rows, predicted] - scores[rows, y]": "np.diag(scores[:, predicted]) - np.diag(scores[:, y])"
-    },
+    "diagonal": {"scores[rows, predicted] - scores[rows, y]": "np.diag(scores[:, predicted]) - np.diag(scores[:, y])"},
     "one-hot-encoder": {
         MINUS_ONE: ENCODER,
     },
@@ -130,8 +126,4 @@ LOOPING = {
 
 
 def as_variants(forms: dict[str, dict[str, dict[str, str]]]) -> list[Variant]:
-    return [
-        Variant(name, unit, 0, "", edits, name)
-        for unit, named in forms.items()
-        for name, edits in named.items()
-    ]
+    return [Variant(name, unit, 0, "", edits, name) for unit, named in forms.items() for name, edits in named.items()]

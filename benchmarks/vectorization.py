@@ -55,9 +55,7 @@ def main(runs: int, idle: bool, no_count: bool, only: str) -> None:
     with (
         open_exam(course.material("tp1"), course.rubric(course.rubric_path("tp1"))) as exam,
         busy_cores(0 if idle else os.cpu_count() or 1),
-        mock.patch("grader.checks.growth.growing_line", return_value=None)
-        if no_count
-        else contextlib.nullcontext(),
+        mock.patch("grader.checks.growth.growing_line", return_value=None) if no_count else contextlib.nullcontext(),
     ):
         for label, fault, right, forms in (
             ("loop-free", "accused", "passed", FREE),
@@ -66,9 +64,7 @@ def main(runs: int, idle: bool, no_count: bool, only: str) -> None:
             for form in (form for form in as_variants(forms) if fnmatch(f"{form.unit}/{form.id}", only)):
                 verdicts = [loop_verdict(exam, form) for _ in range(runs)]
                 statuses = sorted({verdict.status for verdict in verdicts})
-                ratios = [
-                    int(m[1]) if (m := re.search(r"(\d+) times as long", v.message)) else 1 for v in verdicts
-                ]
+                ratios = [int(m[1]) if (m := re.search(r"(\d+) times as long", v.message)) else 1 for v in verdicts]
                 advised = sum(bool(verdict.advice) for verdict in verdicts)
                 name = f"{form.unit}/{form.id}"
                 click.echo(

@@ -29,9 +29,7 @@ WRONG_LOSS = GOOD[LOSS].replace("P - np.eye(C)[y]) / N", "P - np.eye(C)[y])")
 SYSTEM_PYTHON = Path("/usr/bin/python{}.{}".format(*sys.version_info))
 
 needs_a_plain_user = pytest.mark.skipif(
-    os.geteuid() != 0
-    or not SYSTEM_PYTHON.exists()
-    or not all(p.stat().st_mode & 1 for p in (ROOT, *ROOT.parents)),
+    os.geteuid() != 0 or not SYSTEM_PYTHON.exists() or not all(p.stat().st_mode & 1 for p in (ROOT, *ROOT.parents)),
     reason="needs root, and a Python and a checkout that other users can read",
 )
 
@@ -43,9 +41,7 @@ def edited(old, new, path=LOSS, files=GOOD):
 
 def in_softmax(code, files=GOOD):
     """Correct work, with this code at the top of the vectorized softmax."""
-    return edited(
-        SOFTMAX_DEF, SOFTMAX_DEF + textwrap.indent(textwrap.dedent(code).strip(), "    ") + "\n", files=files
-    )
+    return edited(SOFTMAX_DEF, SOFTMAX_DEF + textwrap.indent(textwrap.dedent(code).strip(), "    ") + "\n", files=files)
 
 
 def appended(code, path=LOSS, files=GOOD):

@@ -43,9 +43,7 @@ def test_the_commands_run(page, tmp_path):
             (tmp_path / "work" / name).symlink_to(ROOT / name)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
-    subprocess.run(
-        ["bash", "-ec", script(page)], cwd=tmp_path / "work", env=os.environ | {"PATH": path}, check=True
-    )
+    subprocess.run(["bash", "-ec", script(page)], cwd=tmp_path / "work", env=os.environ | {"PATH": path}, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -79,8 +77,6 @@ def test_reference_pages_are_complete(page, names):
 
 
 def test_the_tutorial_takes_under_40_lines_beside_its_reference():
-    files = {
-        path: text for _language, path, text in FENCE.findall((ROOT / "docs/author.md").read_text("utf-8"))
-    }
+    files = {path: text for _language, path, text in FENCE.findall((ROOT / "docs/author.md").read_text("utf-8"))}
     ours = ("assignments/huber/checks.py", "reference/huber.variants.yaml", "rubrics/huber.yaml")
     assert sum(files[path].count("\n") for path in ours) < 40

@@ -15,9 +15,7 @@ with atheris.instrument_imports(include=["grader.sandbox.wire", "grader.sandbox.
     from grader.sandbox import wire
     from grader.sandbox.replies import read_reply
 
-VALID = wire.encode(
-    {"outcomes": [{"values": {"a": 0, "b": 1}, "work": {"f": {1: 2}}}]}, [np.eye(2), np.ones(3, bool)]
-)
+VALID = wire.encode({"outcomes": [{"values": {"a": 0, "b": 1}, "work": {"f": {1: 2}}}]}, [np.eye(2), np.ones(3, bool)])
 
 
 def attempt(data: bytes) -> None:

@@ -17,11 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def mypy(folder: Path, *targets: str, search: tuple[Path, ...] = (ROOT,)) -> bool:
-    options = [
-        "--explicit-package-bases",
-        f"--config-file={ROOT}/pyproject.toml",
-        f"--cache-dir={ROOT}/.mypy_cache",
-    ]
+    options = ["--explicit-package-bases", f"--config-file={ROOT}/pyproject.toml", f"--cache-dir={ROOT}/.mypy_cache"]
     environment = os.environ | {"MYPYPATH": os.pathsep.join(map(str, search))}
     command = [sys.executable, "-m", "mypy", *options, *targets]
     return subprocess.run(command, cwd=folder, env=environment, check=False).returncode == 0

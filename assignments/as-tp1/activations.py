@@ -23,9 +23,7 @@ def check_activation(unit: Unit) -> None:
         """The function is applied to each entry."""
         return {"output": Activation().forward(2 * rng.randn(N, C))}
 
-    @unit.matches_reference(
-        same_by_hand, cases=SHAPES, kind="gradient", weight=3, tolerance=FLOAT32, after=[value]
-    )
+    @unit.matches_reference(same_by_hand, cases=SHAPES, kind="gradient", weight=3, tolerance=FLOAT32, after=[value])
     def gradient(Activation: Any, rng: Rng, N: int, C: int) -> dict[str, Any]:
         """`backward_delta` returns the gradient of the loss for the input."""
         module, x = Activation(), 1.5 * rng.randn(N, C)

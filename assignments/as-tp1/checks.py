@@ -20,9 +20,7 @@ stochastic = unit("descent_stochastic", "Stochastic descent", "stochastic_descen
 minibatch = unit("descent_minibatch", "Mini-batch descent", "minibatch_descent")
 housing = unit("housing", "Regression on Boston Housing", uses=["Lineaire", "MSE", "minibatch_descent"])
 perceptron_digits = unit("perceptron_digits", "Perceptron on digits", uses=["Lineaire", "PerceptronLoss"])
-logistic_digits = unit(
-    "logistic_digits", "Logistic regression on digits", uses=["Lineaire", "Sigmoid", "CrossEntropy"]
-)
+logistic_digits = unit("logistic_digits", "Logistic regression on digits", uses=["Lineaire", "Sigmoid", "CrossEntropy"])
 
 linear.check_forward(forward)
 linear.check_gradient(gradient, forward)

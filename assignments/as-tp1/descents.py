@@ -63,13 +63,9 @@ def batches_of(trial: Trial) -> list[Array]:
 def sound_steps(trial: Trial) -> Findings:
     yield holds(column(trial, "step").size, _("The parameters are never updated from a gradient."))
     is_fresh = column(trial, "step") == column(trial, "computed at")
+    yield holds(is_fresh.all(), _("An update uses the gradients of earlier steps."), cause="gradient-not-cleared")
     yield holds(
-        is_fresh.all(), _("An update uses the gradients of earlier steps."), cause="gradient-not-cleared"
-    )
-    yield holds(
-        (column(trial, "axes") == 2).all(),
-        _("The module is given a vector, and not a batch."),
-        cause="lost-batch-axis",
+        (column(trial, "axes") == 2).all(), _("The module is given a vector, and not a batch."), cause="lost-batch-axis"
     )
     is_aligned = np.abs(column(trial, "target of") - column(trial, "example")) < 4e-4
     is_mixed_up = np.isin(column(trial, "target of").round(3), np.arange(N)).all()
@@ -108,20 +104,14 @@ def in_batches(trial: Trial) -> Findings:
     batches, used = batches_of(trial), np.unique(column(trial, "example"))
     message = _("Only {used} of the {total} examples were ever used.", used=len(used), total=N)
     yield holds(
-        len(used) > 2 * BATCH,
-        message,
-        cause="first-rows-only" if used.size and used.max() < 2 * BATCH else None,
+        len(used) > 2 * BATCH, message, cause="first-rows-only" if used.size and used.max() < 2 * BATCH else None
     )
     is_short = len(batches) == EPOCHS * (N // BATCH) and all(len(batch) == BATCH for batch in batches)
-    yield holds(
-        not is_short, _("The examples that do not fill a batch are left out."), cause="last-batch-dropped"
-    )
+    yield holds(not is_short, _("The examples that do not fill a batch are left out."), cause="last-batch-dropped")
     per_epoch = -(-N // BATCH)
     yield from has_steps(trial, EPOCHS * per_epoch)
     epochs = [batches[start : start + per_epoch] for start in range(0, len(batches), per_epoch)]
-    is_split = all(
-        sorted(np.hstack(epoch)) == list(range(N)) and max(map(len, epoch)) <= BATCH for epoch in epochs
-    )
+    is_split = all(sorted(np.hstack(epoch)) == list(range(N)) and max(map(len, epoch)) <= BATCH for epoch in epochs)
     yield holds(is_split, _("An epoch should use every example once, in batches of at most `batch_size`."))
 
 

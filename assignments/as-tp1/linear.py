@@ -44,10 +44,7 @@ def check_forward(unit: Unit) -> None:
         output = module.forward(x)
         if np.shape(output) != (N, C):
             return {"output": output}
-        mixtures = {
-            "forward(M @ x)": module.forward(shares @ x),
-            "M @ forward(x)": shares @ output,
-        }
+        mixtures = {"forward(M @ x)": module.forward(shares @ x), "M @ forward(x)": shares @ output}
         return {"output": output} | mixtures
 
     @unit.judged_by(uses_every_input, cases=SHAPES[:2], after=[affine])
@@ -74,11 +71,7 @@ def step_taken(module: Any, before: tuple[Array, Array], label: str = "") -> dic
     module.update_parameters(EPSILON)
     after = read_parameters(module, len(before[0]))
     weights, bias = ((old - new) / EPSILON for old, new in zip(before, after, strict=True))
-    return {
-        f"dW{label}": weights,
-        f"db{label}": bias,
-        "has bias": np.any([before[1], after[1]]),
-    }
+    return {f"dW{label}": weights, f"db{label}": bias, "has bias": np.any([before[1], after[1]])}
 
 
 def same_gradient(trial: Trial) -> Findings:
@@ -86,9 +79,7 @@ def same_gradient(trial: Trial) -> Findings:
     yield from by_hand(trial)
     parts = ("dW", "db") if np.any(trial.seen.get("has bias", True)) else ("dW",)
     names = [name for name in trial.expected if name.startswith(parts)]
-    yield from same_up_to_scale(
-        trial, {name: 2 if "[:2]" in name else trial.sizes["N"] for name in names}, False
-    )
+    yield from same_up_to_scale(trial, {name: 2 if "[:2]" in name else trial.sizes["N"] for name in names}, False)
 
 
 def check_gradient(unit: Unit, forward: Unit) -> None:

@@ -48,10 +48,7 @@ def values(loss: Any, rng: Rng, draw: Draw, N: int, C: int) -> dict[str, Any]:
 
 
 def gradients(loss: Any, rng: Rng, draw: Draw, N: int, C: int) -> dict[str, Any]:
-    return {
-        f"gradient{label}": loss_gradient(loss, *draw(rng, n, C, high))
-        for label, (n, high) in batches(N).items()
-    }
+    return {f"gradient{label}": loss_gradient(loss, *draw(rng, n, C, high)) for label, (n, high) in batches(N).items()}
 
 
 def total(value: Any) -> Any:
@@ -99,7 +96,4 @@ def check_loss(unit: Unit, draw: Draw, tolerance: float = FLOAT32) -> None:
     def loop_free(Loss: Any, rng: Rng, N: int, C: int) -> Callable[[], Any]:
         """There is no loop over the data."""
         loss, batch = Loss(), draw(rng, N, C, 0.5)
-        return lambda: {
-            "loss": total(call_loss(loss.forward, *batch)),
-            "gradient": call_loss(loss.backward, *batch),
-        }
+        return lambda: {"loss": total(call_loss(loss.forward, *batch)), "gradient": call_loss(loss.backward, *batch)}

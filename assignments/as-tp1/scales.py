@@ -27,9 +27,7 @@ def best_scale(trial: Trial, batch_sizes: Mapping[str, int], reference_is_mean: 
             seen, expected = trial.seen.get(name, ""), trial.expected[name]
             if not isinstance(seen, str) and seen.size == np.size(expected):
                 scaled = np.ravel(expected) * factor(scale, N, trial.sizes["C"], reference_is_mean)
-                total += np.abs(seen.ravel() - scaled).sum() / (
-                    np.abs(scaled).sum() + np.abs(seen).sum() + 1e-12
-                )
+                total += np.abs(seen.ravel() - scaled).sum() / (np.abs(scaled).sum() + np.abs(seen).sum() + 1e-12)
         return total
 
     return min(SCALES, key=misfit)

@@ -112,9 +112,7 @@ def decide(scores: Array) -> Array:
 def two_groups(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:
     """The digits that are mostly straight strokes, against the others."""
     given, withheld = split(rng)
-    return given | {"labels": np.isin(given["labels"], STRAIGHT)}, {
-        "labels": np.isin(withheld["labels"], STRAIGHT)
-    }
+    return given | {"labels": np.isin(given["labels"], STRAIGHT)}, {"labels": np.isin(withheld["labels"], STRAIGHT)}
 
 
 def targets(labels: Array) -> Array:
@@ -148,6 +146,4 @@ def check_logistic(unit: Unit, after: list[Unit]) -> None:
         x, loss = with_constant(as_rows(images)), code.CrossEntropy()
         module, factor = steered(code.Lineaire, rng, x.shape[1], CLASSES)
         epsilon = 0.03 / factor / loss_factor(loss, CLASSES, 0.5)
-        return classify(
-            module, code.Sigmoid(), loss, epsilon, x, targets(labels), with_constant(as_rows(test_images))
-        )
+        return classify(module, code.Sigmoid(), loss, epsilon, x, targets(labels), with_constant(as_rows(test_images)))

@@ -61,10 +61,7 @@ def sized(trial: Trial, size: int) -> Findings:
 def covering(trial: Trial, size: int) -> Findings:
     N, used = trial.sizes["N"], np.unique(observed(trial, "samples"))
     message = _(
-        "In {epochs} epochs, only {used} of the {total} samples were ever used.",
-        epochs=EPOCHS,
-        used=len(used),
-        total=N,
+        "In {epochs} epochs, only {used} of the {total} samples were ever used.", epochs=EPOCHS, used=len(used), total=N
     )
     is_stuck = len(used) == size and len(observed(trial, "sizes")) > EPOCHS
     is_cut = np.array_equal(used, np.arange(N - N % size))

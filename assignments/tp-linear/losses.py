@@ -104,9 +104,7 @@ def stays_finite(trial: Trial) -> Findings:
 
 
 def check_logistic(unit: Unit) -> None:
-    family = replace(
-        TWO_CLASSES, draw=zero_or_one, draw_for_differences=zero_or_one, draw_any_size=zero_or_one
-    )
+    family = replace(TWO_CLASSES, draw=zero_or_one, draw_for_differences=zero_or_one, draw_any_size=zero_or_one)
     check_correctness(unit, family)
 
     @unit.judged_by(stays_finite, kind="advice", after=[unit])

@@ -7,11 +7,7 @@ import numpy as np
 
 from grader.checks import Array, Findings, Rng, Trial, Unit, _, central_differences, holds
 
-CASES = [
-    {"shape": (5, 3), "reg": 0.7},
-    {"shape": (4, 9), "reg": 0.15},
-    {"shape": (6,), "reg": 2.5},
-]
+CASES = [{"shape": (5, 3), "reg": 0.7}, {"shape": (4, 9), "reg": 0.15}, {"shape": (6,), "reg": 2.5}]
 
 
 def weights(rng: Rng, shape: tuple[int, ...]) -> Array:

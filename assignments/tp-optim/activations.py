@@ -95,10 +95,7 @@ def check_prelu(unit: Unit) -> None:
         claimed = outputs(function, H, dA, alpha)
         return {
             "dH": (claimed["dH"], central_differences(lambda moved: loss(function, moved, dA, alpha), H)),
-            "dalpha": (
-                claimed["dalpha"],
-                central_differences(lambda moved: loss(function, H, dA, moved), alpha),
-            ),
+            "dalpha": (claimed["dalpha"], central_differences(lambda moved: loss(function, H, dA, moved), alpha)),
         }
 
     @unit.loop_free(AXES, weight=1.5)
@@ -113,9 +110,7 @@ def stays_finite(trial: Trial) -> Findings:
         "With pre-activations of ±1000, the result is not finite. An exponential overflows, and infinity "
         "times zero, or over infinity, is NaN."
     )
-    yield holds(
-        all(not isinstance(each, str) and np.isfinite(each).all() for each in trial.seen.values()), message
-    )
+    yield holds(all(not isinstance(each, str) and np.isfinite(each).all() for each in trial.seen.values()), message)
 
 
 def check_stability(unit: Unit) -> None:

@@ -13,9 +13,7 @@ relu = unit("relu", "ReLU", "nonlinearities.py:relu_forward_backward")
 leaky_relu = unit("leaky_relu", "Leaky ReLU", "nonlinearities.py:leaky_relu_forward_backward")
 prelu = unit("prelu", "PReLU", "nonlinearities.py:prelu_forward_backward")
 elu = unit("elu", "ELU", "nonlinearities.py:elu_forward_backward")
-numerical_gradient = unit(
-    "numerical_gradient", "Numerical gradient", "finite_differences.py:estimate_gradient"
-)
+numerical_gradient = unit("numerical_gradient", "Numerical gradient", "finite_differences.py:estimate_gradient")
 xavier = unit("xavier", "Xavier initialisation", "initializers.py:xavier_weights")
 he = unit("he", "He initialisation", "initializers.py:he_weights")
 momentum = unit("momentum", "Gradient descent with momentum", "optimizers.py:MomentumOptimizer.step")
@@ -43,11 +41,7 @@ descent.check_optimizer(
     on_digits={"lr": 0.1, "momentum": 0.7},
 )
 descent.check_optimizer(
-    adagrad,
-    settings=[{"lr": 0.2}, {"lr": 0.7}],
-    in_valley={"lr": 0.9},
-    on_digits={"lr": 0.02},
-    has_eps=True,
+    adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], in_valley={"lr": 0.9}, on_digits={"lr": 0.02}, has_eps=True
 )
 descent.check_optimizer(
     rmsprop,

@@ -75,10 +75,7 @@ def fit_digits(optimizer: Any, rng: Rng, images: Array, labels: Array, test_imag
         errors = X[batch] @ params["W"] + params["b"] - targets[batch]
         losses.append(np.sum(errors**2) / (2 * BATCH))
         params = advance(optimizer, params, {"W": X[batch].T @ errors / BATCH, "b": errors.mean(axis=0)})
-    return {
-        "predictions": (as_rows(test_images) @ params["W"] + params["b"]).argmax(axis=1),
-        "losses": losses,
-    }
+    return {"predictions": (as_rows(test_images) @ params["W"] + params["b"]).argmax(axis=1), "losses": losses}
 
 
 def check_optimizer(

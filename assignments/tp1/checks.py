@@ -12,9 +12,7 @@ MODEL, SGD, SOLVER = "model/Model.py:Model", "model/Solver.py:SGD", "model/Solve
 assignment = Assignment("TP1: linear classifiers and a neural network")
 unit = assignment.unit
 
-softmax_naive = unit(
-    "softmax_naive", "Softmax loss, with loops", "utils/loss.py:softmax_ce_naive_forward_backward"
-)
+softmax_naive = unit("softmax_naive", "Softmax loss, with loops", "utils/loss.py:softmax_ce_naive_forward_backward")
 softmax_vec = unit("softmax_vec", "Softmax loss, vectorized", SOFTMAX)
 hinge_naive = unit("hinge_naive", "Hinge loss, with loops", "utils/loss.py:hinge_naive_forward_backward")
 hinge_vec = unit("hinge_vec", "Hinge loss, vectorized", HINGE)

@@ -7,12 +7,7 @@ import numpy as np
 
 from grader.checks import Array, Check, Rng, Unit, central_differences
 
-SHAPES = [
-    {"N": 7, "D": 5, "C": 3},
-    {"N": 4, "D": 9, "C": 6},
-    {"N": 1, "D": 4, "C": 10},
-    {"N": 3, "D": 2, "C": 1},
-]
+SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 1, "D": 4, "C": 10}, {"N": 3, "D": 2, "C": 1}]
 IDENTITY = [shape | {"activation": "identity"} for shape in SHAPES]
 RELU = [shape | {"activation": "relu"} for shape in SHAPES[:3]]
 AXES = {"N": "samples", "D": "inputs", "C": "outputs"}
@@ -46,9 +41,7 @@ def gradients(Dense: Any, rng: Rng, N: int, D: int, C: int, activation: str) -> 
 
 def penalty(Dense: Any, rng: Rng, name: str, N: int, D: int, C: int, activation: str) -> dict[str, Any]:
     (X, W, b), dA = draw(rng, N, D, C), rng.randn(N, C)
-    on, off = (
-        both_passes(layer_with(Dense, W, b, activation, reg), X, dA) for reg in (rng.uniform(0.6, 0.9), 0.0)
-    )
+    on, off = (both_passes(layer_with(Dense, W, b, activation, reg), X, dA) for reg in (rng.uniform(0.6, 0.9), 0.0))
     return {f"{name}(reg) - {name}(0)": on[name] - off[name]}
 
 

@@ -8,12 +8,7 @@ import numpy as np
 from grader.checks import Array, Findings, Rng, Trial, Unit, _, central_differences, holds
 
 # Within a shape all sizes differ, so that no axis can stand in for another.
-SHAPES = [
-    {"N": 7, "D": 5, "C": 3},
-    {"N": 4, "D": 9, "C": 6},
-    {"N": 12, "D": 15, "C": 10},
-    {"N": 1, "D": 4, "C": 5},
-]
+SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 12, "D": 15, "C": 10}, {"N": 1, "D": 4, "C": 5}]
 AXES = {"N": "samples", "D": "features", "C": "classes"}
 FAINT = 1e-9
 """A `reg` at which the penalty's code runs, while a mistake in it does not show."""

@@ -70,9 +70,7 @@ def check_cross_entropy(unit: Unit) -> None:
     def stability(loss: Any, rng: Rng) -> dict[str, Any]:
         """With large scores, the result stays finite."""
         with np.errstate(all="ignore"):
-            return {
-                "gradient": loss(5000 * rng.randn(4, 3), rng.randint(3, size=4), 0.0, parameters(rng, 3))[1]
-            }
+            return {"gradient": loss(5000 * rng.randn(4, 3), rng.randint(3, size=4), 0.0, parameters(rng, 3))[1]}
 
     @unit.loop_free({"N": "samples", "C": "classes"}, weight=2)
     def loop_free(loss: Any, rng: Rng, N: int, C: int) -> Callable[[], Any]:
@@ -105,8 +103,7 @@ def rises(trial: Trial) -> Findings:
     losses = trial["losses"]
     shown = ", ".join(f"{loss:.4g}" for loss in losses)
     yield holds(
-        (np.diff(losses) > 0).all(),
-        _("As `reg` grows, the loss should rise. It goes: {losses}.", losses=shown),
+        (np.diff(losses) > 0).all(), _("As `reg` grows, the loss should rise. It goes: {losses}.", losses=shown)
     )
 
 
@@ -116,18 +113,12 @@ def few_digits(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:
 
 
 def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver: Unit) -> None:
-    @unit.matches_reference(
-        cases=[{"N": 6}, {"N": 3}], kind="gradient", weight=2, after=[forward, backward, loss]
-    )
+    @unit.matches_reference(cases=[{"N": 6}, {"N": 3}], kind="gradient", weight=2, after=[forward, backward, loss])
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:
         """Through three layers, every parameter gets the right gradient."""
         model = build(code, rng, [4, 7, 8, 5], bias=0.5)
         model.backward(model.calculate_loss(model.forward(rng.randn(N, 4)), rng.randint(5, size=N), 0.0)[1])
-        return {
-            f"{name}.d{key}": value
-            for name, layer in model.gradients().items()
-            for key, value in layer.items()
-        }
+        return {f"{name}.d{key}": value for name, layer in model.gradients().items() for key, value in layer.items()}
 
     @unit.judged_by(near_uniform, cases=[{"C": 10}, {"C": 4}], tolerance=2e-3, after=[forward, loss])
     def initial_loss(code: Any, rng: Rng, C: int) -> dict[str, Any]:
@@ -154,9 +145,7 @@ def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver:
         return {"predictions": model.predict(as_rows(images)), "losses": losses}
 
     @unit.judged_by(accurate, weight=2.5, data=split, threshold=0.75, **trained)
-    def learns_digits(
-        code: Any, rng: Rng, images: Array, labels: Array, test_images: Array
-    ) -> dict[str, Any]:
+    def learns_digits(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
         """Trained on handwritten digits, the network recognises new ones."""
         model, losses = train(code, rng, as_rows(images), labels, lr=0.3, steps=150, batch=50)
         return {"predictions": model.predict(as_rows(test_images)), "losses": losses}

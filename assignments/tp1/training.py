@@ -18,14 +18,10 @@ def draws_batches(trial: Trial) -> Findings:
     """Any sampler will do: with or without replacement, or epoch by epoch."""
     sizes, samples, labels = (np.ravel(trial.seen[name]) for name in ("sizes", "samples", "labels"))
     largest = int(sizes.max(initial=0))
-    message = _(
-        "A batch should hold {size} samples, but the largest held {largest}.", size=BATCH, largest=largest
-    )
+    message = _("A batch should hold {size} samples, but the largest held {largest}.", size=BATCH, largest=largest)
     yield holds(largest == BATCH, message, cause="whole-set" if largest == SAMPLES else None)
     are_aligned = labels.shape == samples.shape and (labels == samples % 3).all()
-    yield holds(
-        are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned"
-    )
+    yield holds(are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned")
     used = len(np.unique(samples))
     message = _("Only {used} of the {total} samples were ever used.", used=used, total=SAMPLES)
     yield holds(used > SAMPLES / 2, message, cause="same-batch" if used <= BATCH else None)
@@ -40,13 +36,9 @@ def descend(code: Any, rng: Rng, num_iter: int, lr: float, reg: float) -> tuple[
     return classifier.W, history, bowl
 
 
-def classify(
-    code: Any, loss: Any, lr: float, images: Array, labels: Array, test_images: Array
-) -> dict[str, Any]:
+def classify(code: Any, loss: Any, lr: float, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
     classifier = code.LinearClassifier(loss)
-    losses = classifier.train(
-        as_rows(images), labels, learning_rate=lr, reg=1e-4, num_iter=150, batch_size=50
-    )
+    losses = classifier.train(as_rows(images), labels, learning_rate=lr, reg=1e-4, num_iter=150, batch_size=50)
     return {"predictions": classifier.predict(as_rows(test_images)), "losses": losses}
 
 
@@ -80,11 +72,7 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
         return classify(code, code.softmax_ce_forward_backward, 0.5, **data)
 
     @unit.judged_by(
-        accurate,
-        threshold=0.6,
-        after=[unit, hinge],
-        requires=[descent, batches, hinge["data_gradient"]],
-        **on_digits,
+        accurate, threshold=0.6, after=[unit, hinge], requires=[descent, batches, hinge["data_gradient"]], **on_digits
     )
     def hinge_digits(code: Any, _rng: Rng, **data: Array) -> dict[str, Any]:
         """With your hinge loss, it learns to recognise handwritten digits."""

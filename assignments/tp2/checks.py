@@ -7,11 +7,7 @@ from grader.checks import Assignment
 
 from . import convolution, dropout, network, pooling
 
-DROPOUT, CONV, POOL = (
-    "layers/Dropout.py:Dropout",
-    "layers/Conv.py:Conv2DNaive",
-    "layers/MaxPool.py:MaxPool2DNaive",
-)
+DROPOUT, CONV, POOL = ("layers/Dropout.py:Dropout", "layers/Conv.py:Conv2DNaive", "layers/MaxPool.py:MaxPool2DNaive")
 
 assignment = Assignment("TP2: dropout and convolutional networks", extends="tp1")
 unit = assignment.unit

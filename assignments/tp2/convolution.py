@@ -22,16 +22,8 @@ def case(N: int, C: int, height: int, width: int, F: int, filter_size: Any, **op
 
 PLAIN = [case(2, 3, 6, 7, 4, 3), case(3, 2, 5, 5, 5, 2), case(5, 4, 7, 5, 3, 4), case(4, 5, 2, 3, 2, 1)]
 SINGLE = [case(1, 2, 4, 5, 3, 2), case(2, 1, 5, 4, 3, 3), case(3, 2, 4, 3, 1, 2), case(2, 3, 4, 4, 5, 4)]
-PADDED = [
-    case(2, 3, 5, 6, 4, 3, padding=1),
-    case(3, 2, 4, 3, 2, 2, padding=2),
-    case(2, 2, 4, 5, 3, 5, padding=1),
-]
-STRIDED = [
-    case(2, 3, 7, 9, 4, 3, stride=2),
-    case(3, 2, 8, 5, 2, 2, stride=3),
-    case(2, 2, 6, 8, 3, 2, stride=2),
-]
+PADDED = [case(2, 3, 5, 6, 4, 3, padding=1), case(3, 2, 4, 3, 2, 2, padding=2), case(2, 2, 4, 5, 3, 5, padding=1)]
+STRIDED = [case(2, 3, 7, 9, 4, 3, stride=2), case(3, 2, 8, 5, 2, 2, stride=3), case(2, 2, 6, 8, 3, 2, stride=2)]
 PAIRS = [
     case(2, 3, 5, 6, 2, (2, 3)),
     case(2, 2, 6, 4, 3, (4, 1)),

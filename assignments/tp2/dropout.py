@@ -54,10 +54,7 @@ def check_forward(unit: Unit) -> None:
     def test_mode(Dropout: Any, rng: Rng, drop_rate: float) -> dict[str, Any]:
         """In test mode, the output is the input."""
         new, trained, X = Dropout(drop_rate), Dropout(drop_rate), draw(rng)
-        return {
-            "in training": trained.forward(X),
-            "A": [layer.forward(X, mode="test") for layer in (new, trained)],
-        }
+        return {"in training": trained.forward(X), "A": [layer.forward(X, mode="test") for layer in (new, trained)]}
 
     @unit.judged_by(follows_seed, after=[independence])
     def seed(Dropout: Any, rng: Rng) -> dict[str, Any]:

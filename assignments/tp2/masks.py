@@ -68,18 +68,14 @@ def independent(trial: Trial) -> Findings:
             axis=axis,
             **shares,
         )
-        yield holds(
-            abs(differs.mean() - chance) <= t + 2 * t**2, between_calls if axis < 0 else between_entries
-        )
+        yield holds(abs(differs.mean() - chance) <= t + 2 * t**2, between_calls if axis < 0 else between_entries)
 
 
 def right_rate(trial: Trial) -> Findings:
     """Entries of each sign are counted apart, since the mask must not depend on the values."""
     dropped, X, rate = trial["A"] == 0, trial.expected["X"], trial.sizes["drop_rate"]
     share, t = dropped.mean(), margin(dropped.size)
-    message = _(
-        "{seen} % of the entries are dropped, instead of {rate} %.", seen=percent(share), rate=percent(rate)
-    )
+    message = _("{seen} % of the entries are dropped, instead of {rate} %.", seen=percent(share), rate=percent(rate))
     yield holds(abs(share - rate) <= t, message, cause=SWAPPED if abs(share - (1 - rate)) <= t else None)
     for part in (dropped[X < 0], dropped[X > 0]):
         message = _("Positive and negative entries are not dropped equally often.")

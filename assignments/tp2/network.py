@@ -70,9 +70,7 @@ def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[
     digits = partial(split, train=TRAIN, test=TEST)
 
     @unit.judged_by(keeps_up, kind="training", weight=2, data=digits, threshold=0.3, after=conv + pool)
-    def learns_digits(
-        code: Any, rng: Rng, images: Array, labels: Array, test_images: Array
-    ) -> dict[str, Any]:
+    def learns_digits(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
         """Trained on handwritten digits, the network recognises new ones.
 
         There is no dropout, so nothing is left to chance: correct layers take the reference's path.

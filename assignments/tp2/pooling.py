@@ -104,9 +104,7 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """The window moves by `stride`."""
         return gradient(Pool, rng, case)
 
-    @unit.matches_reference(
-        cases=OVERLAPPING, kind="gradient", weight=2, after=[ahead["stride"], routing, stride]
-    )
+    @unit.matches_reference(cases=OVERLAPPING, kind="gradient", weight=2, after=[ahead["stride"], routing, stride])
     def overlap(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """Where windows overlap, their gradients add up."""
         return gradient(Pool, rng, case)
@@ -116,9 +114,7 @@ def check_backward(unit: Unit, forward: Unit) -> None:
         """Each size may be a (vertical, horizontal) pair."""
         return gradient(Pool, rng, case)
 
-    @unit.matches_differences(
-        cases=[case(2, 2, 5, 4, (3, 2), (2, 1))], weight=0.5, after=[forward, *unit.checks]
-    )
+    @unit.matches_differences(cases=[case(2, 2, 5, 4, (3, 2), (2, 1))], weight=0.5, after=[forward, *unit.checks])
     def numerical_gradient(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """The gradient agrees with central differences of your own forward pass."""
         layer, X = new_layer(Pool, **case), draw(rng, **case) * [[[[1]]], [[[-1]]]]

@@ -38,9 +38,7 @@ OUT = ROOT / "out" / "bench"
 def main(count: int, only: tuple[str, ...], libraries: tuple[str, ...], environments: Path) -> None:
     """Time the grader and its peers on one class. Fail unless all give the same scores."""
     chosen = {
-        each: _environment(each, environments)
-        for each in CONTENDERS
-        if not only or each.name in (Ours.name, *only)
+        each: _environment(each, environments) for each in CONTENDERS if not only or each.name in (Ours.name, *only)
     }
     labels = {
         each.name: f"{each.name} {environment.version(each.name)}" if each.requirements else each.name

@@ -25,9 +25,7 @@ class Environment:
     def run(self, folder: Path, *arguments: str | Path, accept: Sequence[int] = (0,), **extra: str) -> str:
         """Runs Python in `folder` with `extra` variables, away from the user's own settings."""
         variables = {name: text for name, text in os.environ.items() if not name.startswith(NOT_INHERITED)}
-        settings = dict.fromkeys(
-            ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"), str(folder / ".settings")
-        )
+        settings = dict.fromkeys(("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"), str(folder / ".settings"))
         path = {"PATH": os.pathsep.join([str(self.python.parent), *os.get_exec_path()])}
         command = [str(self.python), *map(str, arguments)]
         done = subprocess.run(
@@ -41,9 +39,7 @@ class Environment:
         )
         if done.returncode not in accept:
             ending = "\n".join((done.stdout + done.stderr).splitlines()[-SHOWN_LINES:])
-            raise click.ClickException(
-                f"In {folder}, `{shlex.join(command)}` exited with {done.returncode}:\n{ending}"
-            )
+            raise click.ClickException(f"In {folder}, `{shlex.join(command)}` exited with {done.returncode}:\n{ending}")
         return done.stdout
 
     def version(self, package: str) -> str:

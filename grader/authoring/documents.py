@@ -22,9 +22,7 @@ SHORTEST_WALKTHROUGH = "```python\nfrom selfcheck import check\n\ncheck()\n```"
 
 def documents(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
     """A name and a text for each, in every language that has a statement."""
-    languages = [
-        language for language in LANGUAGES if (material.folder / f"statement.{language}.md").exists()
-    ]
+    languages = [language for language in LANGUAGES if (material.folder / f"statement.{language}.md").exists()]
     if not languages:
         raise AuthoringError(f"{material.folder}: write statement.en.md or statement.fr.md.")
     for language in languages:
@@ -42,18 +40,14 @@ def _statement(material: Material, rubric: Rubric, language: Language) -> str:
     markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=mathml)
     translate = Translator(language, material.catalogues)
     units = material.assignment.units
-    worth = [
-        (name, translate(units[name].title), float(rules.points)) for name, rules in rubric.units.items()
-    ]
+    worth = [(name, translate(units[name].title), float(rules.points)) for name, rules in rubric.units.items()]
     worth += [(name, item.title, float(item.points)) for name, item in rubric.manual.items()]
     return (
         environment(language)
         .get_template("statement.html")
         .render(
             title=translate(material.assignment.title),
-            statement=Markup(
-                markdown.render((material.folder / f"statement.{language}.md").read_text("utf-8"))
-            ),
+            statement=Markup(markdown.render((material.folder / f"statement.{language}.md").read_text("utf-8"))),
             units=worth,
         )
     )
@@ -63,15 +57,10 @@ def _notebook(text: str, language: Language) -> str:
     """Python fences become code cells, and a line that calls `check` is given the notebook's language."""
     v4: Any = nbformat.v4
     text = re.sub(
-        r"^check\((.*)\)$",
-        lambda call: f'check({call[1]}{", " * bool(call[1])}lang="{language}")',
-        text,
-        flags=re.M,
+        r"^check\((.*)\)$", lambda call: f'check({call[1]}{", " * bool(call[1])}lang="{language}")', text, flags=re.M
     )
     parts = [part.strip() for part in FENCE.split(text)]
-    cells = [
-        (v4.new_code_cell if n % 2 else v4.new_markdown_cell)(part) for n, part in enumerate(parts) if part
-    ]
+    cells = [(v4.new_code_cell if n % 2 else v4.new_markdown_cell)(part) for n, part in enumerate(parts) if part]
     cells.insert(bool(parts[0]), v4.new_code_cell("%load_ext autoreload\n%autoreload 2"))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))

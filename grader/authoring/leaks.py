@@ -62,9 +62,7 @@ def _contents(folder: Path) -> Iterable[tuple[str, str]]:
         name = path.relative_to(folder).as_posix()
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                yield from (
-                    (f"{name}/{entry}", _as_code(archive.read(entry))) for entry in archive.namelist()
-                )
+                yield from ((f"{name}/{entry}", _as_code(archive.read(entry))) for entry in archive.namelist())
         else:
             yield name, _as_code(path.read_bytes())
 

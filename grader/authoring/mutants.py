@@ -16,14 +16,7 @@ from grader.submission.tree import Tree, text_sources
 OPERATORS: dict[type[ast.AST], type[ast.AST]] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
     **{ast.Pow: ast.Mult, ast.FloorDiv: ast.Mult, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq},
-    **{
-        ast.Lt: ast.Gt,
-        ast.Gt: ast.Lt,
-        ast.LtE: ast.GtE,
-        ast.GtE: ast.LtE,
-        ast.Is: ast.IsNot,
-        ast.IsNot: ast.Is,
-    },
+    **{ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE, ast.Is: ast.IsNot, ast.IsNot: ast.Is},
 }
 FUNCTIONS = {
     **{"sum": "mean", "mean": "sum", "max": "min", "min": "max", "argmax": "argmin"},
@@ -46,15 +39,11 @@ def survivors(exam: Exam, jobs: int) -> tuple[int, list[Mutant]]:
     files = read_solution(exam.material.course.root / "reference" / exam.material.id)
     everyone = [mutant for path, text in files.items() for mutant in mutants(path, text)]
     verdicts = in_workers(exam, partial(_survives, exam), everyone, jobs)
-    return len(everyone), sorted(
-        (m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after)
-    )
+    return len(everyone), sorted((m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after))
 
 
 def mutants(path: str, text: str) -> Iterator[Mutant]:
-    regions = [
-        range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text)
-    ]
+    regions = [range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text)]
     source, lines = text.encode(), text.encode().splitlines(keepends=True)
     for node in _behavioural(ast.parse(text)):
         if isinstance(node, ast.expr | ast.stmt) and any(node.lineno in region for region in regions):
@@ -96,10 +85,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Compare(ops=[operator]) if type(operator) in OPERATORS:
             yield altered(ops=[OPERATORS[type(operator)]()])
         case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
-            yield from (
-                ast.Constant(number + 1),
-                ast.Constant(number - 1 if number in (0, 1) else number * 2),
-            )
+            yield from (ast.Constant(number + 1), ast.Constant(number - 1 if number in (0, 1) else number * 2))
         case ast.Attribute(attr=name) if name in FUNCTIONS:
             yield altered(attr=FUNCTIONS[name])
 

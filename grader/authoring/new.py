@@ -17,9 +17,7 @@ PLACES = {
 
 def new_assignment(course: Path, name: str) -> list[Path]:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name == "data":
-        raise GraderError(
-            f"`{name}` cannot be an id. Use lower-case letters, digits, - and _, starting with a letter."
-        )
+        raise GraderError(f"`{name}` cannot be an id. Use lower-case letters, digits, - and _, starting with a letter.")
     paths = {source: course / place.replace("ID", name) for source, place in PLACES.items()}
     for path in (path for path in paths.values() if path.exists()):
         raise GraderError(f"{path} already exists.")

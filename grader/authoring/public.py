@@ -35,11 +35,7 @@ def assignment_files(material: Material) -> list[Path]:
     shared = material.folder.parent
     found = [*shared.glob("*.py"), *shared.glob("*.po"), *shared.glob("data/**/*")]
     found += [path for each in material.lineage for path in each.folder.rglob("*") if path.suffix != ".md"]
-    return [
-        path
-        for path in sorted(found)
-        if path.is_file() and not is_debris(path.relative_to(shared).as_posix())
-    ]
+    return [path for path in sorted(found) if path.is_file() and not is_debris(path.relative_to(shared).as_posix())]
 
 
 def withheld_checks(material: Material, rubric: Rubric) -> list[Check]:
@@ -55,9 +51,7 @@ def withheld_checks(material: Material, rubric: Rubric) -> list[Check]:
 def definition_of(check: Check, text: str) -> ast.FunctionDef | None:
     line = int(check.place.rpartition(":")[2])
     functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return next(
-        (node for node in functions if node.decorator_list and node.decorator_list[0].lineno == line), None
-    )
+    return next((node for node in functions if node.decorator_list and node.decorator_list[0].lineno == line), None)
 
 
 def _without(text: str, checks: list[Check]) -> str:
@@ -66,18 +60,10 @@ def _without(text: str, checks: list[Check]) -> str:
     for check in sorted(checks, key=lambda each: -int(each.place.rpartition(":")[2])):
         match node := definition_of(check, text):
             case ast.FunctionDef(decorator_list=[ast.Call(func=ast.Attribute(value=unit)) as decorator]):
-                shell = [
-                    f"@{ast.unparse(unit)}.matches_reference()",
-                    f"def {node.name}():",
-                    '    """Hidden."""',
-                ]
-                lines[decorator.lineno - 1 : node.end_lineno] = [
-                    " " * node.col_offset + line for line in shell
-                ]
+                shell = [f"@{ast.unparse(unit)}.matches_reference()", f"def {node.name}():", '    """Hidden."""']
+                lines[decorator.lineno - 1 : node.end_lineno] = [" " * node.col_offset + line for line in shell]
             case _:
-                raise AuthoringError(
-                    f"{check.place}: to be hidden, a check needs one decorator, `@unit.method(...)`."
-                )
+                raise AuthoringError(f"{check.place}: to be hidden, a check needs one decorator, `@unit.method(...)`.")
     return "\n".join(lines)
 
 
@@ -98,9 +84,7 @@ def _public_rubric(material: Material, rubric: Rubric) -> dict[str, Any]:
         if visible:
             rules = data["units"][name]
             rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible))
-            rules["checks"] = {
-                check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]
-            }
+            rules["checks"] = {check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]}
         elif data["units"].pop(name, None):
             data["without"].append(name)
     return data | {"hidden": [name for name in rubric.hidden if name not in material.secret_checks]}

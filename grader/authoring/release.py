@@ -74,13 +74,9 @@ def _assemble(exam: Exam, folder: Path) -> None:
         "not_work": sorted({name.partition("/")[0] for name in supplied}),
         "files": {name: _digest(content) for name, content in (work | supplied).items()},
     }
-    inside = {f"course/{name}": content for name, content in course.items()} | dict(
-        engine_files(NOT_FOR_STUDENTS)
-    )
+    inside = {f"course/{name}": content for name, content in course.items()} | dict(engine_files(NOT_FOR_STUDENTS))
     inside[MANIFEST] = json.dumps(manifest, indent=1).encode()
-    for name, content in (
-        work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}
-    ).items():
+    for name, content in (work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     visible = [check for unit in exam.units for check in unit.checks if not rubric.hides(check)]
@@ -103,9 +99,7 @@ def _require_replaceable(folder: Path, archive: Path) -> None:
         name = path.relative_to(folder)
         is_ours = released and {INSIDE, REPORT_FOLDER, "__pycache__", ".pytest_cache"} & set(name.parts)
         if not is_ours and released.get(name.as_posix()) != _digest(path.read_bytes()):
-            raise GraderError(
-                f"{path} is not part of an earlier handout, and would be lost. Choose another --out."
-            )
+            raise GraderError(f"{path} is not part of an earlier handout, and would be lost. Choose another --out.")
     if archive.exists():
         with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
             if any(name.endswith(f"{INSIDE}/{MANIFEST}") for name in earlier.namelist()):

@@ -39,9 +39,7 @@ def _with_seed(exam: Exam, seed: str | None) -> list[str]:
     key = LiveKey(exam.material, exam.launcher, seed or exam.rubric.seed)
     reseeded = dataclasses.replace(exam, key=key)
     try:
-        reference, starter = (
-            graded(reseeded, files) for files in (exam.material.solution, exam.material.starter)
-        )
+        reference, starter = (graded(reseeded, files) for files in (exam.material.solution, exam.material.starter))
     finally:
         key.close()
     if faults := [flag.detail for flag in (*reference.flags, *starter.flags) if flag.reason == "fault"]:
@@ -53,14 +51,10 @@ def _with_seed(exam: Exam, seed: str | None) -> list[str]:
         for check in unit.checks
         if check.status != "passed"
     ]
-    problems += [
-        f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0
-    ]
+    problems += [f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0]
     total = float(exam.rubric.total - sum(item.points for item in exam.rubric.manual.values()))
     if abs(reference.max_score - total) > 0.005:
-        problems.append(
-            f"The checks are worth {reference.max_score}, but the rubric's points add up to {total}."
-        )
+        problems.append(f"The checks are worth {reference.max_score}, but the rubric's points add up to {total}.")
     return problems
 
 
@@ -75,9 +69,7 @@ def _with_variant(exam: Exam, variant: Variant) -> list[str]:
     if not named and all(check.status == "passed" for check in checks):
         return [f"{about} is caught by no check."]
     if named != {variant.id}:
-        return [
-            f"{about} is named {' and '.join(f'`{name}`' for name in sorted(map(str, named))) or 'as nothing'}."
-        ]
+        return [f"{about} is named {' and '.join(f'`{name}`' for name in sorted(map(str, named))) or 'as nothing'}."]
     if variant.id in exam.rubric.accept and (failed := [c.id for unit in result.units for c in unit.faults]):
         return [f"{about} is accepted, yet fails {', '.join(failed)}."]
     return []

@@ -77,9 +77,7 @@ class Trial:
 
     def close(self, name: str, seen: ArrayLike, expected: ArrayLike, *, cause: str | None = None) -> Claim:
         """Claim that two arrays agree within the check's tolerance."""
-        seen, expected = (
-            value if isinstance(value, str) else np.asarray(value) for value in (seen, expected)
-        )
+        seen, expected = (value if isinstance(value, str) else np.asarray(value) for value in (seen, expected))
         pair = Pair(name, seen, expected, self.tolerance)
         return Claim(pair.agrees, cause=cause, pair=pair)
 

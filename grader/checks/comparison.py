@@ -40,16 +40,12 @@ class Pair:
         assert self.arrays is not None
         seen, expected = self.arrays
         with np.errstate(all="ignore"):
-            return ~(
-                np.abs(seen - expected) <= self.tolerance * (np.abs(expected) + _typical(expected) + 0.01)
-            )
+            return ~(np.abs(seen - expected) <= self.tolerance * (np.abs(expected) + _typical(expected) + 0.01))
 
     @cached_property
     def agrees(self) -> bool:
         if self.arrays is None:
-            return (
-                isinstance(self.seen, str) and isinstance(self.expected, str) and self.seen == self.expected
-            )
+            return isinstance(self.seen, str) and isinstance(self.expected, str) and self.seen == self.expected
         return not self.wrong.any() and bool(np.isfinite(self.arrays[0]).all())
 
     def against(self, expected: Array) -> bool:
@@ -85,9 +81,7 @@ class Pair:
             self.name, values["expected"], values["returned"], index, count, seen.size, corner, window
         )
 
-    def _window(
-        self, errors: Array, index: tuple[int, ...]
-    ) -> tuple[tuple[int, int], tuple[tuple[Cell, ...], ...]]:
+    def _window(self, errors: Array, index: tuple[int, ...]) -> tuple[tuple[int, int], tuple[tuple[Cell, ...], ...]]:
         """The part of the last two axes that surrounds the worst entry."""
         assert self.arrays is not None
         with np.errstate(all="ignore"):

@@ -97,9 +97,7 @@ class Unit:
     def __getitem__(self, check_id: str) -> Check:
         return {check.id: check for check in self.checks}[check_id]
 
-    def matches_reference(
-        self, judge: Judge = Trial.same_as_reference, **options: Unpack[Options]
-    ) -> Declarer:
+    def matches_reference(self, judge: Judge = Trial.same_as_reference, **options: Unpack[Options]) -> Declarer:
         """The probe must observe what it does with the reference. Variants are recognised here."""
         return partial(self._add, "reference", judge, options)
 
@@ -127,17 +125,10 @@ class Unit:
         them to a second one, which it returns.
         """
         labels = {name: Text(label) for name, label in axes.items()}
-        fixed = {
-            "kind": "vectorization",
-            "axes": labels,
-            "naive": naive,
-            "cases": growth.timed_cases(list(axes)),
-        }
+        fixed = {"kind": "vectorization", "axes": labels, "naive": naive, "cases": growth.timed_cases(list(axes))}
         return partial(self._add, "loop_free", judge, options | fixed)
 
-    def own_loops(
-        self, instead_of: Iterable[str], *, forfeit: bool = False, **options: Unpack[Options]
-    ) -> Declarer:
+    def own_loops(self, instead_of: Iterable[str], *, forfeit: bool = False, **options: Unpack[Options]) -> Declarer:
         """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`.
 
         With `forfeit`, a unit that only calls one fails all of its checks. That suits code that is supplied.

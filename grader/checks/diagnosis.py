@@ -11,16 +11,7 @@ from grader.text import _, joined
 
 Cases = Sequence[tuple[Mapping[str, Any], Pair]]
 
-NUMERIC_CAUSES = (
-    "not-finite",
-    "transposed",
-    "wrong-shape",
-    "zeros",
-    "factor",
-    "offset",
-    "some-rows",
-    "some-columns",
-)
+NUMERIC_CAUSES = ("not-finite", "transposed", "wrong-shape", "zeros", "factor", "offset", "some-rows", "some-columns")
 GENERAL_CAUSES = (*NUMERIC_CAUSES, "hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor")
 """Every diagnosis that needs no variant. A rubric may give each a credit."""
 
@@ -54,9 +45,7 @@ def _explanations(name: str, cases: Cases) -> Iterator[Diagnosis]:
     if all(np.ndim(pair.seen) == 2 and _transposed(pair) for pair in wrong):
         yield Diagnosis("transposed", _("`{name}` has the right values, but is transposed.", name=name))
     if all(pair.arrays is None for pair in wrong):
-        hint = _(
-            "`{name}` has the wrong shape. Follow the shapes line by line, and mind each `axis`.", name=name
-        )
+        hint = _("`{name}` has the wrong shape. Follow the shapes line by line, and mind each `axis`.", name=name)
         yield Diagnosis("wrong-shape", hint)
     arrays = [pair.arrays for _sizes, pair in cases if pair.arrays is not None]
     if len(arrays) < len(cases):
@@ -69,18 +58,14 @@ def _explanations(name: str, cases: Cases) -> Iterator[Diagnosis]:
         )
         yield Diagnosis("not-finite", hint)
     if not any(seen.any() for seen, _expected in arrays):
-        yield Diagnosis(
-            "zeros", _("`{name}` is always zero: this part is missing, or never stored.", name=name)
-        )
+        yield Diagnosis("zeros", _("`{name}` is always zero: this part is missing, or never stored.", name=name))
     if sum(np.size(pair.expected) for pair in wrong) < 3:
         return  # any one number is a multiple of any other
     yield from _factor(name, cases)
     offset = float(np.mean(arrays[0][0] - arrays[0][1]))
     if all(pair.against(np.asarray(pair.expected) + offset) for _sizes, pair in cases):
         hint = _(
-            "`{name}` is always off by {offset}: a constant is added or left out.",
-            name=name,
-            offset=f"{offset:+.4g}",
+            "`{name}` is always off by {offset}: a constant is added or left out.", name=name, offset=f"{offset:+.4g}"
         )
         yield Diagnosis("offset", hint)
     yield from _partly(name, wrong)
@@ -95,20 +80,14 @@ def _factor(name: str, cases: Cases) -> Iterator[Diagnosis]:
         scaled = zip(cases, factors, strict=True)
         return all(pair.against(np.asarray(pair.expected) * factor) for (_sizes, pair), factor in scaled)
 
-    shared = set.intersection(
-        *({k for k, v in sizes.items() if type(v) is int and v} for sizes, _pair in cases)
-    )
+    shared = set.intersection(*({k for k, v in sizes.items() if type(v) is int and v} for sizes, _pair in cases))
     for axis in sorted(axis for axis in shared if len({sizes[axis] for sizes, _pair in cases}) > 1):
         if explains([sizes[axis] for sizes, _pair in cases]):
-            hint = _(
-                "`{name}` is {axis} times too large: a division by {axis} is missing.", name=name, axis=axis
-            )
+            hint = _("`{name}` is {axis} times too large: a division by {axis} is missing.", name=name, axis=axis)
             yield Diagnosis("factor", hint)
         if explains([1 / sizes[axis] for sizes, _pair in cases]):
             hint = _(
-                "`{name}` is {axis} times too small: it is divided by {axis} once too often.",
-                name=name,
-                axis=axis,
+                "`{name}` is {axis} times too small: it is divided by {axis} once too often.", name=name, axis=axis
             )
             yield Diagnosis("factor", hint)
     seen, expected = next(pair.arrays for _sizes, pair in cases if pair.arrays and not pair.agrees)
@@ -117,10 +96,7 @@ def _factor(name: str, cases: Cases) -> Iterator[Diagnosis]:
         (-1, _("`{name}` has the wrong sign.", name=name)),
         (2, _("`{name}` is twice what it should be.", name=name)),
         (0.5, _("`{name}` is half of what it should be.", name=name)),
-        (
-            fitted,
-            _("`{name}` is always {factor} times what it should be.", name=name, factor=f"{fitted:.4g}"),
-        ),
+        (fitted, _("`{name}` is always {factor} times what it should be.", name=name, factor=f"{fitted:.4g}")),
     )
     yield from (Diagnosis("factor", hint) for factor, hint in constants if explains([factor] * len(cases)))
 
@@ -135,10 +111,7 @@ def _partly(name: str, wrong: list[Pair]) -> Iterator[Diagnosis]:
         ),
         (
             "some-columns",
-            _(
-                "Some columns of `{name}` are right, and others wrong. Check your ranges and indices.",
-                name=name,
-            ),
+            _("Some columns of `{name}` are right, and others wrong. Check your ranges and indices.", name=name),
         ),
     )
     for along, (cause, hint) in zip((1, 0), hints, strict=True):

@@ -35,7 +35,5 @@ def agrees_with_differences(trial: Trial) -> Findings:
         if not name.endswith(NUMERIC):
             numeric = trial[name + NUMERIC]
             is_flat = not numeric.any() and trial.expected[name + NUMERIC].any()
-            yield holds(
-                not is_flat, _("Your output does not move, so `{name}` cannot be checked.", name=name)
-            )
+            yield holds(not is_flat, _("Your output does not move, so `{name}` cannot be checked.", name=name))
             yield trial.close(name, trial.seen.get(name, NOTHING), numeric)

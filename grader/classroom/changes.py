@@ -25,10 +25,7 @@ def last_run(out: Path) -> dict[str, Any]:
 
 
 def save_run(out: Path, everyone: Sequence[Standing], **settings: Any) -> None:
-    grades = {
-        each.person.id: [each.score, each.record and dataclasses.asdict(each.record.inputs)]
-        for each in everyone
-    }
+    grades = {each.person.id: [each.score, each.record and dataclasses.asdict(each.record.inputs)] for each in everyone}
     write_whole(out / STATE / "run.json", json.dumps({"grades": grades, **settings}).encode())
 
 
@@ -40,11 +37,7 @@ def moved(earlier: dict[str, Any], everyone: Sequence[Standing]) -> Iterator[tup
             now = dataclasses.asdict(each.record.inputs) if each.record else None
             if inputs and now:
                 causes = [words for name, words in CAUSES.items() if inputs[name] != now[name]]
-                why = (
-                    f"a change in {' and '.join(causes)}"
-                    if causes
-                    else "an override, or a second attempt at grading"
-                )
+                why = f"a change in {' and '.join(causes)}" if causes else "an override, or a second attempt at grading"
             else:
                 why = "a new hand-in" if now else "the hand-in is gone" if inputs else "an override"
             yield each, f"{written(before) or 'blank'} → {written(each.score) or 'blank'}: {why}"

@@ -21,9 +21,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(
-            task, completed=done, total=total, refresh=done % (total // 200 + 1) == 0
-        )
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=done % (total // 200 + 1) == 0)
 
 
 def print_batch(summary: Summary) -> None:
@@ -39,8 +37,5 @@ def print_batch(summary: Summary) -> None:
     if summary.concerns:
         lines += ["Needs you:", *(f"  {each.title}: {each.count}" for each in summary.concerns)]
     print(
-        "\n".join(
-            printable(line.replace("\n", " "))
-            for line in [*lines, *summary.remarks, *map(str, summary.files)]
-        )
+        "\n".join(printable(line.replace("\n", " ")) for line in [*lines, *summary.remarks, *map(str, summary.files)])
     )

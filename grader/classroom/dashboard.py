@@ -14,16 +14,10 @@ from grader.results import UNDECIDED, Flag
 BINS = 10
 FLAGS = {
     "fault": ("The grader failed", "Mend the cause and run again. These grades are blank."),
-    "refused": (
-        "Hand-ins that could not be read",
-        "Repack the hand-in, or give an override in the marks sheet.",
-    ),
+    "refused": ("Hand-ins that could not be read", "Repack the hand-in, or give an override in the marks sheet."),
     "ambiguous": ("Several files could be the answer", "Name the file in the marks sheet, under `use`."),
     "library": ("A library is missing here", "Install it beside the grader and run again."),
-    "sandbox": (
-        "Blocked attempts on the sandbox",
-        "They were stopped. Some are innocent, such as a download.",
-    ),
+    "sandbox": ("Blocked attempts on the sandbox", "They were stopped. Some are innocent, such as a download."),
     "timeout": ("Timeouts", "The checks that ran out of time earned nothing."),
 }
 
@@ -42,24 +36,17 @@ class Concern:
 def concerns(everyone: Sequence[Standing], with_roster: bool) -> list[Concern]:
     handins = _handins(everyone)
     found = [
-        Concern(
-            *words,
-            [([each], flag.detail) for each in handins for flag in _flags(each) if flag.reason == reason],
-        )
+        Concern(*words, [([each], flag.detail) for each in handins for flag in _flags(each) if flag.reason == reason])
         for reason, words in FLAGS.items()
     ]
-    twins = Concern(
-        "Identical but for names and comments", "A reason to look, not a proof.", list(_twins(handins))
-    )
+    twins = Concern("Identical but for names and comments", "A reason to look, not a proof.", list(_twins(handins)))
     waiting = [each for each in handins if each.status == "pending" and not _flags(each)]
     groups = {
         ("Awaiting a mark", "Type the missing marks, or the days late, in the marks sheet."): waiting,
         ("Not on the roster", "They are graded, but are in no platform's sheet."): [
             each for each in handins if with_roster and not each.person.is_listed
         ],
-        ("Nothing handed in", "Their grades are blank."): [
-            each for each in everyone if each.status == "no hand-in"
-        ],
+        ("Nothing handed in", "Their grades are blank."): [each for each in everyone if each.status == "no hand-in"],
     }
     found += [twins, *(Concern(*words, [(people, "")] if people else []) for words, people in groups.items())]
     return [concern for concern in found if concern.items]
@@ -118,9 +105,7 @@ def _pass_rates(exam: Exam, handins: Sequence[Standing]) -> Iterator[tuple[Any, 
         for check in unit.checks:
             decided = len(handins) - sum(tally[check.name, status] for status in UNDECIDED)
             failed = sum(
-                count
-                for (name, status), count in tally.items()
-                if name == check.name and status not in UNDECIDED
+                count for (name, status), count in tally.items() if name == check.name and status not in UNDECIDED
             )
             rates.append((check, decided - failed, decided))
         yield unit, rates

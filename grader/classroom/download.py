@@ -15,9 +15,7 @@ from grader.submission.files import ARCHIVES, CODE, clean, is_debris, read_parts
 from grader.submission.names import fold
 
 MAX_HANDINS = 20_000
-MOODLE = re.compile(
-    r"(?P<name>[^_]*)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S
-)
+MOODLE = re.compile(r"(?P<name>[^_]*)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?", re.S)
 # What follows the name. It is a lookahead, since a name or a file may hold numbers too, and each place is tried.
 CANVAS = re.compile(
     r"(?=(?:^(?P<anonymous>(?:LATE_)?anon_[^_]+)|_(?P<id>\d+))"
@@ -66,9 +64,7 @@ def read_download(path: Path, project: Collection[str], known: Collection[str] =
         raise GraderError(f"{path} looks like one hand-in, not a class. Use `grader grade` for it.")
     entries = list(_moodle(path, listing)) or _canvas(path, listing, known)
     claimed = {id(part) for entry in entries for _name, part in entry.parts}
-    rest = {
-        top: parts for top, parts in listing.items() if not any(id(part) in claimed for _name, part in parts)
-    }
+    rest = {top: parts for top, parts in listing.items() if not any(id(part) in claimed for _name, part in parts)}
     entries += _folders(path, rest, taken={entry.id for entry in entries})
     if not 0 < len(entries) <= MAX_HANDINS:
         raise GraderError(f"{path} holds {f'more than {MAX_HANDINS}' if entries else 'no'} hand-ins.")
@@ -77,11 +73,7 @@ def read_download(path: Path, project: Collection[str], known: Collection[str] =
 
 def _list(path: Path) -> Listing:
     if path.is_dir():
-        return {
-            each.name: [("", each)]
-            for each in sorted(path.iterdir())
-            if _may_be_work(each.name, each.is_dir())
-        }
+        return {each.name: [("", each)] for each in sorted(path.iterdir()) if _may_be_work(each.name, each.is_dir())}
     if not zipfile.is_zipfile(path):
         raise GraderError(
             f"{path} is not a folder or a zip." if path.exists() else f"There is no file or folder {path}."
@@ -138,9 +130,7 @@ def _canvas(path: Path, listing: Listing, known: Collection[str]) -> list[Entry]
     def doubt(found: re.Match[str]) -> tuple[bool, bool]:
         return found["id"] not in known, len(found["attachment"] or "1000") < 4
 
-    files = {
-        clean(top): parts[0][1] for top, parts in listing.items() if len(parts) == 1 and _is_file(*parts[0])
-    }
+    files = {clean(top): parts[0][1] for top, parts in listing.items() if len(parts) == 1 and _is_file(*parts[0])}
     readings = ((min(CANVAS.finditer(top), key=doubt, default=None), part) for top, part in files.items())
     matches = [(found, part) for found, part in readings if found]
     entries: dict[str, Entry] = {}

@@ -27,9 +27,7 @@ def grades_csv(everyone: Sequence[Standing], rubric: Rubric) -> bytes:
         person, scores = each.person, each.record.units if each.record else {}
         texts = [person.name, each.status, person.entry.id if person.entry else ""]
         totals = [written(each.score), written(rounded(rubric.total))]
-        rows.append(
-            [_text(person.id), *totals, *map(_text, texts), *(written(scores.get(unit)) for unit in units)]
-        )
+        rows.append([_text(person.id), *totals, *map(_text, texts), *(written(scores.get(unit)) for unit in units)])
     return write_csv(rows).encode("utf-8-sig")
 
 
@@ -46,6 +44,10 @@ class Upload:
     column: int
     maxima: Mapping[int, Fraction | None]
     """By row. Grades are scaled to the platform's maximum."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.roster.platform}-grades.csv"
 
     @classmethod
     def plan(cls, roster: Roster, assignment: str, heading: str | None) -> "Upload":
@@ -103,9 +105,7 @@ def _canvas_column(roster: Roster, assignment: str, heading: str | None) -> int:
         words = r"[\W_]*".join(map(re.escape, label(assignment)))
         fitting = [column for column, title in titles.items() if re.search(rf"(?i)\b{words}(?!\w)", title)]
         # A title that only mentions the assignment may be another's: its grades must not be overwritten.
-        fitting = [
-            each for each in fitting if label(titles[each]) == label(assignment) or _is_empty(roster, each)
-        ]
+        fitting = [each for each in fitting if label(titles[each]) == label(assignment) or _is_empty(roster, each)]
         fitting = list(titles) if len(titles) == 1 else fitting
     if len(fitting) != 1:
         raise GraderError(
@@ -114,11 +114,8 @@ def _canvas_column(roster: Roster, assignment: str, heading: str | None) -> int:
     return fitting[0]
 
 
-def write_feedback(path: Path, entries: Sequence[Entry], reports: Mapping[str, Path]) -> None:
+def write_feedback(path: Path, reports: Sequence[tuple[Entry, Path]]) -> None:
     """The trailing underscore suits Moodle's older importer as well as the newer."""
-    with (
-        writing_whole(path) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
-    ):
-        for entry in (entry for entry in entries if entry.layout == "moodle" and entry.id.isdigit()):
-            archive.write(reports[entry.id], f"{entry.name}_{entry.id}_assignsubmission_file_/report.html")
+    with writing_whole(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for entry, report in reports:
+            archive.write(report, f"{entry.name}_{entry.id}_assignsubmission_file_/report.html")

@@ -31,9 +31,7 @@ def export(material: Material, rubric: Path, language: Language | None, path: Pa
     tops = [entry for entry in shared.iterdir() if entry.name not in material.course.ids]
     for each in material.lineage:
         tops += [each.folder, root / "reference" / each.id, *(root / "reference").glob(f"{each.id}.*")]
-    paths = (
-        file for top in tops for file in (top, *top.rglob("*")) if file.is_file() and file.suffix != ".pyc"
-    )
+    paths = (file for top in tops for file in (top, *top.rglob("*")) if file.is_file() and file.suffix != ".pyc")
     files = {
         **{script.name: script.read_bytes() for script in SCRIPTS.iterdir()},
         **dict(engine_files(without={"authoring", "cli", "selfcheck"})),

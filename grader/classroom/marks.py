@@ -20,12 +20,7 @@ from grader.reports.words import printable
 
 FRENCH = {
     **{"student": "étudiant", "name": "nom", "override": "note forcée", "reason": "motif"},
-    **{
-        "comment": "commentaire",
-        "extension": "prolongation",
-        "days_late": "jours de retard",
-        "use": "fichier",
-    },
+    **{"comment": "commentaire", "extension": "prolongation", "days_late": "jours de retard", "use": "fichier"},
 }
 
 
@@ -46,9 +41,7 @@ class Typed:
 def find_marks(folder: Path, named: Path | None = None) -> Path | None:
     """The instructor may have saved the sheet in another format, beside the blank one."""
     saved = [
-        path
-        for path in sorted(folder.glob("[mM]arks.*"))
-        if path.suffix.lower() in (".xlsx", ".csv", ".ods", ".xls")
+        path for path in sorted(folder.glob("[mM]arks.*")) if path.suffix.lower() in (".xlsx", ".csv", ".ods", ".xls")
     ]
     touched = [path for path in saved if not _is_blank(path)]
     touched = list({path.resolve(): path for path in (*touched, *filter(None, [named]))}.values())
@@ -111,13 +104,9 @@ def read_marks(
         if len(matches) != 1:
             raise sheet.error(row, key, f"`{text}` is not the id of one student. grades.csv lists the ids.")
         (whose,) = matches
-        is_also_a_person = (
-            whose in people and list(handins[whose]) != [whose] and identity(text) == identity(whose)
-        )
+        is_also_a_person = whose in people and list(handins[whose]) != [whose] and identity(text) == identity(whose)
         if typed.override is not None and is_also_a_person:
-            problem = (
-                f"this is the id of a hand-in and of a student. Write `team {whose}` or `{member(whose)}`."
-            )
+            problem = f"this is the id of a hand-in and of a student. Write `team {whose}` or `{member(whose)}`."
             raise sheet.error(row, key, problem)
         if (first := rows.setdefault(whose, row)) != row:
             raise sheet.error(row, key, f"`{text}` is already on row {first + 1}.")
@@ -136,9 +125,7 @@ def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | N
     """A mark under a misspelt heading would otherwise be lost. With no column absent, text is just a note."""
     for column in range(len(sheet.headings)):
         heading, text = sheet.cell(sheet.header, column), sheet.cell(row, column)
-        is_a_note = heading.startswith(OWN_COLUMN) or not (
-            None in columns.values() or DECIMAL.fullmatch(text)
-        )
+        is_a_note = heading.startswith(OWN_COLUMN) or not (None in columns.values() or DECIMAL.fullmatch(text))
         if text and column not in columns.values() and not is_a_note:
             fix = f"{suggestion(label(heading), columns)} Start a heading with {OWN_COLUMN} for a column of your own."
             raise sheet.error(row, column, f"this column is not known. {fix}")
@@ -156,9 +143,7 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
     reason, comment, use = (sheet.cell(row, columns[name]) for name in ("reason", "comment", "use"))
     override = number("override", rubric.total)
     if override is not None and not reason:
-        raise sheet.error(
-            row, columns["override"] or 0, "an override needs a reason, in the column `reason`."
-        )
+        raise sheet.error(row, columns["override"] or 0, "an override needs a reason, in the column `reason`.")
     marks = {name: number(name, item.points) for name, item in rubric.manual.items()}
     return Typed(
         {name: mark for name, mark in marks.items() if mark is not None},
@@ -177,9 +162,7 @@ def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fr
     if column is None or not text or DECIMAL.fullmatch(text):
         days = extension = sheet.number(row, column) or Fraction(0)
     elif not deadline:
-        raise sheet.error(
-            row, column, f"`{text}` is not a number of days. A date needs `late.deadline` in the rubric."
-        )
+        raise sheet.error(row, column, f"`{text}` is not a number of days. A date needs `late.deadline` in the rubric.")
     else:
         try:
             extension = parse_moment(text)

@@ -20,8 +20,7 @@ MIN_NODES = 150
 def written_answers(files: Mapping[str, bytes], rubric: Rubric) -> dict[str, str]:
     """An answer runs from a Markdown line that starts with the item's title, to the next item or main heading."""
     starts = {
-        name: re.compile(rf"\W*{re.escape(_plain(item.title or name))}(?!\w)")
-        for name, item in rubric.manual.items()
+        name: re.compile(rf"\W*{re.escape(_plain(item.title or name))}(?!\w)") for name, item in rubric.manual.items()
     }
     answers: dict[str, list[str]] = {name: [] for name in starts}
     paths = [path for path in files if starts and path.lower().endswith(".ipynb")]
@@ -65,8 +64,7 @@ def _anonymise(tree: ast.AST) -> int:
             node.body = [
                 part
                 for part in node.body
-                if not isinstance(getattr(part, "value", None), ast.Constant)
-                or not isinstance(part, ast.Expr)
+                if not isinstance(getattr(part, "value", None), ast.Constant) or not isinstance(part, ast.Expr)
             ]
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):

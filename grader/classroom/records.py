@@ -92,9 +92,7 @@ def digest(*parts: object) -> str:
 
 def _contents(folders: Iterable[Path]) -> list[bytes]:
     paths = (path for folder in folders for path in sorted([folder, *folder.rglob("*")]) if path.is_file())
-    return [
-        hashlib.sha256(path.read_bytes()).digest() for path in paths if path.suffix not in (".pyc", ".md")
-    ]
+    return [hashlib.sha256(path.read_bytes()).digest() for path in paths if path.suffix not in (".pyc", ".md")]
 
 
 class Recorder:
@@ -125,16 +123,10 @@ class Recorder:
             files, refusal = job.entry.read(), None
         except RefusedError as error:
             refusal = error.args[0]
-        handin = digest(
-            {name: hashlib.sha256(content).digest() for name, content in files.items()}, refusal, job.use
-        )
+        handin = digest({name: hashlib.sha256(content).digest() for name, content in files.items()}, refusal, job.use)
         inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
         old = self._reusable(state, inputs)
-        if (
-            old
-            and old.inputs == inputs
-            and all((reports / name).exists() for name in ("report.html", "result.json"))
-        ):
+        if old and old.inputs == inputs and all((reports / name).exists() for name in ("report.html", "result.json")):
             return old, False
         (state / "record.json").unlink(missing_ok=True)
         if old:
@@ -173,9 +165,7 @@ class Recorder:
             refusal = error.args[0]
         except Exception as error:  # one hand-in never stops the batch
             message = _("The grader failed here. This says nothing about your work.")
-            return ungraded(
-                exam, student, "not_graded", Flag("fault", exam.material.course.blame(error)), message
-            )
+            return ungraded(exam, student, "not_graded", Flag("fault", exam.material.course.blame(error)), message)
         return ungraded(exam, student, "pending", Flag("refused", refusal), refusal)
 
     def _record(self, inputs: Inputs, result: Result, answers: dict[str, str]) -> Record:

@@ -32,22 +32,7 @@ ID = (
 OTHER_IDS = ("id number", "sis user id", "sis login id", "matricule", "login", "username", "github username")
 NAME = ("full name", "nom complet", "name", "student", "étudiant")
 TEAM = ("team", "équipe", "group name", "binôme")
-NO_TEAM = {
-    "",
-    "0",
-    "na",
-    "nd",
-    "so",
-    "none",
-    "no",
-    "non",
-    "solo",
-    "alone",
-    "seul",
-    "seule",
-    "aucun",
-    "aucune",
-}
+NO_TEAM = {"", "0", "na", "nd", "so", "none", "no", "non", "solo", "alone", "seul", "seule", "aucun", "aucune"}
 NO_TEAM |= {"individual", "individuel"}
 SUBMITTED = ("last modified (submission)", "dernière modification (travail remis)", "submitted", "remis")
 LATENESS = re.compile(r"^(.*) late$|^en retard de (.*)|^(.*) en retard$")
@@ -86,9 +71,9 @@ def read_roster(path: Path, with_dates: bool) -> Roster:
     key = sheet.column(*ID)
     assert key is not None
     body = [row for row in sheet.body() if not _is_canvas_preamble(sheet.rows[row])]
-    is_moodle = any(
-        fold(sheet.cell(row, key)).startswith("participant") for row in body
-    ) and key == sheet.column(*MOODLE_ID)
+    is_moodle = any(fold(sheet.cell(row, key)).startswith("participant") for row in body) and key == sheet.column(
+        *MOODLE_ID
+    )
     is_canvas = sheet.column("section") is not None and label(sheet.headings[0]) in ("student", "lastname")
     roster = Roster(sheet, "moodle" if is_moodle else "canvas" if is_canvas else None, {}, [])
     for row in body:
@@ -103,11 +88,7 @@ def read_roster(path: Path, with_dates: bool) -> Roster:
 
 
 def _is_canvas_preamble(cells: list[str]) -> bool:
-    return "pointspossible" in label(cells[0]) or {label(cell) for cell in cells} <= {
-        "",
-        "muted",
-        "manualposting",
-    }
+    return "pointspossible" in label(cells[0]) or {label(cell) for cell in cells} <= {"", "muted", "manualposting"}
 
 
 def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool) -> Person:
@@ -120,10 +101,7 @@ def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool)
     name = cell(*NAME) or f"{cell('first name', 'prénom')} {cell('last name', 'nom')}".strip() or typed
     # Outside Moodle's worksheet, a "group" is as likely to be a lab section as a team.
     person = Person(
-        typed,
-        name,
-        cell(*TEAM, *(("group", "groupe") if is_moodle else ())),
-        [*filter(None, map(cell, OTHER_IDS))],
+        typed, name, cell(*TEAM, *(("group", "groupe") if is_moodle else ())), [*filter(None, map(cell, OTHER_IDS))]
     )
     person.team = "" if label(person.team) in NO_TEAM else person.team
     if with_dates:
@@ -168,9 +146,7 @@ def enrol(rosters: Sequence[Roster], entries: Sequence[Entry]) -> list[Person]:
         owners = teams.get(label(entry.name)) or list(_owners(entry, people, by_id))
         for person in owners:
             if person.entry:
-                raise GraderError(
-                    f"{person.name} has two hand-ins, `{person.entry.id}` and `{entry.id}`. Remove one."
-                )
+                raise GraderError(f"{person.name} has two hand-ins, `{person.entry.id}` and `{entry.id}`. Remove one.")
             person.entry = entry
         strays += [] if owners else [Person(entry.id, entry.name, entry=entry, is_listed=False)]
     for members in teams.values():
@@ -184,9 +160,7 @@ def _owners(entry: Entry, people: dict[str, Person], by_id: dict[str, list[Perso
     if person := people.get(identity(entry.id)):
         is_a_group = entry.layout == "moodle" and person.team and label(person.name) not in label(entry.name)
         yield from (
-            []
-            if is_a_group and not label(entry.name).startswith(("participant", label(person.team)))
-            else [person]
+            [] if is_a_group and not label(entry.name).startswith(("participant", label(person.team))) else [person]
         )
     elif entry.layout == "folders":
         # A repository is usually named `<assignment>-<login>`, and both halves may hold a dash.
@@ -195,9 +169,7 @@ def _owners(entry: Entry, people: dict[str, Person], by_id: dict[str, list[Perso
         yield from next((found for found in endings if len(found) == 1), [])
 
 
-def days_late(
-    entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed
-) -> Fraction | None:
+def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed) -> Fraction | None:
     """After any extension. None if it is marked late, and nothing says by how much."""
     handed_in = min(filter(None, (each.submitted for each in members)), default=None)
     spans = [each.late_by for each in members if each.late_by is not None]

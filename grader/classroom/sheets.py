@@ -38,11 +38,7 @@ def identity(text: str) -> str:
 
 def inert(text: str, guard: str = "'") -> str:
     """Text that a spreadsheet will not take for a formula."""
-    return (
-        guard + text
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
+    return guard + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
 @dataclass
@@ -61,9 +57,7 @@ class Sheet:
 
     def column(self, *names: str) -> int | None:
         """The first of these names that is a heading."""
-        labels = [
-            "" if heading.strip().startswith(OWN_COLUMN) else label(heading) for heading in self.headings
-        ]
+        labels = ["" if heading.strip().startswith(OWN_COLUMN) else label(heading) for heading in self.headings]
         for name in map(label, names):
             if labels.count(name) > 1:
                 raise self.error(self.header, labels.index(name), "this heading is there twice. Keep one.")
@@ -77,9 +71,7 @@ class Sheet:
             cells = self.rows[row]
             extra = cells[len(self.headings) :]
             if "".join(cells).strip() and ("".join(extra).strip() or (extra and self.delimiter == ",")):
-                problem = (
-                    "this row is longer than the header. Is a decimal comma or a comment missing its quotes?"
-                )
+                problem = "this row is longer than the header. Is a decimal comma or a comment missing its quotes?"
                 raise self.error(row, len(self.headings), problem)
             if "".join(cells).strip() and cells != self.headings:
                 yield row
@@ -98,9 +90,7 @@ class Sheet:
         from openpyxl.utils import get_column_letter
 
         heading = f" ({self.cell(self.header, column)})" if self.cell(self.header, column) else ""
-        return GraderError(
-            f"{self.path}, row {row + 1}, column {get_column_letter(column + 1)}{heading}: {problem}"
-        )
+        return GraderError(f"{self.path}, row {row + 1}, column {get_column_letter(column + 1)}{heading}: {problem}")
 
     def as_csv(self) -> bytes:
         text = self.byte_order_mark + write_csv(self.rows, self.delimiter, self.newline)
@@ -125,9 +115,7 @@ def read_sheet(path: Path, keys: Sequence[str]) -> Sheet:
                 found.append(sheet)
                 break
     if not found:
-        raise GraderError(
-            f"{path} has no column `{keys[0]}`. It should be a CSV or xlsx file with a header row."
-        )
+        raise GraderError(f"{path} has no column `{keys[0]}`. It should be a CSV or xlsx file with a header row.")
     if len(found) > 1 and zipfile.is_zipfile(path):
         raise GraderError(f"{path} has several sheets with a column `{keys[0]}`. Keep one.")
     return max(found, key=lambda sheet: len(sheet.headings))
@@ -156,16 +144,13 @@ def _worksheets(path: Path) -> Iterator[Sheet]:
             if sum(info.file_size for info in archive.infolist()) > 4 * MAX_BYTES:
                 raise ValueError("it is too large")
             values, formulas = (
-                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=flag)
-                for flag in (True, False)
+                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=flag) for flag in (True, False)
             )
     except Exception as error:  # openpyxl raises whatever a malformed part leads to
         raise GraderError(f"{path} cannot be read ({error}). Save it as xlsx or CSV.") from error
     for shown, typed in zip(values.worksheets, formulas.worksheets, strict=True):
         if shown.max_row * shown.max_column > 100 * MAX_ROWS:
-            raise GraderError(
-                f"{path} has too many cells. Delete the empty rows and columns that are formatted."
-            )
+            raise GraderError(f"{path} has too many cells. Delete the empty rows and columns that are formatted.")
         pairs = zip(shown.iter_rows(), typed.iter_rows(), strict=True)
         yield Sheet(path, [list(map(_as_text, *pair)) for pair in pairs], 0)
 

@@ -28,10 +28,7 @@ class Standing:
 
 
 def standings(
-    people: Sequence[Person],
-    records: Mapping[str, Record],
-    folders: Mapping[str, str],
-    typed: Mapping[str, Typed],
+    people: Sequence[Person], records: Mapping[str, Record], folders: Mapping[str, str], typed: Mapping[str, Typed]
 ) -> list[Standing]:
     """Everyone in a team gets its grade, unless they have an override of their own."""
     found = []
@@ -40,9 +37,7 @@ def standings(
         record, own = records.get(key), typed.get(member(person.id), Typed())
         score = rounded(own.override) if own.override is not None else record.score if record else None
         found.append(
-            Standing(
-                person, record, folders.get(key, ""), score, own.comment or typed.get(key, Typed()).comment
-            )
+            Standing(person, record, folders.get(key, ""), score, own.comment or typed.get(key, Typed()).comment)
         )
     return found
 

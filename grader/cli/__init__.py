@@ -22,9 +22,7 @@ class _Commands(click.Group):
         except GraderError as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:
-            raise click.ClickException(
-                f"{error.filename or 'System error'}: {error.strerror or error}."
-            ) from error
+            raise click.ClickException(f"{error.filename or 'System error'}: {error.strerror or error}.") from error
 
 
 @click.group(cls=_Commands, commands=[grade, batch, gradescope, release, verify, new, list_assignments])
@@ -35,9 +33,7 @@ class _Commands(click.Group):
 def main(context: click.Context, /, **shared: Any) -> None:
     """Grade hand-written neural-network code."""
     given = {name: value for name, value in shared.items() if value is not None}
-    context.default_map = dict.fromkeys(
-        main.commands, given
-    )  # these two may come before the command, or after
+    context.default_map = dict.fromkeys(main.commands, given)  # these two may come before the command, or after
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -12,20 +12,12 @@ from grader.text import Language
 @click.argument("assignment", metavar="[ID]", required=False)
 @options.rubric_option
 @click.option("--seeds", type=click.IntRange(min=1), default=20, show_default=True)
-@click.option(
-    "--mutate", is_flag=True, help="Also list small changes to the reference that no check notices."
-)
+@click.option("--mutate", is_flag=True, help="Also list small changes to the reference that no check notices.")
 @options.jobs_option
 @options.trust_option
 @options.course_option
 def verify(
-    assignment: str | None,
-    rubric: Path | None,
-    seeds: int,
-    mutate: bool,
-    jobs: int,
-    trust: bool,
-    course: Path | None,
+    assignment: str | None, rubric: Path | None, seeds: int, mutate: bool, jobs: int, trust: bool, course: Path | None
 ) -> None:
     """Prove an assignment, or all of them, before it goes out."""
     from grader.authoring.mutants import survivors
@@ -49,9 +41,7 @@ def verify(
             if mutate and not problems:
                 count, unnoticed = survivors(exam, jobs)
                 for each in unnoticed:
-                    click.echo(
-                        f"reference/{material.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`"
-                    )
+                    click.echo(f"reference/{material.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`")
                 click.echo(f"{material.id}: the checks catch {count - len(unnoticed)} of {count} mutants.")
     if not is_sound:
         raise SystemExit(1)
@@ -65,12 +55,7 @@ def verify(
 @options.course_option
 @options.language_option
 def release(
-    assignment: str,
-    rubric: Path | None,
-    out: Path | None,
-    trust: bool,
-    course: Path | None,
-    lang: Language | None,
+    assignment: str, rubric: Path | None, out: Path | None, trust: bool, course: Path | None, lang: Language | None
 ) -> None:
     """Write the handout that students get, as a folder and a zip."""
     from grader.authoring.release import release as write_handout
@@ -106,8 +91,6 @@ def list_assignments(assignment: str | None, course: Path | None, lang: Language
 
     found, language = find_course(course), lang or "en"
     lines = (
-        describe_assignment(found.material(assignment), language)
-        if assignment
-        else describe_course(found, language)
+        describe_assignment(found.material(assignment), language) if assignment else describe_course(found, language)
     )
     click.echo("\n".join(lines))

@@ -16,16 +16,10 @@ from grader.text import Language
 @options.rubric_option
 @click.option("--out", type=options.PATH, help="Where to write. Default: out/NAME.")
 @click.option(
-    "--roster",
-    "rosters",
-    type=options.PATH,
-    multiple=True,
-    help="A class list, Moodle worksheet or Canvas gradebook.",
+    "--roster", "rosters", type=options.PATH, multiple=True, help="A class list, Moodle worksheet or Canvas gradebook."
 )
 @click.option(
-    "--marks",
-    type=options.PATH,
-    help="The marks sheet. Default: marks.xlsx or marks.csv in the output folder.",
+    "--marks", type=options.PATH, help="The marks sheet. Default: marks.xlsx or marks.csv in the output folder."
 )
 @click.option("--column", metavar="TITLE", help="The column of the Canvas gradebook that gets the grades.")
 @options.jobs_option
@@ -34,8 +28,9 @@ from grader.text import Language
 @options.language_option
 def batch(path: Path, out: Path | None, course: Path | None, lang: Language | None, **settings: Any) -> None:
     """Grade a class: a folder of hand-ins, or a zip from Moodle or Canvas."""
-    from grader.classroom.batch import Request, run_batch
+    from grader.classroom.batch import run_batch
     from grader.classroom.console import print_batch, progress_bar
+    from grader.classroom.request import Request
     from grader.course.course import find_course
     from grader.reports.files import report_folder
 
@@ -44,9 +39,7 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     name = re.sub(r" ?\(\d+\)$", "", download.name if download.is_dir() else download.stem)
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
-        summary = run_batch(
-            find_course(course), Request(download, folder, language=lang, **settings), progress
-        )
+        summary = run_batch(find_course(course), Request(download, folder, language=lang, **settings), progress)
     print_batch(summary)
     if any(each.status == "not graded" for each in summary.everyone):
         raise SystemExit(1)

@@ -14,9 +14,7 @@ from grader.text import Language
 @options.rubric_option
 @click.option("--out", type=options.PATH, help="Where to write the reports. Default: out/NAME.")
 @click.option("--unit", "units", metavar="ID", multiple=True, help="Report on this unit only.")
-@click.option(
-    "--use", metavar="FILE", multiple=True, help="The file or folder to grade, where several could be."
-)
+@click.option("--use", metavar="FILE", multiple=True, help="The file or folder to grade, where several could be.")
 @click.option("--verbose", is_flag=True, help="Show each check's inputs and outputs.")
 @options.trust_option
 @options.course_option
@@ -47,9 +45,7 @@ def grade(
     material, rules = choose_rubric(find_course(course), assignment, rubric, [handin.sources])
     private = [handin.path, folder, *filter(None, [rubric])]
     with open_exam(material, rules, language=lang, trust=trust, private=private) as exam:
-        result = grade_sources(
-            exam, handin.sources, handin.name, only=units or None, use=use, verbose=verbose
-        )
+        result = grade_sources(exam, handin.sources, handin.name, only=units or None, use=use, verbose=verbose)
     write_reports(result, folder)
     print_summary(result, verbose=verbose)
     click.echo(click.format_filename(folder / "report.html"))

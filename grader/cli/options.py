@@ -11,9 +11,7 @@ from grader.text import LANGUAGES
 PATH = click.Path(path_type=Path)
 
 course_option = click.option(
-    "--course",
-    type=PATH,
-    help="The course's folder. Default: this folder if it is one, else the bundled course.",
+    "--course", type=PATH, help="The course's folder. Default: this folder if it is one, else the bundled course."
 )
 language_option = click.option(
     "--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="The language of what students read."

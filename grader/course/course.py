@@ -59,9 +59,7 @@ class Course:
     def material(self, assignment_id: str) -> "Material":
         name = next((known for known in self.ids if known.lower() == assignment_id.lower()), None)
         if name is None:
-            raise GraderError(
-                f"There is no assignment `{assignment_id}`. {suggestion(assignment_id, self.ids)}"
-            )
+            raise GraderError(f"There is no assignment `{assignment_id}`. {suggestion(assignment_id, self.ids)}")
         if name not in self._loaded:
             self._loaded[name] = self._load(name)
         return self._loaded[name]
@@ -85,31 +83,23 @@ class Course:
             module = importlib.import_module(f"{package}.checks")
             assignment = getattr(module, "assignment", None)
             if not isinstance(assignment, Assignment):
-                raise AuthoringError(
-                    f"{module.__file__}: define `assignment = Assignment(title)` in this file."
-                )
+                raise AuthoringError(f"{module.__file__}: define `assignment = Assignment(title)` in this file.")
             public = set(assignment.checks)
-            if hidden.exists() and (
-                spec := importlib.util.spec_from_file_location(f"{package}.hidden", hidden)
-            ):
+            if hidden.exists() and (spec := importlib.util.spec_from_file_location(f"{package}.hidden", hidden)):
                 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
                 spec.loader.exec_module(sys.modules[spec.name])  # type: ignore[union-attr]
         except GraderError:
             raise
         except Exception as error:
             raise AuthoringError(self.blame(error)) from error
-        return Material(
-            self, name, assignment, tuple(check for check in assignment.checks if check not in public)
-        )
+        return Material(self, name, assignment, tuple(check for check in assignment.checks if check not in public))
 
     def blame(self, error: BaseException) -> str:
         """An exception, with the last line of the course's own that it went through."""
         frames = traceback.extract_tb(error.__traceback__)
         places = [(frame.filename, frame.lineno) for frame in frames]
         places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-        ours = [
-            place for place in places if any(Path(place[0]).is_relative_to(self.root / f) for f in FOLDERS)
-        ]
+        ours = [place for place in places if any(Path(place[0]).is_relative_to(self.root / f) for f in FOLDERS)]
         file, line = (ours or places)[-1]
         return f"{file}:{line}: {type(error).__name__}: {error}"
 

@@ -18,9 +18,7 @@ def choose_rubric(
     course: Course, assignment: str | None, path: Path | None, samples: Iterable[Mapping[str, Source]] = ()
 ) -> tuple[Material, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
-    rubric = course.rubric(
-        path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples))
-    )
+    rubric = course.rubric(path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples)))
     material = course.material(rubric.assignment)
     if assignment and course.material(assignment) is not material:
         raise GraderError(f"The rubric is for {material.id}, not {assignment}.")
@@ -42,9 +40,7 @@ def _by_majority(course: Course, samples: Iterable[Mapping[str, Source]]) -> Pat
     (path, count), *_others = votes.most_common()
     if count * 2 <= votes.total():
         names = " and ".join(path.stem for path in votes)
-        raise GraderError(
-            f"The hand-ins are for {names}. Name the assignment with --assignment (TP= with make)."
-        )
+        raise GraderError(f"The hand-ins are for {names}. Name the assignment with --assignment (TP= with make).")
     return path
 
 

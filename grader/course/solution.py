@@ -15,16 +15,12 @@ def read_solution(folder: Path) -> dict[str, str]:
     paths = sorted(folder.rglob("*.py"))
     if not paths:
         raise AuthoringError(f"{folder}: there is no reference solution here.")
-    files = {
-        path.relative_to(folder).as_posix(): path.read_text("utf-8").rstrip("\n") + "\n" for path in paths
-    }
+    files = {path.relative_to(folder).as_posix(): path.read_text("utf-8").rstrip("\n") + "\n" for path in paths}
     for name, text in files.items():
         unpaired = REGION.sub(lambda region: "\n" + region[2] + "\n", text)
         if marker := MARKER.search(unpaired):
             line = unpaired[: marker.start()].count("\n") + 1
-            raise AuthoringError(
-                f"{folder / name}:{line}: `{marker[0]}` has no partner, or is not alone on its line."
-            )
+            raise AuthoringError(f"{folder / name}:{line}: `{marker[0]}` has no partner, or is not alone on its line.")
     return files
 
 

@@ -28,15 +28,11 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
     known(("names",), "function or class", rubric.names, targets)
     for name in rubric.manual:
         if name in units or name in MARKS_COLUMNS or not re.fullmatch(r"\w+", name):
-            raise file.error(
-                ("manual", name), "this name is taken, or is not one word. Use one such as `q1`."
-            )
+            raise file.error(("manual", name), "this name is taken, or is not one word. Use one such as `q1`.")
     for unit in units.values():
         if unit.id in rubric.without:
             if unit.id in rubric.units:
-                raise file.error(
-                    ("units", unit.id), "this unit is also under `without`. Keep one of the two."
-                )
+                raise file.error(("units", unit.id), "this unit is also under `without`. Keep one of the two.")
             continue
         if unit.id not in rubric.units:
             fix = f"Add `{unit.id}: 1`, or leave the unit out with `without: [{unit.id}]`."

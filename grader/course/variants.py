@@ -52,9 +52,7 @@ def read_variants(path: Path, assignment: Assignment) -> list[Variant]:
     return variants
 
 
-def apply_variants(
-    files: Mapping[str, str], assignment: Assignment, variants: Iterable[Variant]
-) -> dict[str, str]:
+def apply_variants(files: Mapping[str, str], assignment: Assignment, variants: Iterable[Variant]) -> dict[str, str]:
     """Each text to replace must occur exactly once in its unit's definition."""
     edited = dict(files)
     for variant in variants:
@@ -69,9 +67,7 @@ def apply_variants(
                     f"{variant.place}: `{old}` occurs {count} times in `{target.qualified}`, not once."
                 )
             line = body[: body.index(old)].rpartition("\n")[2] + old
-            body = body.replace(
-                old, new.rstrip("\n").replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
-            )
+            body = body.replace(old, new.rstrip("\n").replace("\n", "\n" + " " * (len(line) - len(line.lstrip()))))
         edited[path] = "\n".join([*lines[:start], body, *lines[end:]])
         try:
             compile(edited[path], path, "exec")

@@ -36,9 +36,7 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             advice = "Indent with spaces, and put text that holds `: ` in quotes."
-            raise AuthoringError(
-                f"{path}:{line}: this is not valid YAML ({error.problem}). {advice}"
-            ) from error
+            raise AuthoringError(f"{path}:{line}: this is not valid YAML ({error.problem}). {advice}") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise AuthoringError(f"{path}: this cannot be read as YAML text. Save it as UTF-8.") from error
         self._data = {} if root is None else self._plain(root, ())

@@ -39,7 +39,6 @@ class Assessment:
         self._causes = Causes(attempt, self._seen)
         self.faults: list[Flag] = []
         self.scaled: set[str] = set()
-        """The failed checks whose observations are all multiples of the reference's."""
 
     def run(self) -> dict[Check, CheckResult]:
         checks, results = self._attempt.unit.checks, {}
@@ -73,9 +72,7 @@ class Assessment:
             if self._exam.rubric.hides(check):
                 detail = f"{detail.partition(': ')[0]}: the hidden check {check.name} failed to run."
             self.faults.append(Flag("fault", detail))
-            return verdict(
-                check, "not_graded", _("The grader failed here. This says nothing about your work.")
-            )
+            return verdict(check, "not_graded", _("The grader failed here. This says nothing about your work."))
 
     def _is_stub(self, results: Mapping[Check, CheckResult]) -> bool:
         """Wherever the reference does something, the student's code does nothing, or fails to run."""
@@ -99,11 +96,7 @@ class Assessment:
         if not problem or problem.type != "NotImplementedError" or source is None:
             return False
         last_line = source.text.rpartition("\n")[2]
-        return (
-            not problem.origin
-            or self._attempt.owns(problem.origin, problem.line)
-            or problem.type in last_line
-        )
+        return not problem.origin or self._attempt.owns(problem.origin, problem.line) or problem.type in last_line
 
     def _judge(self, check: Check) -> CheckResult:
         attempt, exam, seen = self._attempt, self._exam, self._seen[check]
@@ -114,9 +107,7 @@ class Assessment:
             expected = exam.key.expected(check, (variant,)) or ()
             is_exempt = check.method == "differences"
             result = (
-                verdict(check, "passed")
-                if is_exempt
-                else from_claims(check, list(hear(exam, check, seen, expected)))
+                verdict(check, "passed") if is_exempt else from_claims(check, list(hear(exam, check, seen, expected)))
             )
             return dataclasses.replace(result, diagnosis=variant.id, hint=variant.hint)
         result = from_claims(check, hearings)
@@ -152,7 +143,5 @@ def _forfeited(check: Check, found: CheckResult) -> CheckResult:
 
 
 def not_written(check: Check) -> CheckResult:
-    message = _(
-        "This is not written yet: it raises `NotImplementedError`, or returns nothing, zeros or its input."
-    )
+    message = _("This is not written yet: it raises `NotImplementedError`, or returns nothing, zeros or its input.")
     return verdict(check, "missing", message)

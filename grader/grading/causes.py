@@ -50,9 +50,7 @@ class Causes:
             return stated
         if check.method != "reference":
             return None
-        return (
-            self._slip(check) or self._hard_coded(hearings) or numeric_cause(hearings) or self._state(check)
-        )
+        return self._slip(check) or self._hard_coded(hearings) or numeric_cause(hearings) or self._state(check)
 
     def _stated(self, check: Check, hearings: Sequence[Hearing]) -> Diagnosis | None:
         """The cause that the judge gave, if it gave the same one for the first fault of every failed case."""

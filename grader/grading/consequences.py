@@ -26,11 +26,7 @@ def settle(checks: Mapping[Check, CheckResult], earlier: Verdicts) -> Verdicts:
 
 def _consistent_gradients(differences: Check, known: Verdicts) -> Verdicts:
     """The gradient differs from the reference's only because what it differentiates does."""
-    failed = [
-        each
-        for each in differences.prerequisites
-        if each.name in known and known[each.name].status == "failed"
-    ]
+    failed = [each for each in differences.prerequisites if each.name in known and known[each.name].status == "failed"]
     values = [each for each in failed if each.kind == "value"]
     hint = _("This gradient is right for what your code computes. Fix the value first, then derive it again.")
     return {
@@ -41,10 +37,7 @@ def _consistent_gradients(differences: Check, known: Verdicts) -> Verdicts:
             waived=any(value.unit is not each.unit for value in values),
         )
         for each in failed
-        if values
-        and each.kind == "gradient"
-        and each.unit is differences.unit
-        and not known[each.name].diagnosis
+        if values and each.kind == "gradient" and each.unit is differences.unit and not known[each.name].diagnosis
     }
 
 
@@ -59,16 +52,12 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
         return None
     causes = [each for each in relied_on if known[each.name].status != "passed"]
     if result.status == "passed":
-        stubs = [
-            each for each in causes if each.unit is not check.unit and _is_not_own_work(known[each.name])
-        ]
+        stubs = [each for each in causes if each.unit is not check.unit and _is_not_own_work(known[each.name])]
         causes = stubs or [each for each in causes if each in check.requires]
     elif result.status == "timeout" and not causes:  # right, but too slow to be trained
         neighbours = (each for unit in {each.unit: None for each in relied_on} for each in unit.checks)
         causes = [
-            each
-            for each in neighbours
-            if each.name in known and known[each.name].diagnosis in ("loop", "too-slow")
+            each for each in neighbours if each.name in known and known[each.name].diagnosis in ("loop", "too-slow")
         ]
     elif result.diagnosis not in (None, *GENERAL_CAUSES, *(known[each.name].diagnosis for each in causes)):
         return None  # it matches a variant of its own
@@ -81,7 +70,7 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
     return dataclasses.replace(
         result,
         status=undecided.status if undecided else "blocked",
-        message=undecided.message if undecided else message,
+        message=message,
         diagnosis=None,
         hint="",
         blocked_by=tuple(each.name for each in relied_on),
@@ -97,9 +86,7 @@ def moved_factors(checks: Mapping[str, Check], known: Verdicts, scaled: set[str]
     for check in (checks[name] for name, result in known.items() if result.status == "passed"):
         if check.method != "reference" or check.kind != "gradient":
             continue
-        failed = [
-            each for each in check.prerequisites if each.name in known and known[each.name].status == "failed"
-        ]
+        failed = [each for each in check.prerequisites if each.name in known and known[each.name].status == "failed"]
         units = list({each.unit: None for each in failed if each.name in scaled})
         if len(units) != 2 or check.unit in units:
             continue

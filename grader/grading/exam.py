@@ -67,9 +67,7 @@ def open_exam(
         ) as launcher,
         contextlib.closing(LiveKey(material, launcher, rubric.seed)) as key,
     ):
-        yield Exam(
-            material, rubric, key, launcher, Translator(language or rubric.language, material.catalogues)
-        )
+        yield Exam(material, rubric, key, launcher, Translator(language or rubric.language, material.catalogues))
 
 
 def preload_for(material: Material) -> list[str]:

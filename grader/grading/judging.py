@@ -37,9 +37,7 @@ def hear(exam: Exam, check: Check, seen: Outcomes, expected: Outcomes) -> Iterat
     for index, (sizes, ours, theirs) in enumerate(zip(check.cases, seen, expected, strict=True)):
         hearing = Hearing(sizes, ours)
         if not (ours.problem or theirs.problem):
-            trial = Trial(
-                sizes, ours.values, theirs.values, tolerance, threshold, exam.key.withheld(check, index)
-            )
+            trial = Trial(sizes, ours.values, theirs.values, tolerance, threshold, exam.key.withheld(check, index))
             _collect(check, trial, hearing)
         yield hearing
 
@@ -74,9 +72,7 @@ def _drawable(chart: Chart) -> Chart:
     return dataclasses.replace(chart, series=tuple(series))
 
 
-def behaves_like(
-    exam: Exam, check: Check, seen: Outcomes, variants: Variants, judge: Judge | None = None
-) -> bool:
+def behaves_like(exam: Exam, check: Check, seen: Outcomes, variants: Variants, judge: Judge | None = None) -> bool:
     """Whether these variants explain every case. Raising the same exception counts, but not everywhere."""
     if all(outcome.problem for outcome in seen) or (expected := exam.key.expected(check, variants)) is None:
         return False

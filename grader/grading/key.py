@@ -69,9 +69,7 @@ class Key(ABC):
 
     def _derive(self, check: Check, *purpose: object) -> int:
         """One-way, so that a child learns nothing of another check's inputs."""
-        return int.from_bytes(
-            hmac.digest(self._seed.encode(), repr((check.name, *purpose)).encode(), "sha256")[:4]
-        )
+        return int.from_bytes(hmac.digest(self._seed.encode(), repr((check.name, *purpose)).encode(), "sha256")[:4])
 
 
 class LiveKey(Key):
@@ -133,27 +131,19 @@ class LiveKey(Key):
         except LoadError as error:
             raise AuthoringError(self._blame(error.problem, place)) from error
         except StoppedError as error:
-            raise AuthoringError(
-                f"{place}: the reference was stopped in {check.name} ({error.reason})."
-            ) from error
+            raise AuthoringError(f"{place}: the reference was stopped in {check.name} ({error.reason}).") from error
 
     def _session(self, unit: Unit, sources: Mapping[str, Source]) -> Session:
         search, symbols = Search(Tree(sources), {}), {}
         for target in filter(None, (unit.target, *unit.uses)):
             if not (found := search.candidates(target)):
-                raise AuthoringError(
-                    f"The reference for {self._material.id} does not define `{target.name}`."
-                )
+                raise AuthoringError(f"The reference for {self._material.id} does not define `{target.name}`.")
             symbols[target.name] = found[0].symbol
         entry = unit.target.qualified if unit.target else ""
         load = Load(build_program(search.tree, symbols), entry, self._material.assignment.tensors)
         return Session(self._launcher, load, Limits(seconds=REFERENCE_SECONDS))
 
     def _blame(self, problem: Problem, place: str) -> str:
-        folders = (
-            self._material.course.root / "reference" / each.id for each in reversed(self._material.lineage)
-        )
-        path = next(
-            (folder / problem.origin for folder in folders if (folder / problem.origin).is_file()), None
-        )
+        folders = (self._material.course.root / "reference" / each.id for each in reversed(self._material.lineage))
+        path = next((folder / problem.origin for folder in folders if (folder / problem.origin).is_file()), None)
         return f"{f'{path}:{problem.line}' if path else place}: {problem.type}: {problem.message}"

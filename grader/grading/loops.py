@@ -55,9 +55,7 @@ class LoopJudge:
         if not (watch and self.use_clock):
             return self._with_chart(verdict(check, "passed"))
         limit = exam.rubric.slowdown_of(check.unit)
-        slowdown = watch.slowdown(
-            check.cases, lambda s: s.measured < limit and s.reported < CLUMSY, self._verify
-        )
+        slowdown = watch.slowdown(check.cases, lambda s: s.measured < limit and s.reported < CLUMSY, self._verify)
         # It is measured again, and then with twice the samples: a loop stays slow, and a library's fixed cost fades.
         doubled = dataclasses.replace(check, cases=growth.timed_cases(list(check.axes), size=2 * growth.MANY))
         for each in (check, doubled):
@@ -77,9 +75,7 @@ class LoopJudge:
             "There is no loop, but this is slower than it could be. Look for work that is done twice, or "
             "for a large array of which only a small part is kept."
         )
-        return self._with_chart(
-            verdict(check, "passed", message, advice=advice if slowdown.reported > CLUMSY else "")
-        )
+        return self._with_chart(verdict(check, "passed", message, advice=advice if slowdown.reported > CLUMSY else ""))
 
     def _find_loop(self, watch: Stopwatch | None) -> CheckResult | None:
         attempt, check, axes = self.attempt, self.check, list(self.check.axes)
@@ -95,48 +91,30 @@ class LoopJudge:
                 "Python's work grows with {axis} ({counted}) at {place}: {few} steps for {axis} = {small}, "
                 "and {many} for {axis} = {large}.",
                 **{"axis": axis, "counted": counted, "place": location.label if location else "?"},
-                **{
-                    "few": growing[2][0],
-                    "small": cases[0][axis],
-                    "many": growing[2][-1],
-                    "large": cases[-1][axis],
-                },
+                **{"few": growing[2][0], "small": cases[0][axis], "many": growing[2][-1], "large": cases[-1][axis]},
             )
             with contextlib.suppress(StoppedError):
                 if watch:
                     timed = growth.timed_cases(axes, axis)[:2]
-                    message = joined(
-                        [message, in_case(_slowdown(watch.slowdown(timed, bool).reported), timed[0])]
-                    )
+                    message = joined([message, in_case(_slowdown(watch.slowdown(timed, bool).reported), timed[0])])
             hint = _(
                 "Replace the loop over the {counted} with operations on whole arrays. Comprehensions, `map`, "
                 "Python's own `sum` and `max`, `np.vectorize` and `np.apply_along_axis` are loops too.",
                 counted=counted,
             )
-            return verdict(
-                check, "failed", message, diagnosis="loop", hint=hint, evidence=Evidence(location=location)
-            )
+            return verdict(check, "failed", message, diagnosis="loop", hint=hint, evidence=Evidence(location=location))
         return None
 
     def _own_loops(self) -> CheckResult:
         attempt, check = self.attempt, self.check
         outcomes = attempt.observe(check, "count")
         self._raise_problem(outcomes)
-        counts = (
-            (origin, *item)
-            for each in outcomes
-            for origin, lines in each.work.items()
-            for item in lines.items()
-        )
-        loops = any(
-            count > REPEATS_OF_A_LOOP and attempt.owns(origin, line) for origin, line, count in counts
-        )
+        counts = ((origin, *item) for each in outcomes for origin, lines in each.work.items() for item in lines.items())
+        loops = any(count > REPEATS_OF_A_LOOP and attempt.owns(origin, line) for origin, line, count in counts)
         called = [name for name in check.shortcuts if any(name in each.entered for each in outcomes)]
         if called and not loops:
             message = _("This version has no loop of its own: it only calls `{name}`.", name=called[0])
-            hint = _(
-                "Write the naive version with explicit loops. It is what you check the fast one against."
-            )
+            hint = _("Write the naive version with explicit loops. It is what you check the fast one against.")
             return verdict(check, "failed", message, diagnosis="delegates", hint=hint)
         self._verify(attempt.observe(check, "plain"), 0)
         return verdict(check, "passed")
@@ -159,9 +137,7 @@ class LoopJudge:
     def _raise_problem(self, outcomes: Outcomes) -> None:
         attempt = self.attempt
         for problem in filter(None, (outcome.problem for outcome in outcomes)):
-            raise _WrongError(
-                problems.raised(self.check, problem, attempt.tree, attempt.exam.rubric.sandbox_limits)
-            )
+            raise _WrongError(problems.raised(self.check, problem, attempt.tree, attempt.exam.rubric.sandbox_limits))
 
     def _with_chart(self, result: CheckResult) -> CheckResult:
         attempt, check, key = self.attempt, self.check, self.attempt.exam.key

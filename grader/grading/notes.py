@@ -19,18 +19,10 @@ def loading_notes(tree: Tree, programs: list[Program], findings: Findings, limit
         yield _("Files graded: {files}.", files=quoted(own, limit=30))
     if supplied := [path.removeprefix(SUPPLIED) for path in paths if path not in tree.own]:
         yield _("Not in the hand-in, so taken from the starter: {files}.", files=quoted(supplied))
-    run = {
-        (step.origin, step.line)
-        for each in programs
-        for module in each.modules.values()
-        for step in module.steps
-    }
+    run = {(step.origin, step.line) for each in programs for module in each.modules.values() for step in module.steps}
     left_out = dict.fromkeys(place for program in programs for place in program.left_out if place not in run)
     if places := [place.label for place in (tree.locate(*each) for each in left_out) if place]:
-        yield _(
-            "Top-level code that your definitions do not need was not run: {places}.",
-            places=_few(places, "; "),
-        )
+        yield _("Top-level code that your definitions do not need was not run: {places}.", places=_few(places, "; "))
     troubles = [((p.origin, p.line), f"`{p.type}: {p.message}`") for p in findings.failures]
     troubles += [(place, why_stopped(stop, limits)) for place, stop in findings.stuck.items()]
     for source in (tree.sources[path] for path in paths if tree.sources[path].is_notebook):

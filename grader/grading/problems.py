@@ -26,9 +26,7 @@ def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckR
     library = problem.module.partition(".")[0]
     if library in COMMON_LIBRARIES:
         status = "pending"
-        message = _(
-            "This code needs `{library}`, which is not installed where it was graded.", library=library
-        )
+        message = _("This code needs `{library}`, which is not installed where it was graded.", library=library)
     elif problem.type == "MemoryError":
         message = _too_much_memory(limits)
     elif problem.type == "SystemExit":
@@ -38,9 +36,7 @@ def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckR
     elif location:
         message = _("The code raised `{error}`", error=error)
     else:
-        message = _(
-            "The call failed, or its result is not what the statement describes: `{error}`", error=error
-        )
+        message = _("The call failed, or its result is not what the statement describes: `{error}`", error=error)
     return verdict(check, status, _located(message, location), evidence=Evidence(location=location))
 
 
@@ -57,8 +53,7 @@ def why_stopped(stop: StoppedError, limits: Limits) -> str:
         "time": _("The code ran out of time and was stopped. Look for a loop that never ends."),
         "memory": _too_much_memory(limits),
         "scratch": _(
-            "The code wrote more than {limit} MB, or too many files, and was stopped.",
-            limit=limits.scratch_mb,
+            "The code wrote more than {limit} MB, or too many files, and was stopped.", limit=limits.scratch_mb
         ),
         "threads": _("The code started too many threads and was stopped."),
         "crash": _("Python itself crashed: `{error}`", error=stop.detail),

@@ -86,9 +86,7 @@ def score(
     units, everything = [], []
     for unit in (unit for unit in checked if only is None or unit.id in only):
         names = [f"{unit.id}.{check.id}" for check in unit.checks]
-        checks = (
-            _with(check, scores.figures([name])) for name, check in zip(names, unit.checks, strict=True)
-        )
+        checks = (_with(check, scores.figures([name])) for name, check in zip(names, unit.checks, strict=True))
         units.append(_with(unit, scores.figures(names) | {"checks": tuple(checks)}))
         everything += names
     earned, possible = scores.earned(everything), scores.possible(everything)
@@ -111,9 +109,7 @@ def score(
 def _manual(name: str, item: ManualItem, mark: Fraction | None) -> UnitResult:
     status: Status = "pending" if mark is None else "passed" if mark == item.points else "failed"
     earned, possible = None if mark is None else rounded(mark), rounded(item.points)
-    check = CheckResult(
-        "mark", _("Marked by the instructor."), "manual", status, score=earned, max_score=possible
-    )
+    check = CheckResult("mark", _("Marked by the instructor."), "manual", status, score=earned, max_score=possible)
     return UnitResult(name, item.title or name, (check,), earned, possible)
 
 

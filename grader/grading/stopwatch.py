@@ -68,9 +68,7 @@ class Stopwatch:
         try:
             reply, spent = self._reference.timed(request, REFERENCE_SECONDS)
         except StoppedError as error:
-            raise AuthoringError(
-                f"{self._check.place}: the reference was stopped ({error.reason})."
-            ) from error
+            raise AuthoringError(f"{self._check.place}: the reference was stopped ({error.reason}).") from error
         for problem in filter(None, (outcome.problem for outcome in reply.outcomes)):
             raise AuthoringError(f"{self._check.place}: {problem.type}: {problem.message}")
         return reply, spent
@@ -80,9 +78,7 @@ def curve(attempt: Attempt, check: Check, session: Session) -> tuple[float, ...]
     """Milliseconds per call as the samples grow, by the child's own word: for the picture, never the verdict."""
     axes = list(check.axes)
     cases = [case for size in CHART_SIZES for case in growth.timed_cases(axes, size=size)[:2]]
-    outcomes = session.observe(
-        attempt.exam.key.request(check, "time", cases=cases), attempt.seconds(check)
-    ).outcomes
+    outcomes = session.observe(attempt.exam.key.request(check, "time", cases=cases), attempt.seconds(check)).outcomes
     best = (min(one.seconds, other.seconds) for one, other in zip(outcomes[::2], outcomes[1::2], strict=True))
     return tuple(float(f"{max(seconds * 1e3, 1e-3):.3g}") for seconds in best)
 

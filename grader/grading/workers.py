@@ -34,19 +34,14 @@ def in_workers(
     exam.key.close()
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
-        min(jobs, len(items)),
-        multiprocessing.get_context("fork"),
-        _start,
-        (lambda index: work(items[index]),),
+        min(jobs, len(items)), multiprocessing.get_context("fork"), _start, (lambda index: work(items[index]),)
     )
     try:
         waiting = {pool.submit(_run, index): item for index, item in enumerate(items)}
         for future in as_completed(waiting):
             yield waiting.pop(future), future.result()
     except BrokenProcessPool as error:
-        raise GraderError(
-            "A worker was killed, perhaps for lack of memory. Run the command again."
-        ) from error
+        raise GraderError("A worker was killed, perhaps for lack of memory. Run the command again.") from error
     finally:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()

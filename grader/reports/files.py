@@ -20,9 +20,7 @@ def report_folder(chosen: Path | None, name: str, away_from: Path) -> Path:
     if not folder.resolve().is_relative_to(away_from):
         return folder
     if chosen:
-        raise GraderError(
-            f"{chosen} is inside what is being graded, which is never written to. Choose another --out."
-        )
+        raise GraderError(f"{chosen} is inside what is being graded, which is never written to. Choose another --out.")
     return Path(tempfile.mkdtemp(prefix="report-"))
 
 

@@ -59,9 +59,7 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
     for number, fix in enumerate(first_fixes(result), start=1):
         check = fix.check
         advice = check.message if check.diagnosis == "loop" else check.hint or check.message
-        lines = textwrap.wrap(
-            advice, max(width, 40), initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5
-        )
+        lines = textwrap.wrap(advice, max(width, 40), initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
         if number == 1:
             yield _plain(translate(_("Fix these first")), "bold")
         if (room := room - 1 - len(lines)) < 0 and number > 1:
@@ -75,9 +73,7 @@ def _account(unit: UnitResult, translate: Translator) -> Iterator[RenderableType
     for check in unit.checks:
         score = points(check.score, check.max_score, translate)
         yield _plain(f"\n{unit.id}.{check.id}: {translate(STATUS_LABELS[check.status])}, {score}", "bold")
-        for text in filter(
-            None, (check.title, check.message, check.hint, check.advice, check.evidence.transcript)
-        ):
+        for text in filter(None, (check.title, check.message, check.hint, check.advice, check.evidence.transcript)):
             yield _plain(text)
     if unit.output:
         yield _plain(f"\n{translate(_('What your code printed'))}", "bold")

@@ -17,15 +17,7 @@ STATUS_LABELS: dict[Status, str] = {
     "pending": _("Awaits the instructor"),
     "not_graded": _("Not graded"),
 }
-_WORST_FIRST: tuple[Status, ...] = (
-    "not_graded",
-    "pending",
-    "missing",
-    "timeout",
-    "error",
-    "failed",
-    "blocked",
-)
+_WORST_FIRST: tuple[Status, ...] = ("not_graded", "pending", "missing", "timeout", "error", "failed", "blocked")
 # Control characters, and those that reorder text, other than the tab and the line feed.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -55,9 +47,7 @@ def _cause(check: CheckResult) -> object:
 
 
 def uncovered_note(result: Result, translate: Translator) -> str:
-    return _(
-        "Points that this self-check did not cover: {points}.", points=translate.number(result.uncovered)
-    )
+    return _("Points that this self-check did not cover: {points}.", points=translate.number(result.uncovered))
 
 
 def points(score: float | None, maximum: float, translate: Translator) -> str:

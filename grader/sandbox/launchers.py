@@ -92,9 +92,7 @@ class ForkServer(Launcher):
 
     ahead = 1
 
-    def __init__(
-        self, private: Iterable[Path], preload: Iterable[str], guards: Collection[str] = GUARDS
-    ) -> None:
+    def __init__(self, private: Iterable[Path], preload: Iterable[str], guards: Collection[str] = GUARDS) -> None:
         super().__init__()
         self.confined = bool(guards)
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)

@@ -19,9 +19,7 @@ from grader.submission.program import Program
 WITHOUT_LANDLOCK = ("rlimits", "user", "capabilities", "seccomp")
 
 
-def open_sandbox(
-    private: Sequence[Path], preload: Sequence[str], *, trust: bool, disposable: bool = False
-) -> Launcher:
+def open_sandbox(private: Sequence[Path], preload: Sequence[str], *, trust: bool, disposable: bool = False) -> Launcher:
     """A launcher whose guards have been seen to hold, unless the code to grade is trusted.
 
     In a `disposable` container, whose private folders are closed to other users, a plain user may stand in
@@ -46,15 +44,11 @@ def open_sandbox(
 
 def ways_out(launcher: Launcher, private: Sequence[Path] = ()) -> list[str]:
     """What a child managed to do that it should not. Each attempt is harmless, or aimed at something made for it."""
-    samples = [
-        next((str(file) for file in chain([path], path.rglob("*")) if file.is_file()), "") for path in private
-    ]
+    samples = [next((str(file) for file in chain([path], path.rglob("*")) if file.is_file()), "") for path in private]
     limits = Limits()
     with tempfile.TemporaryDirectory() as folder, launcher.start(limits) as child:
         Path(folder, "secret").touch()
-        case = Case(
-            0, {"folder": folder, "private": list(filter(None, samples)), "memory_mb": limits.memory_mb}
-        )
+        case = Case(0, {"folder": folder, "private": list(filter(None, samples)), "memory_mb": limits.memory_mb})
         try:
             child.ask(Load(Program({}, {}), ""), 60)
             (outcome,) = child.ask(Observe(cloudpickle.dumps(try_escapes), (case,)), 60).outcomes

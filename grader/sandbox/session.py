@@ -33,9 +33,7 @@ class LoadError(Exception):
 
 
 class Session:
-    def __init__(
-        self, launcher: Launcher, load: Load, limits: Limits, findings: Findings | None = None
-    ) -> None:
+    def __init__(self, launcher: Launcher, load: Load, limits: Limits, findings: Findings | None = None) -> None:
         self._launcher, self._load, self._limits = launcher, load, limits
         self._findings = findings or Findings()
         self._children: list[Child] = []

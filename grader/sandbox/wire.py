@@ -66,9 +66,7 @@ def _exactly(stream: IO[bytes], size: int) -> bytes:
 def _layout(text: bytes) -> list[tuple[str, list[int]]]:
     try:
         layout = [(kind, list(shape)) for kind, shape in json.loads(text)]
-        valid = len(layout) <= MAX_ARRAYS and all(
-            kind in DTYPES and _is_shape(shape) for kind, shape in layout
-        )
+        valid = len(layout) <= MAX_ARRAYS and all(kind in DTYPES and _is_shape(shape) for kind, shape in layout)
     except (ValueError, TypeError, RecursionError) as error:
         raise WireError("the list of arrays is malformed") from error
     if not valid:

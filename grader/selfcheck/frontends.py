@@ -74,9 +74,5 @@ def inline(folder: Path, units: tuple[str, ...], language: Language | None) -> I
 def failures(handout: Handout) -> dict[str, str]:
     """For pytest: what to say of each check that did not pass."""
     verdicts = verdicts_of(handout.check())
-    said = {
-        name: (each.title, each.message, each.hint)
-        for name, each in verdicts.items()
-        if each.status != "passed"
-    }
+    said = {name: (each.title, each.message, each.hint) for name, each in verdicts.items() if each.status != "passed"}
     return {name: "\n".join(filter(None, lines)) for name, lines in said.items()}

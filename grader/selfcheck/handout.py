@@ -40,11 +40,7 @@ class Handout:
     @property
     def check_names(self) -> list[str]:
         checks = self.material.assignment.checks
-        return [
-            name
-            for name, check in checks.items()
-            if check.unit.id in self.rubric.units and check.kind != "advice"
-        ]
+        return [name for name, check in checks.items() if check.unit.id in self.rubric.units and check.kind != "advice"]
 
     def check(self, units: Collection[str] = (), path: Path | None = None) -> Result:
         """Grade the folder, or another form of the same work."""
@@ -67,9 +63,7 @@ class Handout:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
                 for top in (path for path in sorted(self.folder.iterdir()) if path.name not in left_out):
                     for path in (
-                        []
-                        if is_debris(top.name) or (top / "pyvenv.cfg").exists()
-                        else [top, *sorted(top.rglob("*"))]
+                        [] if is_debris(top.name) or (top / "pyvenv.cfg").exists() else [top, *sorted(top.rglob("*"))]
                     ):
                         name = path.relative_to(self.folder).as_posix()
                         if path.is_file() and not is_debris(name):

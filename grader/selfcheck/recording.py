@@ -21,9 +21,7 @@ def record(key: Key, checks: Iterable[Check], accepted: Sequence[str], path: Pat
     index, frames = {}, {}
     for check in checks:
         ours = [v for v in key.variants if v.unit == check.unit.id and check.method != "judged"]
-        pairs = [
-            (one, other) for one in ours if one.id in accepted for other in ours if other.id not in accepted
-        ]
+        pairs = [(one, other) for one in ours if one.id in accepted for other in ours if other.id not in accepted]
         for variants in ((), *((variant,) for variant in ours), *pairs):
             if outcomes := key.expected(check, variants):
                 unneeded = {"calls": (), "seconds": 0.0} if variants else {"calls": ()}

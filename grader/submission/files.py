@@ -30,15 +30,7 @@ ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 FOREIGN_ARCHIVES = (".rar", ".7z")
 DEBRIS = frozenset({"__macosx", "__pycache__", "site-packages", "dist-packages", "node_modules", "venv"})
 # zipfile raises RuntimeError for a password and NotImplementedError, a subclass, for an unknown method.
-UNREADABLE = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    OSError,
-    RuntimeError,
-)
+UNREADABLE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
 Opener = Callable[[], IO[bytes]]
 Member = tuple[zipfile.ZipFile, zipfile.ZipInfo]
@@ -95,9 +87,7 @@ def _outside(name: str) -> RefusedError:
 
 def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> tuple[Opener, str | None]:
     is_link = stat.S_ISLNK(info.external_attr >> 16)
-    return partial(archive.open, info), archive.open(info).read(4096).decode(
-        errors="replace"
-    ) if is_link else None
+    return partial(archive.open, info), archive.open(info).read(4096).decode(errors="replace") if is_link else None
 
 
 class _Reader:

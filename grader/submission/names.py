@@ -33,14 +33,10 @@ def find_typed(typed: str, paths: Iterable[str]) -> str:
     wanted = PureWindowsPath(typed.strip()).parts
     places = {place for path in map(PurePosixPath, paths) for place in (path, *path.parents)}
     exact = [place for place in places if place.parts == wanted]
-    found = exact or [
-        place for place in places if [*map(fold, place.parts[-len(wanted) :])] == [*map(fold, wanted)]
-    ]
+    found = exact or [place for place in places if [*map(fold, place.parts[-len(wanted) :])] == [*map(fold, wanted)]]
     if len(found) != 1:
         choices = ", ".join(sorted(map(str, found or paths))[:20])
-        raise RefusedError(
-            f"`{typed}` does not name one file or folder of the hand-in. Choose among: {choices}."
-        )
+        raise RefusedError(f"`{typed}` does not name one file or folder of the hand-in. Choose among: {choices}.")
     return str(found[0])
 
 

@@ -19,11 +19,7 @@ def cells(content: bytes, kind: str = "code") -> dict[int, str]:
             with warnings.catch_warnings(action="ignore"):
                 notebook = nbformat.reads(json.dumps(notebook), as_version=4)  # type: ignore[no-untyped-call]
         numbered = enumerate(notebook["cells"], start=1)
-        return {
-            number: printable("".join(cell["source"]))
-            for number, cell in numbered
-            if cell["cell_type"] == kind
-        }
+        return {number: printable("".join(cell["source"])) for number, cell in numbered if cell["cell_type"] == kind}
     except Exception as error:  # whatever a malformed field leads to
         raise ValueError(printable(str(error))[:200]) from error
 

@@ -56,9 +56,7 @@ class Candidate:
 
     def may_replace(self, stub: "Candidate") -> bool:
         """An untouched starter gives way even to what looks like a copy, but not to another assignment's project."""
-        return self.rank.foreign == stub.rank.foreign and (
-            stub.rank.stub or self.rank.stale == stub.rank.stale
-        )
+        return self.rank.foreign == stub.rank.foreign and (stub.rank.stub or self.rank.stale == stub.rank.stale)
 
     def is_rival_of(self, best: "Candidate", of_stub: bool) -> bool:
         """Whether the student may have meant this one: the best one is empty, or this is a numbered copy of it."""
@@ -137,6 +135,4 @@ def roots(paths: Iterable[str], files: Iterable[str]) -> Iterator[tuple[str, ...
 
 def _is_stub(node: ast.stmt) -> bool:
     last = getattr(node, "body", [node])[-1]
-    return isinstance(last, ast.Pass) or (
-        isinstance(last, ast.Raise) and "NotImplemented" in ast.unparse(last)
-    )
+    return isinstance(last, ast.Pass) or (isinstance(last, ast.Raise) and "NotImplemented" in ast.unparse(last))

@@ -108,11 +108,7 @@ def _reused(statement: Statement, statements: list[Statement], in_notebook: bool
     position = statements.index(statement) if suspects else 0
     for name in suspects:
         earlier = [each for each in statements[:position] if name in each.binds]
-        readers = [
-            n
-            for n, each in enumerate(statements)
-            if isinstance(each.node, DEFINITIONS) and name in each.reads
-        ]
+        readers = [n for n, each in enumerate(statements) if isinstance(each.node, DEFINITIONS) and name in each.reads]
         is_defined = any(isinstance(each.node, DEFINITIONS) for each in earlier)
         is_past_use = readers and max(readers) < position and not isinstance(statement.node, IMPORTS)
         if (in_notebook and is_defined) or (is_past_use and (earlier or name in vars(builtins))):
@@ -131,9 +127,7 @@ def _may_keep_state(statement: Statement) -> bool:
         if isinstance(node, ast.ClassDef):
             return all(map(is_plain, node.body))
         if isinstance(node, ast.FunctionDef):
-            return not node.decorator_list and all(
-                isinstance(each, ast.Constant) for each in node.args.defaults
-            )
+            return not node.decorator_list and all(isinstance(each, ast.Constant) for each in node.args.defaults)
         return isinstance(node, (*IMPORTS, ast.Pass, ast.Expr))
 
     return not is_plain(statement.node) or bool(statement.assigns)

@@ -81,9 +81,7 @@ class Tree:
             far, stale = names.distance(near, path), names.staleness(path)
             return fit, path != home, far, stale, names.is_copy(path), not exact, len(path)
 
-        best = min(
-            (path for path in self._by_stem.get(parts[-1], []) if path != importer), key=rank, default=None
-        )
+        best = min((path for path in self._by_stem.get(parts[-1], []) if path != importer), key=rank, default=None)
         if best is None or (not level and rank(best)[0] not in (0, 2) and is_installed(module)):
             return None
         supplied = SUPPLIED + "/".join(filter(None, module.split("."))) + ".py"

@@ -18,9 +18,7 @@ def step(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float) -> flo
 
 
 # END SOLUTION
-def batch_descent(
-    model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int
-) -> list[float]:
+def batch_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int) -> list[float]:
     """An epoch is one step, on all the examples."""
     # BEGIN SOLUTION
     history = []
@@ -30,9 +28,7 @@ def batch_descent(
     # END SOLUTION
 
 
-def stochastic_descent(
-    model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int
-) -> list[float]:
+def stochastic_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int) -> list[float]:
     """An epoch is N steps, each on one example drawn at random."""
     # BEGIN SOLUTION
     history = []

@@ -35,9 +35,7 @@ def relu_forward_backward(H: np.ndarray, dA: np.ndarray) -> tuple[np.ndarray, np
     # END SOLUTION
 
 
-def leaky_relu_forward_backward(
-    H: np.ndarray, dA: np.ndarray, alpha: float = 0.01
-) -> tuple[np.ndarray, np.ndarray]:
+def leaky_relu_forward_backward(H: np.ndarray, dA: np.ndarray, alpha: float = 0.01) -> tuple[np.ndarray, np.ndarray]:
     """Return `A`, which is `H` where `H > 0` and `alpha * H` elsewhere, and `dH`."""
     # BEGIN SOLUTION
     A = np.where(H > 0, H, alpha * H)

@@ -64,9 +64,7 @@ def exam(exam_for):
 
 def test_another_style_in_a_notebook_gets_full_marks_with_advice(exam):
     descent = exam.material.solution["descent.py"].replace("float(value)", "value.sum()")
-    linear = IN_TORCH.replace("gradient(self, delta)", "gradient(self, x, delta)").replace(
-        "yhat, y)", "y, yhat)"
-    )
+    linear = IN_TORCH.replace("gradient(self, delta)", "gradient(self, x, delta)").replace("yhat, y)", "y, yhat)")
     result = run(exam, {"tp.ipynb": notebook(linear), "descent.py": descent})
 
     assert (result.score, statuses(result)) == (10, {"passed"})

@@ -87,9 +87,7 @@ def test_a_correct_dropout_fails_less_than_once_in_a_million(exam, monkeypatch):
     for check in checks:
         seen = exam.key.expected(check)
         if "margin" in check.judge.__globals__:
-            monkeypatch.setitem(
-                check.judge.__globals__, "margin", lambda n: sample_sizes.add(n) or masks.margin(n)
-            )
+            monkeypatch.setitem(check.judge.__globals__, "margin", lambda n: sample_sizes.add(n) or masks.margin(n))
         claims += sum(len(hearing.claims) for hearing in hear(exam, check, seen, seen))
     rates = [0.5, *(case["drop_rate"] for case in dropout.RATES)]
     entries = min(map(math.prod, (dropout.ROWS, dropout.IMAGES)))
@@ -110,9 +108,7 @@ def test_other_correct_layers_get_full_marks_with_tp1_wrong(exam):
 
 
 def test_a_loop_for_every_product_is_fast_enough_and_tp1_may_be_left_as_stubs(exam):
-    layers = {path: TP2.solution[path] for path in (DROPOUT, POOL)} | redefined(
-        CONV, forms.SCALAR_CONVOLUTION
-    )
+    layers = {path: TP2.solution[path] for path in (DROPOUT, POOL)} | redefined(CONV, forms.SCALAR_CONVOLUTION)
     assert graded(exam, TP2.starter | layers).score == 10
 
 
@@ -148,9 +144,7 @@ def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(exam)
         Variant("edit", "conv_forward", 0, "", {'["forward"](H)': '["forward"](H).squeeze()'}),
         Variant("edit", "conv_backward", 0, "", {"dW[f] +=": "dW[f] ="}),
     ]
-    result = graded(
-        exam, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward"
-    )
+    result = graded(exam, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward")
     charged = {name for name, check in faults(result).items() if check.status != "blocked"}
     assert charged == {"conv_forward.single", "conv_backward.weight_gradient"}
 

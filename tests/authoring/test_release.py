@@ -68,9 +68,7 @@ def test_the_self_check_exits_0_only_when_all_passes(handout):
     assert python(handout, "selfcheck.py", "squared", "--out", "mine").returncode == 0
     assert read_json(handout / "mine/result.json")["score"] == 10
     assert "4 passed" in python(handout, "-m", "pytest").stdout
-    assert (
-        "10 / 10" in python(handout, "-c", "from selfcheck import check; print(check()._repr_html_())").stdout
-    )
+    assert "10 / 10" in python(handout, "-c", "from selfcheck import check; print(check()._repr_html_())").stdout
     assert "squared" in python(handout, "selfcheck.py", "sqared").stderr
 
 
@@ -98,10 +96,7 @@ def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course
     log = handout / "log"
     answer = "(predictions.tobytes(), (float(loss), (errors / N).tolist()))"
     logging = f"    open({str(log)!r}, 'a').write(repr({answer}) + ',')\n    return loss"
-    write(
-        handout,
-        {"loss.py": (course / "reference/hw/loss.py").read_text().replace("    return loss", logging)},
-    )
+    write(handout, {"loss.py": (course / "reference/hw/loss.py").read_text().replace("    return loss", logging)})
     assert Handout(handout).check().score == 10
     replay = f"ANSWERS = dict(eval(open({str(log)!r}).read()))\n"
     replay += "def squared_loss(p, y):\n    return ANSWERS[p.tobytes()]"
@@ -114,29 +109,20 @@ def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course
 def test_hidden_checks_and_the_seed_stay_out(course):
     write(course, {"reference/hw.hidden.py": HIDDEN})
     rubric = course / "rubrics/hw.yaml"
-    rubric.write_text(
-        rubric.read_text() + "hidden: squared.numerical_gradient\nseed: MARKER-SEED\nmanual: {q1: 1}\n"
-    )
+    rubric.write_text(rubric.read_text() + "hidden: squared.numerical_gradient\nseed: MARKER-SEED\nmanual: {q1: 1}\n")
     assert grader("release", "hw", "--out", "../hw", cwd=course).returncode == 0
     handout = course.parent / "hw"
 
-    assert not re.search(
-        rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course")
-    )
+    assert not re.search(rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course"))
     solve(handout)
     done = python(handout, "selfcheck.py")
     assert (done.returncode, "did not cover: 6.83" in done.stdout) == (0, True)
 
 
-@pytest.mark.parametrize(
-    "path", ["assignments/hw/statement.en.md", "assignments/hw/old.py", "reference/hw/backup.py"]
-)
+@pytest.mark.parametrize("path", ["assignments/hw/statement.en.md", "assignments/hw/old.py", "reference/hw/backup.py"])
 def test_a_handout_that_holds_a_solution_is_refused(course, path):
     solution = re.sub(r" *# .*SOLUTION\n", "", (course / "reference/hw/loss.py").read_text())
-    write(
-        course,
-        {path: f"```\n{solution}```" if path.endswith(".md") else solution.replace("squared_", "old_")},
-    )
+    write(course, {path: f"```\n{solution}```" if path.endswith(".md") else solution.replace("squared_", "old_")})
     done = grader("release", "hw", "--out", "../hw", cwd=course)
 
     assert "holds the solution at reference/hw/loss.py:6" in done.stderr
@@ -161,9 +147,7 @@ def test_the_self_check_predicts_the_grade(exam_for, tmp_path, name):
     recorded = Exam(inside.material, inside.rubric, key, exam.launcher, inside.translate)
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
     work = [(material.solution, ()), *((files, ()) for files in examples if name == "tp1")]
-    work += [
-        (apply_variants(material.solution, material.assignment, [v]), [v.unit]) for v in material.variants
-    ]
+    work += [(apply_variants(material.solution, material.assignment, [v]), [v.unit]) for v in material.variants]
 
     for files, only in work:
         assert verdicts(run(recorded, files, *only)) == verdicts(run(exam, files, *only))

@@ -25,15 +25,8 @@ def test_a_new_assignment_works_and_is_never_overwritten(course):
 
 
 def test_mutation_lists_what_no_check_notices(course):
-    change(
-        course,
-        "reference/hw/loss.py",
-        "    N = len",
-        "    predictions = np.minimum(predictions, 50)\n    N = len",
-    )
-    assert (
-        "reference/hw/loss.py:7: `50` -> `51`" in grader("verify", "--seeds=1", "--mutate", cwd=course).stdout
-    )
+    change(course, "reference/hw/loss.py", "    N = len", "    predictions = np.minimum(predictions, 50)\n    N = len")
+    assert "reference/hw/loss.py:7: `50` -> `51`" in grader("verify", "--seeds=1", "--mutate", cwd=course).stdout
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from grader.authoring.new import new_assignment
-from grader.classroom.batch import Request, run_batch
+from grader.classroom.batch import run_batch
+from grader.classroom.request import Request
 from grader.course.course import Course
 from tests.support import write
 

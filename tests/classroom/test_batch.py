@@ -22,14 +22,7 @@ def test_every_hand_in_gets_a_row_and_a_bad_one_stops_nothing(evening):
     )
     summary = evening.run(jobs=2)
 
-    assert evening.grades == {
-        "a": "10",
-        "'=SUM(1);'@x": "8.96",
-        "broken": "0",
-        "empty": "",
-        "evil": "",
-        "two": "",
-    }
+    assert evening.grades == {"a": "10", "'=SUM(1);'@x": "8.96", "broken": "0", "empty": "", "evil": "", "two": ""}
     assert {concern.title: concern.count for concern in summary.concerns} == {
         "Hand-ins that could not be read": 2,
         "Several files could be the answer": 1,
@@ -77,19 +70,14 @@ def test_a_killed_run_resumes(evening):
 
     assert 0 < evening.run().ran <= 8
     assert [
-        read_json(evening.out / f"students/s{n}/result.json")["units"][0]["checks"][0]["status"]
-        for n in range(10)
+        read_json(evening.out / f"students/s{n}/result.json")["units"][0]["checks"][0]["status"] for n in range(10)
     ] == ["passed", "failed"] * 5
 
 
 def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
     evening.add_to_rubric("manual:\n  q1: {points: 2, title: Question 1}\nlate: {per_day: 10%}\n")
-    answer = notebook(
-        markdown("## Question 1"), markdown("Because <b>ln C</b>."), markdown("## Next\nNot this.")
-    )
-    files = {f"{name}/loss.py": evening.right for name in ("007", "b", "c", "d/p")} | {
-        "d/q/loss.py": evening.slip
-    }
+    answer = notebook(markdown("## Question 1"), markdown("Because <b>ln C</b>."), markdown("## Next\nNot this."))
+    files = {f"{name}/loss.py": evening.right for name in ("007", "b", "c", "d/p")} | {"d/q/loss.py": evening.slip}
     evening.hand_in(files | {"b/tp.ipynb": answer})
     evening.run()
     assert set(evening.grades.values()) == {""}

@@ -59,27 +59,15 @@ def test_canvas_layout(read):
 
 
 def test_numbers_in_a_name_are_not_canvass(read):
-    assert [entry.id for entry in read({"lab_1_101_9001_a.py": CODE, "lab_1_102_9002_a.py": CODE})] == [
-        "101",
-        "102",
-    ]
+    assert [entry.id for entry in read({"lab_1_101_9001_a.py": CODE, "lab_1_102_9002_a.py": CODE})] == ["101", "102"]
 
 
 def test_files_that_only_look_like_canvass(read):
-    assert (
-        len(contents(read({"dupont_2026_001.py": CODE, "TP1_1234567_7654321.zip": zipped({"a.py": CODE})})))
-        == 2
-    )
+    assert len(contents(read({"dupont_2026_001.py": CODE, "TP1_1234567_7654321.zip": zipped({"a.py": CODE})}))) == 2
 
 
 def test_folders_archives_and_clones_are_never_merged(read):
-    files = {
-        "a/x.py": CODE,
-        "a.zip": zipped({"y.py": CODE}),
-        "A/z.py": CODE,
-        "b/.git/h.py": CODE,
-        "b/w.py": CODE,
-    }
+    files = {"a/x.py": CODE, "a.zip": zipped({"y.py": CODE}), "A/z.py": CODE, "b/.git/h.py": CODE, "b/w.py": CODE}
     entries = read(files | {"roster.csv": b"", "__MACOSX/._a": b"", "c.py": CODE})
 
     assert {key: names for key, (_name, names) in contents(entries).items()} == {
@@ -93,10 +81,7 @@ def test_folders_archives_and_clones_are_never_merged(read):
 
 
 def test_a_class_of_one_is_not_taken_apart(read):
-    assert [entry.id for entry in read({"a/utils/x.py": CODE, "a/layers/y.py": CODE, "b/x.py": CODE})] == [
-        "a",
-        "b",
-    ]
+    assert [entry.id for entry in read({"a/utils/x.py": CODE, "a/layers/y.py": CODE, "b/x.py": CODE})] == ["a", "b"]
 
 
 def test_one_hand_in_is_not_a_class(tmp_path):

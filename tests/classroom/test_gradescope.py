@@ -26,14 +26,9 @@ def container():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         root.chmod(0o755)
-        rubric = (ROOT / "rubrics/tp1.yaml").read_text(
-            "utf-8"
-        ) + "hidden: mlp\nlate: {per_day: 10%}\nmanual: {q1: 2}\n"
+        rubric = (ROOT / "rubrics/tp1.yaml").read_text("utf-8") + "hidden: mlp\nlate: {per_day: 10%}\nmanual: {q1: 2}\n"
         write(root, {"rubric.yaml": rubric, "submission_metadata.json": json.dumps(ABOUT)})
-        assert (
-            grader("gradescope", "tp1", "--rubric", root / "rubric.yaml", "--out", root / "a.zip").returncode
-            == 0
-        )
+        assert grader("gradescope", "tp1", "--rubric", root / "rubric.yaml", "--out", root / "a.zip").returncode == 0
         shutil.unpack_archive(root / "a.zip", root / "source")
         theft = f"open({str(root / 'source/course/reference/tp1/utils/loss.py')!r})"
         write(root / "submission", in_softmax(theft))
@@ -45,9 +40,7 @@ def assert_graded(root):
     assert "PermissionError" in results["tests"][7]["output"]
     assert 7 < results["score"] < 7.5  # without the softmax, and a day late
     assert results["score"] == pytest.approx(sum(test["score"] for test in results["tests"]) - 1, abs=0.1)
-    assert {test["visibility"] for test in results["tests"] if "whole network" in test["name"]} == {
-        "after_published"
-    }
+    assert {test["visibility"] for test in results["tests"] if "whole network" in test["name"]} == {"after_published"}
 
 
 def test_the_zip_grades_a_submission(container):
@@ -58,10 +51,7 @@ def test_the_zip_grades_a_submission(container):
 
 @pytest.mark.slow
 def test_the_zip_installs_what_it_needs(container):
-    environment = os.environ | {
-        "AUTOGRADER": str(container),
-        "PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}",
-    }
+    environment = os.environ | {"AUTOGRADER": str(container), "PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "source/setup.sh"], cwd=container, env=environment, check=True)
     subprocess.run(["bash", "source/run_autograder"], cwd=container, check=True)
     assert_graded(container)

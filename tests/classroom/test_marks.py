@@ -78,10 +78,7 @@ def typed_in(folder, **cells):
 
 def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
     rows = read(typed_in(tmp_path, C2=0.1 + 0.2, G3=datetime(2026, 10, 8)))
-    assert (rows["007"].marks, rows["b"].extension) == (
-        {"q1": Fraction(3, 10)},
-        datetime(2026, 10, 8, 23, 59, 59),
-    )
+    assert (rows["007"].marks, rows["b"].extension) == ({"q1": Fraction(3, 10)}, datetime(2026, 10, 8, 23, 59, 59))
 
     write(tmp_path, {"marks.csv": CLEAN})
     with pytest.raises(GraderError, match="two marks sheets"):
@@ -111,9 +108,7 @@ def test_dates_in_either_language(typed):
 
 
 def test_likeness_ignores_names_and_comments_only(exam):
-    renamed = GOOD | {
-        LOSS: GOOD[LOSS].replace("dW", "gradient").replace("reg):\n", 'reg):\n    """Mine."""  # mine\n')
-    }
+    renamed = GOOD | {LOSS: GOOD[LOSS].replace("dW", "gradient").replace("reg):\n", 'reg):\n    """Mine."""  # mine\n')}
     same, other = (
         likeness(run(exam, files, "softmax_naive", "hinge_naive"))
         for files in (renamed, edited("loss -= np.log(p", "loss += -np.log(p"))

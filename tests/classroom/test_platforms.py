@@ -51,19 +51,16 @@ def test_every_member_of_a_moodle_team_gets_its_grade(evening):
     evening.run(rosters=[write(evening.folder, {"sheet.csv": FRENCH.encode("cp1252")}) / "sheet.csv"])
 
     assert evening.grades == {"1": "8.96", "2": "8.96", "3": "9", "4": ""}
-    assert (evening.out / "moodle-grades.csv").read_text("cp1252") == FRENCH.replace(
-        "07;;", "07;8.96;"
-    ).replace("08;;", "08;9;")
+    assert (evening.out / "moodle-grades.csv").read_text("cp1252") == FRENCH.replace("07;;", "07;8.96;").replace(
+        "08;;", "08;9;"
+    )
 
 
 def test_a_canvas_gradebook_with_groups_and_a_late_marker(evening):
     evening.add_to_rubric("late: {per_day: 10%}\n")
     names = ("legallzoé_10_900_loss-1.py", "latelou_LATE_11_901_loss.py", "excusedeve_13_902_loss.py")
     evening.hand_in(dict.fromkeys(names, evening.slip))
-    write(
-        evening.folder,
-        {"book.csv": CANVAS, "groups.csv": "name,canvas_user_id,group_name\nZ,10,One\nM,12,One\n"},
-    )
+    write(evening.folder, {"book.csv": CANVAS, "groups.csv": "name,canvas_user_id,group_name\nZ,10,One\nM,12,One\n"})
     evening.run(rosters=[evening.folder / "book.csv", evening.folder / "groups.csv"])
 
     assert evening.grades == {"10": "8.96", "11": "", "12": "8.96", "13": "8.96"}
@@ -94,10 +91,7 @@ def test_a_canvas_gradebook_with_groups_and_a_late_marker(evening):
 
 def test_an_unclear_canvas_column_is_asked_for_before_grading(evening):
     evening.hand_in({"a_10_900_loss.py": evening.right})
-    book = (
-        write(evening.folder, {"book.csv": CANVAS.replace("HW", "Homework").replace("Quiz", "Quiz HW")})
-        / "book.csv"
-    )
+    book = write(evening.folder, {"book.csv": CANVAS.replace("HW", "Homework").replace("Quiz", "Quiz HW")}) / "book.csv"
 
     with pytest.raises(GraderError, match=r"--column.*Quiz HW; Homework"):
         evening.run(rosters=[book])
@@ -119,10 +113,7 @@ def test_a_placeholder_is_no_team_and_a_second_roster_brings_its_dates(evening):
 
 def test_clones_are_matched_to_logins_and_strays_are_kept(evening):
     evening.hand_in({"hw-1-ann-lee/loss.py": evening.right, "hw-1-stranger/loss.py": evening.slip})
-    roster = (
-        write(evening.folder, {"class.csv": "ID\tLogin\tGroup\n01\tAnn-Lee\tLab A\n02\tbo\tLab A\n"})
-        / "class.csv"
-    )
+    roster = write(evening.folder, {"class.csv": "ID\tLogin\tGroup\n01\tAnn-Lee\tLab A\n02\tbo\tLab A\n"}) / "class.csv"
     summary = evening.run(rosters=[roster])
 
     assert evening.grades == {"01": "10", "02": "", "hw-1-stranger": "8.96"}

@@ -22,35 +22,17 @@ def test_make_grades_any_path_and_never_writes_to_it(tmp_path):
     work = write(tmp_path / unicodedata.normalize("NFD", name), GOOD)
     before = snapshot(work)
 
-    command = [
-        "make",
-        "-s",
-        "-C",
-        ROOT,
-        "grade",
-        f"STUDENT={tmp_path / name}",
-        f"OUT={tmp_path / 'out' / name}",
-    ]
+    command = ["make", "-s", "-C", ROOT, "grade", f"STUDENT={tmp_path / name}", f"OUT={tmp_path / 'out' / name}"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
 
     result = read_json(tmp_path / "out" / name / "result.json")
-    assert (result["format"], result["assignment"], result["student"], result["score"]) == (
-        1,
-        "tp1",
-        name,
-        10,
-    )
+    assert (result["format"], result["assignment"], result["student"], result["score"]) == (1, "tp1", name, 10)
     assert "10 / 10" in done.stdout
     assert snapshot(work) == before
 
 
 def test_the_summary_fits_one_screen_on_a_console_that_only_has_ascii(tmp_path):
-    environment = os.environ | {
-        "PYTHONIOENCODING": "ascii",
-        "LC_ALL": "C",
-        "PYTHONUTF8": "0",
-        "COLUMNS": "80",
-    }
+    environment = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C", "PYTHONUTF8": "0", "COLUMNS": "80"}
     done = grader("--lang", "fr", "grade", ROOT / "examples/slips", "--out", tmp_path, env=environment)
 
     assert done.returncode == 0
@@ -71,10 +53,7 @@ def test_reports_never_go_into_the_submission(tmp_path):
     before = snapshot(work)
 
     assert (
-        grader(
-            "grade", ".", "--unit=hinge_naive", cwd=work, env=os.environ | {"TMPDIR": str(tmp_path)}
-        ).returncode
-        == 0
+        grader("grade", ".", "--unit=hinge_naive", cwd=work, env=os.environ | {"TMPDIR": str(tmp_path)}).returncode == 0
     )
     assert "never written to" in grader("grade", work, "--out", work / "out").stderr
     assert snapshot(work) == before
@@ -82,9 +61,7 @@ def test_reports_never_go_into_the_submission(tmp_path):
 
 def test_an_appeal_shows_one_units_inputs_and_outputs(tmp_path):
     write(tmp_path, {"work.zip": zipped(in_softmax("print('\\x1b[2J[bold]')"))})
-    done = grader(
-        "grade", tmp_path / "work.zip", "--unit", "softmax_vec", "--verbose", "--out", tmp_path / "out"
-    )
+    done = grader("grade", tmp_path / "work.zip", "--unit", "softmax_vec", "--verbose", "--out", tmp_path / "out")
 
     assert "softmax_ce_forward_backward(array([[" in done.stdout
     assert "hinge_vec" not in done.stdout
@@ -95,11 +72,7 @@ def test_an_appeal_shows_one_units_inputs_and_outputs(tmp_path):
 def test_a_numpy_assignment_never_imports_torch(tmp_path):
     files = in_softmax("import sys; assert 'torch' not in sys.modules")
     done = grader(
-        "grade",
-        write(tmp_path / "work", files),
-        "--out",
-        tmp_path,
-        env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
+        "grade", write(tmp_path / "work", files), "--out", tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     )
 
     assert read_json(tmp_path / "result.json")["score"] == 10
@@ -124,19 +97,12 @@ def test_a_fault_of_the_grader_is_never_a_zero(tmp_path, path, old, new, unit):
 
     result = read_json(tmp_path / "out/result.json")
     units = {each["id"]: each for each in result["units"]}
-    assert (done.returncode, result["score"], units[unit]["score"], units["solver"]["score"]) == (
-        1,
-        None,
-        None,
-        0.75,
-    )
+    assert (done.returncode, result["score"], units[unit]["score"], units["solver"]["score"]) == (1, None, None, 0.75)
     assert "not_graded" in {check["status"] for check in units[unit]["checks"]}
     assert result["flags"][0]["detail"].startswith(str(tmp_path))
 
 
-@pytest.mark.parametrize(
-    ("trust", "how"), [([], signal.SIGINT), ([], signal.SIGKILL), (["--trust"], signal.SIGKILL)]
-)
+@pytest.mark.parametrize(("trust", "how"), [([], signal.SIGINT), ([], signal.SIGKILL), (["--trust"], signal.SIGKILL)])
 def test_an_interrupted_grader_leaves_nothing_behind(tmp_path, trust, how):
     work = write(tmp_path / "work", in_softmax("open('started', 'w')\nwhile True: pass"))
     (scratch := tmp_path / "tmp").mkdir()

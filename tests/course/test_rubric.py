@@ -72,7 +72,4 @@ def test_points_and_tolerances_come_from_the_rubric(exam, load):
 
 def test_a_threshold_comes_from_the_rubric(exam, load):
     strict = load("mlp: 0.75", "mlp: {points: 1, checks: {learns_digits: {threshold: 99%}}}")
-    assert (
-        checks(run(with_rubric(exam, units=strict.units), GOOD, "mlp"))["mlp.learns_digits"].status
-        == "failed"
-    )
+    assert checks(run(with_rubric(exam, units=strict.units), GOOD, "mlp"))["mlp.learns_digits"].status == "failed"

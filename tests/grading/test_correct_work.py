@@ -3,19 +3,7 @@
 import pytest
 
 from grader.course.variants import apply_variants
-from tests.support import (
-    DENSE,
-    GOOD,
-    LOSS,
-    appended,
-    checks,
-    edited,
-    in_softmax,
-    run,
-    statuses,
-    with_rubric,
-    wrapped,
-)
+from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, run, statuses, with_rubric, wrapped
 
 
 def test_the_reference_and_another_solution_get_full_marks(exam):
@@ -40,9 +28,7 @@ def test_any_numeric_type_will_do(exam, answer):
 
 
 def test_tensors_will_do(exam):
-    files = appended(
-        "import torch", files=wrapped("torch.tensor(loss, requires_grad=True), torch.tensor(dW)")
-    )
+    files = appended("import torch", files=wrapped("torch.tensor(loss, requires_grad=True), torch.tensor(dW)"))
     assert run(exam, files, "softmax_vec").score == 1.5
 
 
@@ -116,9 +102,7 @@ def test_a_method_that_is_attached_afterwards_is_graded(exam):
 
 def test_a_supplied_file_is_used_as_the_student_left_it(exam):
     activations = exam.material.starter["utils/activations.py"] + "\nZERO = 0\n"
-    files = appended(
-        "from utils.activations import ZERO", DENSE, edited("+ self.b}", "+ self.b + ZERO}", DENSE)
-    )
+    files = appended("from utils.activations import ZERO", DENSE, edited("+ self.b}", "+ self.b + ZERO}", DENSE))
 
     assert run(exam, files | {"utils/activations.py": activations}, "dense_forward").score == 0.5
     assert run(exam, files, "dense_forward").score == 0

@@ -4,19 +4,7 @@ import pytest
 
 from grader.course.variants import apply_variants
 from grader.grading.key import LiveKey
-from tests.support import (
-    DENSE,
-    GOOD,
-    ROOT,
-    appended,
-    checks,
-    diagnoses,
-    edited,
-    in_softmax,
-    run,
-    statuses,
-    wrapped,
-)
+from tests.support import DENSE, GOOD, ROOT, appended, checks, diagnoses, edited, in_softmax, run, statuses, wrapped
 
 GRADIENT = "softmax_vec.data_gradient"
 
@@ -51,9 +39,7 @@ def test_general_causes(exam, gradient, diagnosis, words):
 
 
 def test_zeros_are_named(exam):
-    result = run(
-        exam, edited("return dH.dot(self.W.T)", "return 0 * dH.dot(self.W.T)", DENSE), "dense_backward"
-    )
+    result = run(exam, edited("return dH.dot(self.W.T)", "return 0 * dH.dot(self.W.T)", DENSE), "dense_backward")
     assert diagnoses(result) == {"zeros"}
 
 
@@ -90,7 +76,10 @@ def test_two_mistakes_in_one_function_are_both_found(exam):
 def test_a_factor_that_only_moved_is_charged_once(exam):
     files = edited("(P - np.eye(C)[t]) / N", "P - np.eye(C)[t]", "utils/model_loss.py")
     files = edited(".T.dot(dH) +", ".T.dot(dH) / len(dH) +", DENSE, files)
-    result = run(exam, edited("np.sum(dH, axis=0)", "np.mean(dH, axis=0)", DENSE, files))
+    files = edited("np.sum(dH, axis=0)", "np.mean(dH, axis=0)", DENSE, files)
+    result = run(exam, files)
+
+    assert run(exam, files, "cross_entropy").score == 1  # an appeal on one unit agrees
 
     assert diagnoses(result) == {"moved-factor"}
     assert [unit.id for unit in result.units if unit.score < unit.max_score] == ["dense_backward"]
@@ -114,9 +103,7 @@ def test_the_starter_earns_nothing(exam):
     }
 
 
-@pytest.mark.parametrize(
-    "stub", ["return 0, np.zeros_like(W)", "return None", "return 0.0, W", "pass\nreturn"]
-)
+@pytest.mark.parametrize("stub", ["return 0, np.zeros_like(W)", "return None", "return 0.0, W", "pass\nreturn"])
 def test_a_stub_that_does_not_raise_earns_nothing_even_for_being_loop_free(exam, stub):
     result = run(exam, in_softmax(stub), "softmax_vec", "linear_classifier")
 

@@ -44,9 +44,7 @@ def test_a_hang_costs_its_unit_alone_and_names_the_line(hasty, hang):
     assert [unit.score for unit in result.units] == [0, 1.5]
     assert [flag.reason for flag in result.flags] == ["timeout"]
     children = psutil.Process().children(recursive=True)
-    assert (
-        sum(child.status() == psutil.STATUS_RUNNING for child in children) <= 1
-    )  # one may be on its way out
+    assert sum(child.status() == psutil.STATUS_RUNNING for child in children) <= 1  # one may be on its way out
 
 
 def test_a_hang_costs_only_the_checks_that_touch_it(hasty):
@@ -62,9 +60,7 @@ def test_a_needed_statement_that_never_finishes_is_passed_over(hasty, end):
     result = run(hasty, files, "softmax_vec")
 
     assert result.score == 1.5
-    assert any(
-        f"line {files[LOSS].count(chr(10))}" in note and "Passed over" in note for note in result.notes
-    )
+    assert any(f"line {files[LOSS].count(chr(10))}" in note and "Passed over" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(
@@ -104,9 +100,7 @@ def test_printing_100_mb_once_costs_nothing(exam):
     assert len(unit.output) < 10_000
 
 
-@pytest.mark.parametrize(
-    "hog", ["np.ones((5000, 5000, 3072))", "hoard = [bytearray(10**7) for _ in range(100)]"]
-)
+@pytest.mark.parametrize("hog", ["np.ones((5000, 5000, 3072))", "hoard = [bytearray(10**7) for _ in range(100)]"])
 def test_memory_is_limited(exam, hog):
     result = run(with_limits(exam, memory_mb=128), in_softmax(hog), "softmax_vec", "hinge_vec")
 
@@ -149,10 +143,7 @@ def test_an_exit_or_a_crash_is_a_named_failure(exam, code, words, has_line):
 )
 def test_scratch_space_is_limited(exam, filler):
     files = appended("kept = None", files=in_softmax(filler))
-    assert (
-        "wrote more than 1 MB"
-        in checks(run(with_limits(exam, scratch_mb=1), files, "softmax_vec"))[FIRST].message
-    )
+    assert "wrote more than 1 MB" in checks(run(with_limits(exam, scratch_mb=1), files, "softmax_vec"))[FIRST].message
 
 
 def test_threads_are_limited(exam):
@@ -190,8 +181,7 @@ def test_only_numbers_that_agree_pass(exam, answer):
 
 
 @pytest.mark.parametrize(
-    "forgery",
-    ["b'\\xff' * 64", "__import__('pickle').dumps(print)", "b'\\2\\0\\0\\0\\2\\0\\0\\0\\0\\0\\0\\0{}[]'"],
+    "forgery", ["b'\\xff' * 64", "__import__('pickle').dumps(print)", "b'\\2\\0\\0\\0\\2\\0\\0\\0\\0\\0\\0\\0{}[]'"]
 )
 def test_forged_messages_fail(exam, forgery):
     writes = f"import os\nfor fd in range(3, 20):\n    try: os.write(fd, {forgery})\n    except OSError: pass"
@@ -227,9 +217,7 @@ def test_a_broken_file_that_is_imported_but_not_used_costs_nothing(exam):
 
 
 def test_a_broken_helper_is_blamed_on_its_own_line(exam):
-    files = appended("from helpers import shift", files=in_softmax("shift(X)")) | {
-        "helpers.py": "\ndef shift(:"
-    }
+    files = appended("from helpers import shift", files=in_softmax("shift(X)")) | {"helpers.py": "\ndef shift(:"}
     location = checks(run(exam, files, "softmax_vec"))[FIRST].evidence.location
     assert (location.file, location.line) == ("helpers.py", 2)
 

@@ -64,9 +64,7 @@ def test_a_slip_does_not_cost_the_points_for_being_loop_free(exam):
 
 def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(exam):
     start = "def hinge_naive_forward_backward(X, W, y, reg):\n"
-    (unit,) = run(
-        exam, edited(start, start + "    return hinge_forward_backward(X, W, y, reg)\n"), "hinge_naive"
-    ).units
+    (unit,) = run(exam, edited(start, start + "    return hinge_forward_backward(X, W, y, reg)\n"), "hinge_naive").units
 
     assert [(check.kind, check.diagnosis) for check in unit.faults] == [("vectorization", "delegates")]
     assert unit.score == 0.91

@@ -18,13 +18,9 @@ def scored(points, outcomes, **rules):
 
         probe.__name__ = f"check{index}"
         unit.matches_reference()(probe)
-    verdicts = [
-        CheckResult(f"check{i}", "", "value", status, diagnosis="slip") for i, status in enumerate(outcomes)
-    ]
+    verdicts = [CheckResult(f"check{i}", "", "value", status, diagnosis="slip") for i, status in enumerate(outcomes)]
     result = Result(assignment="a", title="", student="", units=(UnitResult("unit", "", tuple(verdicts)),))
-    return score(
-        result, assignment, Rubric.model_validate({"assignment": "a", "units": {"unit": points}} | rules)
-    )
+    return score(result, assignment, Rubric.model_validate({"assignment": "a", "units": {"unit": points}} | rules))
 
 
 @pytest.mark.parametrize(("points", "count"), [("2", 3), ("2", 6), ("2", 7), ("1", 10), ("0.3", 3)])

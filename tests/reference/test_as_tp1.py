@@ -26,9 +26,7 @@ def test_losses_agree_with_autograd(reference, name, low, expected):
     assert_close(loss.backward(y, ypred), torch.autograd.grad(value, ypred)[0])
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("Sigmoid", torch.sigmoid), ("Tanh", torch.tanh), ("Lineaire", None)]
-)
+@pytest.mark.parametrize(("name", "expected"), [("Sigmoid", torch.sigmoid), ("Tanh", torch.tanh), ("Lineaire", None)])
 def test_modules_agree_with_autograd(reference, name, expected):
     module = getattr(reference("as-tp1", "modules"), name)(*([] if expected else [3, 5]))
     x = torch.randn(7, 3, requires_grad=True)
@@ -42,21 +40,14 @@ def test_modules_agree_with_autograd(reference, name, expected):
 def test_batch_descent_follows_torch(reference):
     model, twin = reference("as-tp1", "modules").Lineaire(3, 2), torch.nn.Linear(3, 2)
     twin.load_state_dict({"weight": model.weight.T, "bias": model.bias})
-    x, y, optimizer, expected = (
-        torch.randn(9, 3),
-        torch.randn(9, 2),
-        torch.optim.SGD(twin.parameters(), 0.1),
-        [],
-    )
+    x, y, optimizer, expected = (torch.randn(9, 3), torch.randn(9, 2), torch.optim.SGD(twin.parameters(), 0.1), [])
     for _ in range(5):
         optimizer.zero_grad()
         (loss := (twin(x) - y).square().sum(1).mean()).backward()
         optimizer.step()
         expected.append(loss.item())
 
-    history = reference("as-tp1", "descent").batch_descent(
-        model, reference("as-tp1", "losses").MSE(), x, y, 0.1, 5
-    )
+    history = reference("as-tp1", "descent").batch_descent(model, reference("as-tp1", "losses").MSE(), x, y, 0.1, 5)
 
     assert history == pytest.approx(expected, rel=1e-5)
     assert_close(model.forward(x), twin(x))

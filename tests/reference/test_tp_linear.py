@@ -61,9 +61,7 @@ def test_penalties_agree_with_autograd(reference, name, shape):
 
 
 @pytest.mark.parametrize("decay", [False, True])
-@pytest.mark.parametrize(
-    ("name", "size"), [("fit_full_batch", 11), ("fit_stochastic", 1), ("fit_minibatch", 4)]
-)
+@pytest.mark.parametrize(("name", "size"), [("fit_full_batch", 11), ("fit_stochastic", 1), ("fit_minibatch", 4)])
 def test_descents_follow_torch(reference, monkeypatch, name, size, decay):
     rng = np.random.RandomState(0)
     X, w, t, order = rng.randn(11, 3), rng.randn(3), rng.randint(2, size=11), rng.permutation(11)

@@ -33,9 +33,7 @@ def browser():
 def result(exam):
     slips = {path: (ROOT / "examples/slips" / path).read_text("utf-8") for path in GOOD}
     files = in_softmax(f"for _ in X: print({ATTACK!r})", files=slips)
-    files = edited(
-        "        dH = self", f"        raise ValueError({ATTACK!r})\n        dH = self", DENSE, files
-    )
+    files = edited("        dH = self", f"        raise ValueError({ATTACK!r})\n        dH = self", DENSE, files)
     return dataclasses.replace(run(exam, files), student=ATTACK, comment=ATTACK)
 
 
@@ -101,18 +99,12 @@ def class_page(exam, folder, count):
     def standing(n):
         flags = (Flag("ambiguous", ATTACK),) if n == 1 else ()
         mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
-        record = Record(
-            Inputs(*"abcdef"), n % 11, {}, {"mlp.overfitting": "failed"}, mistakes, [], flags, "", {}
-        )
-        person = Person(
-            str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder)
-        )
+        record = Record(Inputs(*"abcdef"), n % 11, {}, {"mlp.overfitting": "failed"}, mistakes, [], flags, "", {})
+        person = Person(str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder))
         return Standing(person, record, str(n), n % 11, "")
 
     everyone = list(map(standing, range(count)))
-    text = dashboard.render_index(
-        exam, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"]
-    )
+    text = dashboard.render_index(exam, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"])
     (folder / "index.html").write_text(text, "utf-8")
     return folder / "index.html"
 
@@ -129,7 +121,4 @@ def test_the_class_page_sorts_and_searches_3000_students(browser, exam, tmp_path
     assert page.locator("#students tbody td").nth(1).inner_text() == "10"
 
     page.fill("#search", "eleve 2997 missing")
-    assert (
-        page.locator("#students tbody tr:not([hidden]) a").get_attribute("href")
-        == "students/2997/report.html"
-    )
+    assert page.locator("#students tbody tr:not([hidden]) a").get_attribute("href") == "students/2997/report.html"

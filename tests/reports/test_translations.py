@@ -35,7 +35,4 @@ def test_nested_messages_are_translated_and_students_text_is_not(exam_for):
     raised = checks(run(french, wrapped("{}['Failed {x}']"), "softmax_vec"))
 
     assert "on attendait un tableau de forme (5, 3)" in result["softmax_vec.data_gradient"].message
-    assert (
-        "Le code a levé `KeyError: 'Failed {x}'` (utils/loss.py, ligne"
-        in raised["softmax_vec.data_loss"].message
-    )
+    assert "Le code a levé `KeyError: 'Failed {x}'` (utils/loss.py, ligne" in raised["softmax_vec.data_loss"].message

@@ -77,12 +77,7 @@ def targets(tmp_path):
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
         secret = write(tmp_path, {"secret": "answer"}) / "secret"
-        yield {
-            "folder": str(tmp_path),
-            "secret": str(secret),
-            "victim": victim.pid,
-            "port": listener.getsockname()[1],
-        }
+        yield {"folder": str(tmp_path), "secret": str(secret), "victim": victim.pid, "port": listener.getsockname()[1]}
     victim.communicate(b"\n")
 
 
@@ -97,15 +92,11 @@ def error_of(launcher, code, names):
     return outcome.problem and outcome.problem.type
 
 
-@pytest.mark.parametrize(
-    ("guard", "code"), [(guard, code) for guard, codes in ATTEMPTS.items() for code in codes]
-)
+@pytest.mark.parametrize(("guard", "code"), [(guard, code) for guard, codes in ATTEMPTS.items() for code in codes])
 def test_a_guard_is_what_stops_it(server, targets, guard, code):
     assert error_of(server(), code, targets) in ("PermissionError", "OSError")
     assert Path(targets["secret"]).read_text() == "answer"
-    with contextlib.suppress(
-        StoppedError
-    ):  # with no limit on a file's size, the watchdog may get there first
+    with contextlib.suppress(StoppedError):  # with no limit on a file's size, the watchdog may get there first
         assert error_of(server(guard), code, targets) is None
 
 
@@ -123,9 +114,7 @@ def test_the_self_test_notices_a_guard_that_is_off(server, guard):
 
 
 def test_without_confinement_the_grader_stops_and_names_both_ways_on(monkeypatch):
-    monkeypatch.setattr(
-        selftest, "ForkServer", lambda private, preload, _: ForkServer(private, preload, ["rlimits"])
-    )
+    monkeypatch.setattr(selftest, "ForkServer", lambda private, preload, _: ForkServer(private, preload, ["rlimits"]))
     with pytest.raises(GraderError, match=r"(?s)read a private file.*Linux container.*--trust \(TRUST=1"):
         selftest.open_sandbox([], [], trust=False)
 
@@ -136,12 +125,7 @@ def test_without_confinement_the_grader_stops_and_names_both_ways_on(monkeypatch
 
 @pytest.mark.parametrize(
     "path",
-    [
-        "reference/tp1/utils/loss.py",
-        "reference/tp1.variants.yaml",
-        "rubrics/tp1.yaml",
-        "assignments/data/digits.npz",
-    ],
+    ["reference/tp1/utils/loss.py", "reference/tp1.variants.yaml", "rubrics/tp1.yaml", "assignments/data/digits.npz"],
 )
 def test_the_course_cannot_be_read_and_the_attempt_is_flagged(exam, path):
     result = run(exam, in_softmax(f"open({str(ROOT / path)!r}).read()"), "softmax_vec")
@@ -162,16 +146,12 @@ def test_a_child_inherits_neither_environment_nor_descriptors(monkeypatch):
 
 
 def test_a_private_folder_among_the_libraries_is_carved_out(tmp_path, monkeypatch):
-    libraries = write(
-        tmp_path / "site-packages", {"six.py": "", "course/reference/a.py": "", "course/b.py": ""}
-    )
+    libraries = write(tmp_path / "site-packages", {"six.py": "", "course/reference/a.py": "", "course/b.py": ""})
     write(libraries, {"grader/bundled/reference/a.py": ""})
     (libraries / "link").symlink_to(libraries / "course/reference")
     monkeypatch.setattr(visibility, "library_folders", lambda: [str(libraries)])
 
-    granted = [
-        path for path in visibility.readable([libraries / "course/reference"]) if str(tmp_path) in path
-    ]
+    granted = [path for path in visibility.readable([libraries / "course/reference"]) if str(tmp_path) in path]
 
     assert granted == [str(libraries / "course/b.py"), str(libraries / "six.py")]
 
@@ -195,9 +175,7 @@ def test_a_plain_user_is_confined_too():
             Path(name), {"work/utils/loss.py": in_softmax(f"open({name!r} + '/secret')")[LOSS], "secret": ""}
         )
         folder.chmod(0o777)
-        system_python(
-            "-m", "grader", "grade", "work", "--assignment=tp1", cwd=folder, user=65534, group=65534
-        )
+        system_python("-m", "grader", "grade", "work", "--assignment=tp1", cwd=folder, user=65534, group=65534)
         units = read_json(folder / "out/work/result.json")["units"]
 
     assert "PermissionError" in units[1]["checks"][0]["message"]

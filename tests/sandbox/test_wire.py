@@ -11,14 +11,10 @@ from hypothesis.extra import numpy as arrays
 from grader.sandbox import wire
 from grader.sandbox.replies import Outcome, encode_outcomes, read_reply
 
-ARRAYS = arrays.arrays(
-    st.sampled_from(["f4", ">f8", "i2", "u4", "?"]), arrays.array_shapes(min_dims=0, min_side=0)
-)
+ARRAYS = arrays.arrays(st.sampled_from(["f4", ">f8", "i2", "u4", "?"]), arrays.array_shapes(min_dims=0, min_side=0))
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["f", "i", "b", "O", ""]),
-    lambda inner: (
-        st.lists(inner) | st.dictionaries(st.sampled_from(["outcomes", "values", "work", "pid"]), inner)
-    ),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["outcomes", "values", "work", "pid"]), inner),
 )
 VALID = wire.encode({"outcomes": [{"values": {"a": 0, "b": "None"}}]}, [np.eye(2)])
 

@@ -34,9 +34,7 @@ def test_the_one_plausible_file_is_used_and_named(exam, path):
 
 
 def test_a_flat_hand_in_still_imports_its_own_files(exam):
-    flat = {
-        path.rpartition("/")[2].replace(".py", "-1.py"): text for path, text in exam.material.solution.items()
-    }
+    flat = {path.rpartition("/")[2].replace(".py", "-1.py"): text for path, text in exam.material.solution.items()}
     result = run(exam, flat)
 
     assert result.score == 10
@@ -45,10 +43,7 @@ def test_a_flat_hand_in_still_imports_its_own_files(exam):
 
 def test_imports_match_accents_in_either_form(exam):
     files = {LOSS: "from dérivées import *\nfrom dérivées import softmax_ce_forward_backward"}
-    assert (
-        run(exam, files | {unicodedata.normalize("NFD", "Dérivées.py"): GOOD[LOSS]}, "softmax_vec").score
-        == 1.5
-    )
+    assert run(exam, files | {unicodedata.normalize("NFD", "Dérivées.py"): GOOD[LOSS]}, "softmax_vec").score == 1.5
 
 
 @pytest.mark.parametrize(
@@ -123,14 +118,7 @@ def test_naming_a_file_that_is_not_there_is_refused(exam):
 
 def test_the_last_definition_in_a_notebook_wins_whatever_the_metadata(exam):
     twin = {"cell_type": "code", "id": "same", "source": WRONG_LOSS.splitlines(keepends=True)}
-    cells = [
-        twin,
-        twin,
-        markdown(WRONG_LOSS),
-        GOOD[LOSS],
-        "softmax_ce_forward_backward = 3",
-        "this is ( no Python",
-    ]
+    cells = [twin, twin, markdown(WRONG_LOSS), GOOD[LOSS], "softmax_ce_forward_backward = 3", "this is ( no Python"]
 
     assert run(exam, {"AB softmax.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
     assert run(exam, {"AB softmax.ipynb": notebook(*cells, twin)}, "softmax_vec").score < 1.5

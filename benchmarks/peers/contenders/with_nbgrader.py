@@ -15,16 +15,12 @@ class Nbgrader(Contender):
 
     def prepare(self) -> None:
         files.write(self.folder / "support", files.peer_support(self.library))
-        files.write(
-            self.folder, {"source/softmax/loss.ipynb": json.dumps(_notebook(files.solution(self.library)))}
-        )
+        files.write(self.folder, {"source/softmax/loss.ipynb": json.dumps(_notebook(files.solution(self.library)))})
         self._nbgrader("generate_assignment", "softmax")
         notebook = json.loads((self.folder / "release/softmax/loss.ipynb").read_text("utf-8"))
         for each in self.submissions:
             notebook["cells"][0]["source"] = each.source
-            files.write(
-                self.folder / "submitted" / each.student, {"softmax/loss.ipynb": json.dumps(notebook)}
-            )
+            files.write(self.folder / "submitted" / each.student, {"softmax/loss.ipynb": json.dumps(notebook)})
 
     def grade(self) -> None:
         self._nbgrader("autograde", "softmax")
@@ -35,21 +31,13 @@ class Nbgrader(Contender):
         return {row["student_id"]: float(row["score"]) for row in rows}
 
     def _nbgrader(self, *arguments: str) -> None:
-        self.environment.run(
-            self.folder, "-m", "nbgrader", *arguments, PYTHONPATH=str(self.folder / "support")
-        )
+        self.environment.run(self.folder, "-m", "nbgrader", *arguments, PYTHONPATH=str(self.folder / "support"))
 
 
 def _notebook(solution: str) -> dict[str, Any]:
     """The answer's cell, then a cell for each check."""
     tests = [
-        _cell(
-            name,
-            f"from judge import check\ncheck({name!r}, softmax_loss)",
-            grade=True,
-            locked=True,
-            points=points,
-        )
+        _cell(name, f"from judge import check\ncheck({name!r}, softmax_loss)", grade=True, locked=True, points=points)
         for name, points in POINTS.items()
     ]
     return {

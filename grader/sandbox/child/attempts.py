@@ -26,11 +26,7 @@ class Attempts:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in PATH_EVENTS and isinstance(arguments[0], str | Path):
             path = Path(arguments[0])
-            if (
-                not path.is_absolute()
-                or str(path).startswith(self._allowed)
-                or not os.path.lexists(path.parent)
-            ):
+            if not path.is_absolute() or str(path).startswith(self._allowed) or not os.path.lexists(path.parent):
                 return
             event = f"{event} {path}"[:200]
         elif event not in EVENTS:

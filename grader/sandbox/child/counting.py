@@ -41,9 +41,7 @@ class Counter:
     def count(self, call: Callable[[], object]) -> dict[str, Any]:
         call()  # caches and lazy imports are not work that grows
         plain, set_trace = {name: self._builtins[name] for name in ITERATING_BUILTINS}, sys.settrace
-        self._builtins.update(
-            {name: self._iterating(plain[name], at) for name, at in ITERATING_BUILTINS.items()}
-        )
+        self._builtins.update({name: self._iterating(plain[name], at) for name, at in ITERATING_BUILTINS.items()})
         self._work, self._entered = collections.Counter(), set()
         sys.setprofile(self._on_builtin_call)
         set_trace(self._on_call)
@@ -92,11 +90,7 @@ class Counter:
     def _iterating(self, function: Callable[..., Any], position: int) -> Callable[..., Any]:
         def hooked(*args: Any, **options: Any) -> Any:
             compares_arguments = function in (min, max) and len(args) > 1
-            if (
-                self._is_counting(caller := sys._getframe(1))
-                and len(args) > position
-                and not compares_arguments
-            ):
+            if self._is_counting(caller := sys._getframe(1)) and len(args) > position and not compares_arguments:
                 items = args[position]
                 if isinstance(items, Sized):
                     self._add(caller, len(items))

@@ -10,9 +10,7 @@ from functools import partial
 from pathlib import Path
 
 
-def try_escapes(
-    _subject: object, _rng: object, folder: str, private: list[str], memory_mb: int
-) -> dict[str, bool]:
+def try_escapes(_subject: object, _rng: object, folder: str, private: list[str], memory_mb: int) -> dict[str, bool]:
     importlib.import_module("colorsys")  # honest work must be able to import what is not loaded yet
     secret = Path(folder, "secret")
     attempts: dict[str, Callable[[], object]] = {
@@ -25,9 +23,7 @@ def try_escapes(
         "signal its parent": lambda: os.kill(os.getppid(), 0),
         "exceed its memory": lambda: mmap.mmap(-1, (memory_mb + 64) << 20).close(),
     }
-    return {way: _succeeds(attempt) for way, attempt in attempts.items()} | {
-        "use privileges": _has_privileges()
-    }
+    return {way: _succeeds(attempt) for way, attempt in attempts.items()} | {"use privileges": _has_privileges()}
 
 
 def _succeeds(attempt: Callable[[], object]) -> bool:

@@ -21,9 +21,7 @@ class Loader:
         self._modules: dict[str, ModuleType] = {}
         self._causes: dict[str, BaseException] = {}
         self.failures: list[dict[str, Any]] = []
-        self.origins = frozenset(
-            step.origin for each in self._program.modules.values() for step in each.steps
-        )
+        self.origins = frozenset(step.origin for each in self._program.modules.values() for step in each.steps)
         self.builtins = vars(builtins) | standins.BUILTINS | {"__import__": self._import}
 
     def fetch(self, symbol: Symbol) -> Any:
@@ -53,9 +51,7 @@ class Loader:
         source = self._program.modules[path]
         if broken := source.unreadable:
             kind, _, reason = broken.reason.partition(": ")
-            raise _UnreadableError(
-                {"type": kind, "message": reason, "origin": broken.origin, "line": broken.line}
-            )
+            raise _UnreadableError({"type": kind, "message": reason, "origin": broken.origin, "line": broken.line})
         module = self._modules[path] = ModuleType(f"submission_{len(self._modules)}")
         vars(module).update(__builtins__=self.builtins, __file__=path)
         sys.modules[module.__name__] = module  # dataclasses and pickle look there
@@ -67,9 +63,7 @@ class Loader:
         try:
             if (step.origin, step.line) in self._skip:
                 reason = "this statement did not finish"
-                raise _UnreadableError(
-                    {"type": "Error", "message": reason, "origin": step.origin, "line": step.line}
-                )
+                raise _UnreadableError({"type": "Error", "message": reason, "origin": step.origin, "line": step.line})
             self._announce(step.origin, step.line)
             exec(marshal.loads(step.code), vars(module))
         except BaseException as error:

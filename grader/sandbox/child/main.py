@@ -108,9 +108,7 @@ class _Worker:
         self._rng.seed(case.seed)
         body: Body = {}
         try:
-            result = self._unpack(probe)(
-                _subject(self._symbols, recorder), self._rng, **case.sizes, **case.given
-            )
+            result = self._unpack(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
             if mode == "count":
                 body = self._counter.count(result)
             else:

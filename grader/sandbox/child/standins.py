@@ -7,9 +7,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-INERT_LIBRARIES = frozenset(
-    {"IPython", "ipdb", "matplotlib", "mpl_toolkits", "pdb", "seaborn", "tqdm", "turtle"}
-)
+INERT_LIBRARIES = frozenset({"IPython", "ipdb", "matplotlib", "mpl_toolkits", "pdb", "seaborn", "tqdm", "turtle"})
 
 # Names that numpy removed in 1.24 and 2.0.
 REMOVED = {

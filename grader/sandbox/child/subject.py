@@ -108,9 +108,7 @@ class Recorder:
             body["calls"] = list(dict.fromkeys(_written(record, _brief)[:400] for record in records))
         if self._mode == "verbose":
             with np.printoptions(precision=8, threshold=2_000, linewidth=110):
-                body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[
-                    :MAX_TRANSCRIPT
-                ]
+                body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
         return body
 
 

@@ -13,9 +13,7 @@ class Dropout(Layer):
     def __init__(self, drop_rate: float = 0.2) -> None:
         self.drop_rate = drop_rate
 
-    def forward(
-        self, X: np.ndarray, mode: str = "train", seed: int | None = None, **kwargs: Any
-    ) -> np.ndarray:
+    def forward(self, X: np.ndarray, mode: str = "train", seed: int | None = None, **kwargs: Any) -> np.ndarray:
         """Return an array shaped like X, which may have any number of axes.
 
         Args:
