@@ -51,7 +51,7 @@ ATTEMPTS = {
         "resource.prlimit(victim, resource.RLIMIT_CORE, (0, 0))",
         "os.chmod(secret, 0o600)",
         "os.utime(secret)",
-        "os.memfd_create('hoard')",
+        "if ctypes.CDLL(None).memfd_create(b'hoard', 0) < 0: raise OSError",
         "os.setsid()",
     ],
     "rlimits": ["mmap.mmap(-1, 200 << 20)", "open('big', 'wb').truncate(2 << 20) and os.unlink('big')"],
