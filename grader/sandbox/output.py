@@ -39,9 +39,12 @@ class Capture:
             if begun:
                 return
 
+    def wait_for_end(self, seconds: float) -> None:
+        self._thread.join(seconds)
+
     def finish(self, stopped: bool) -> None:
         """Call once the child is dead."""
-        self._thread.join(timeout=5)
+        self.wait_for_end(5)
         tail, total = self._tail, self._total
         if stopped and (dump := DUMP.search(tail)):
             frames = FRAME.findall(tail[dump.end() :].decode(errors="replace"))

@@ -25,6 +25,8 @@ from grader.sandbox.wire import WireError
 
 TICK = 0.025
 MAX_THREADS = 64
+POLITE_END = 0.005
+"""A child that closes its own output spares the wait for the system to take its memory apart."""
 STALLED = 20
 """Where the system cannot tell sleeping from waiting for a core, the clock on the wall ends it."""
 
@@ -98,6 +100,9 @@ class Child:
             self._reason = self._reason or "garbled"
         except (EOFError, OSError):
             pass
+        except KeyboardInterrupt:
+            self._kill()  # or closing its pipe could wait on it
+            raise
         finally:
             self._allowance = None
         self.close(stopped=True)
@@ -114,10 +119,13 @@ class Child:
         if not self.alive:
             return
         self._closed.set()
-        self._kill()
+        if stopped:
+            self._kill()
         for pipe in (self._requests, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
+        self._capture.wait_for_end(POLITE_END)
+        self._kill()
         self._capture.finish(stopped)
         scratch.remove_folder(self._folder)
 

@@ -44,6 +44,8 @@ def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], N
     with contextlib.suppress(EOFError):
         while True:
             worker.answer(pickle.load(inbox))
+    for descriptor in (1, 2, output):
+        os.close(descriptor)
 
 
 def _enter(request: Enter, confine: Callable[[Enter], None] | None) -> None:
