@@ -77,7 +77,7 @@ def check_initializer(unit: Unit) -> None:
         """The weights are drawn afresh, one by one, around zero."""
         return {"first": initialize(fan_in, fan_out), "second": initialize(fan_in, fan_out)}
 
-    @unit.matches_reference(has_variance, cases=LAYERS, threshold=MARGIN, weight=4.5, after=[draws])
+    @unit.matches_reference(has_variance, cases=LAYERS, threshold=MARGIN, weight=4.5, after=[draws], requires=[draws])
     def variance(initialize: Any, _rng: Rng, fan_in: int, fan_out: int) -> dict[str, Any]:
         """The variance suits the size of the layer."""
         calls = math.ceil(DRAWS / (fan_in * fan_out))

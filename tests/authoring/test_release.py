@@ -41,15 +41,15 @@ def verdicts(result):
 
 
 @pytest.fixture
-def course(tmp_path):
+def mine(tmp_path):
     grader("new", "hw", "--course", tmp_path / "course")
     return tmp_path / "course"
 
 
 @pytest.fixture
-def handout(course):
-    assert grader("release", "hw", "--out", "../hw", cwd=course).returncode == 0
-    return course.parent / "hw"
+def handout(mine):
+    assert grader("release", "hw", "--out", "../hw", cwd=mine).returncode == 0
+    return mine.parent / "hw"
 
 
 def solve(handout):
@@ -79,39 +79,39 @@ def test_the_self_check_needs_neither_fork_nor_the_sandboxs_libraries(handout, m
     assert not re.search("landlock|seccomp|torch", (handout / "requirements.txt").read_text())
 
 
-def test_the_packed_zip_grades_as_the_folder(handout, course):
+def test_the_packed_zip_grades_as_the_folder(handout, mine):
     solve(handout)
     assert python(handout, "selfcheck.py", "--pack").returncode == 0
 
     assert zipfile.ZipFile(handout / "handin-hw.zip").namelist() == ["loss.py", "walkthrough.en.ipynb"]
     for work in (handout / "handin-hw.zip", handout):
-        assert "10 / 10" in grader("grade", work, cwd=course).stdout
+        assert "10 / 10" in grader("grade", work, cwd=mine).stdout
 
     (handout / "loss.py").replace(handout / "test_selfcheck.py")
     assert "does not grade as the folder" in python(handout, "selfcheck.py", "--pack").stderr
 
 
-def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, course):
+def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, mine):
     """Every answer that the self-check expects is stored under the inputs that it goes with."""
     log = handout / "log"
     answer = "(predictions.tobytes(), (float(loss), (errors / N).tolist()))"
     logging = f"    open({str(log)!r}, 'a').write(repr({answer}) + ',')\n    return loss"
-    write(handout, {"loss.py": (course / "reference/hw/loss.py").read_text().replace("    return loss", logging)})
+    write(handout, {"loss.py": (mine / "reference/hw/loss.py").read_text().replace("    return loss", logging)})
     assert Handout(handout).check().score == 10
     replay = f"ANSWERS = dict(eval(open({str(log)!r}).read()))\n"
     replay += "def squared_loss(p, y):\n    return ANSWERS[p.tobytes()]"
     write(handout, {"loss.py": replay})
 
     assert Handout(handout).check().score == 10
-    assert " 0 / 10" in grader("grade", handout / "loss.py", "--assignment=hw", "--trust", cwd=course).stdout
+    assert " 0 / 10" in grader("grade", handout / "loss.py", "--assignment=hw", "--trust", cwd=mine).stdout
 
 
-def test_hidden_checks_and_the_seed_stay_out(course):
-    write(course, {"reference/hw.hidden.py": HIDDEN})
-    rubric = course / "rubrics/hw.yaml"
+def test_hidden_checks_and_the_seed_stay_out(mine):
+    write(mine, {"reference/hw.hidden.py": HIDDEN})
+    rubric = mine / "rubrics/hw.yaml"
     rubric.write_text(rubric.read_text() + "hidden: squared.numerical_gradient\nseed: MARKER-SEED\nmanual: {q1: 1}\n")
-    assert grader("release", "hw", "--out", "../hw", cwd=course).returncode == 0
-    handout = course.parent / "hw"
+    assert grader("release", "hw", "--out", "../hw", cwd=mine).returncode == 0
+    handout = mine.parent / "hw"
 
     assert not re.search(rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course"))
     solve(handout)
@@ -120,20 +120,20 @@ def test_hidden_checks_and_the_seed_stay_out(course):
 
 
 @pytest.mark.parametrize("path", ["assignments/hw/statement.en.md", "assignments/hw/old.py", "reference/hw/backup.py"])
-def test_a_handout_that_holds_a_solution_is_refused(course, path):
-    solution = re.sub(r" *# .*SOLUTION\n", "", (course / "reference/hw/loss.py").read_text())
-    write(course, {path: f"```\n{solution}```" if path.endswith(".md") else solution.replace("squared_", "old_")})
-    done = grader("release", "hw", "--out", "../hw", cwd=course)
+def test_a_handout_that_holds_a_solution_is_refused(mine, path):
+    solution = re.sub(r" *# .*SOLUTION\n", "", (mine / "reference/hw/loss.py").read_text())
+    write(mine, {path: f"```\n{solution}```" if path.endswith(".md") else solution.replace("squared_", "old_")})
+    done = grader("release", "hw", "--out", "../hw", cwd=mine)
 
     assert "holds the solution at reference/hw/loss.py:6" in done.stderr
-    assert not (course.parent / "hw").exists()
+    assert not (mine.parent / "hw").exists()
 
 
-def test_only_an_untouched_handout_is_replaced(handout, course):
-    assert grader("release", "hw", "--out", handout, cwd=course).returncode == 0
+def test_only_an_untouched_handout_is_replaced(handout, mine):
+    assert grader("release", "hw", "--out", handout, cwd=mine).returncode == 0
     solve(handout)
-    assert "would be lost" in grader("release", "hw", "--out", handout, cwd=course).stderr
-    assert "would be lost" in grader("release", "hw", "--out", ".", cwd=course).stderr
+    assert "would be lost" in grader("release", "hw", "--out", handout, cwd=mine).stderr
+    assert "would be lost" in grader("release", "hw", "--out", ".", cwd=mine).stderr
 
 
 @pytest.mark.slow
