@@ -119,7 +119,7 @@ def check_optimizer(
         params, first, second = ({"W": draw_gradient(rng, (N, D))} for _each in range(3))
         return lambda: advance(optimizer, advance(optimizer, params, first), second)
 
-    @unit.judged_by(accurate, kind="training", cases=[on_digits], data=split, threshold=0.65, after=[unit])
+    @unit.judged_by(accurate, kind="training", cases=[on_digits], data=split, threshold=0.65, requires=unit.correctness)
     def learns_digits(
         Optimizer: Any, rng: Rng, images: Array, labels: Array, test_images: Array, **setting: float
     ) -> dict[str, Any]:
