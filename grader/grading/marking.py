@@ -103,8 +103,13 @@ class Marker:
         return Marked.all_as(unit, "missing", message)
 
     def _own_session(self, unit: Unit) -> Session | None:
-        marked = self.kept.get(unit)
+        marked = self.kept.get(unit) or self._first_candidate(unit)
         if not (marked and marked.program and marked.is_perfect):
             return None
         load = Load(marked.program, "", self._exam.tensors)
         return Session(self._exam.launcher, load, self._exam.rubric.sandbox_limits, self.findings)
+
+    def _first_candidate(self, unit: Unit) -> Marked | None:
+        """For a unit that was not asked about."""
+        found = self.search.candidates(unit.target) if unit.target and unit.id in self._exam.rubric.units else []
+        return self.mark(unit, found[0]) if found else None

@@ -157,3 +157,15 @@ def test_the_self_check_predicts_the_grade(exam_for, tmp_path, name):
         cells = [cell.source for cell in nbformat.read(walkthrough, 4).cells if cell.cell_type == "code"]
         script = "\n".join(["import matplotlib; matplotlib.use('agg')", *cells[1:]])
         assert python(tmp_path / name, "-c", script).returncode == 0
+
+
+@pytest.mark.slow
+def test_the_self_check_counts_loops_and_compares_with_the_students_naive_version(exam, tmp_path):
+    release(exam, tmp_path / "tp1")
+    write(tmp_path / "tp1", {path: (ROOT / "examples/loops" / path).read_bytes() for path in GOOD})
+    looping = Handout(tmp_path / "tp1").check(["softmax_vec"])
+    write(tmp_path / "tp1", GOOD)
+    right = Handout(tmp_path / "tp1").check(["softmax_vec"])
+
+    assert (checks(looping)["softmax_vec.loop_free"].diagnosis, looping.uncovered) == ("loop", 8.5)
+    assert "times as fast as your naive version" in checks(right)["softmax_vec.loop_free"].message

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import unicodedata
+from functools import partial
 
 import psutil
 import pytest
@@ -107,7 +108,8 @@ def test_an_interrupted_grader_leaves_nothing_behind(tmp_path, trust, how):
     work = write(tmp_path / "work", in_softmax("open('started', 'w')\nwhile True: pass"))
     (scratch := tmp_path / "tmp").mkdir()
     command = [sys.executable, "-m", "grader", "grade", work, "--out", tmp_path / "out", *trust]
-    process = psutil.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.DEVNULL)
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits it ignored
+    process = psutil.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=listening)
     while process.poll() is None and not any("started" in names for _, _, names in os.walk(scratch)):
         time.sleep(0.02)
     children = process.children(recursive=True)

@@ -1,5 +1,7 @@
 """Code that does not finish cleanly, or that goes for the grader."""
 
+import time
+
 import psutil
 import pytest
 
@@ -43,8 +45,17 @@ def test_a_hang_costs_its_unit_alone_and_names_the_line(hasty, hang):
     assert SOFTMAX_LINE <= first.evidence.location.line <= SOFTMAX_LINE + hang.count("\n")
     assert [unit.score for unit in result.units] == [0, 1.5]
     assert [flag.reason for flag in result.flags] == ["timeout"]
-    children = psutil.Process().children(recursive=True)
-    assert sum(child.status() == psutil.STATUS_RUNNING for child in children) <= 1  # one may be on its way out
+    for _attempt in range(100):  # one child may be on its way out, and the next on its way in
+        if not (busy := busy_children()):
+            break
+        time.sleep(0.05)
+    assert busy == []
+
+
+def busy_children():
+    ours = {child.pid for child in psutil.Process().children(recursive=True)}
+    everyone = psutil.process_iter(["status"])
+    return [each for each in everyone if each.pid in ours and each.info["status"] == psutil.STATUS_RUNNING]
 
 
 def test_a_hang_costs_only_the_checks_that_touch_it(hasty):
