@@ -20,7 +20,7 @@ from grader.course.variants import Variant, apply_variants
 from grader.grading.exam import Exam, open_exam
 from grader.grading.grade import grade
 from grader.results import CheckResult
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 
 SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(10**6))"
 
@@ -38,7 +38,7 @@ def busy_cores(count: int) -> Iterator[None]:
 
 def loop_verdict(exam: Exam, form: Variant) -> CheckResult:
     files = apply_variants(exam.material.solution, exam.material.assignment, [form])
-    (unit,) = grade(exam, text_sources(files), form.id, only=[form.unit]).units
+    (unit,) = grade(exam, Files.of(files), form.id, only=[form.unit]).units
     if wrong := [check for check in unit.faults if check.kind != "vectorization"]:
         raise click.ClickException(f"{form.unit}/{form.id} is not correct: {wrong[0].message}")
     return next(check for check in unit.checks if check.kind == "vectorization")

@@ -131,7 +131,7 @@ class UnitResult:
 class Flag:
     """Something for the instructor to look at."""
 
-    reason: Literal["ambiguous", "refused", "library", "timeout", "sandbox", "fault"]
+    reason: Literal["ambiguous", "refused", "library", "doubt", "timeout", "sandbox", "fault"]
     detail: str
 
 

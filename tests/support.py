@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from grader.grading.grade import grade
-from grader.submission.tree import as_sources
+from grader.submission.files import Files
 
 ROOT = Path(__file__).parents[1]
 LOSS, DENSE = "utils/loss.py", "layers/Dense.py"
@@ -66,7 +66,7 @@ def as_bytes(files):
 
 
 def run(exam, files, *only, **options):
-    return grade(exam, as_sources(as_bytes(files)), "student", only=only or None, **options)
+    return grade(exam, Files.of(files), "student", only=only or None, **options)
 
 
 def with_rubric(exam, **changes):

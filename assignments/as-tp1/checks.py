@@ -4,6 +4,9 @@ from grader.checks import Assignment
 
 from . import activations, descents, linear, losses, training
 
+STOOD_FOR = ["Lineaire", "Module", "MSE", "Loss"]
+"""The classes of which a descent's toys are instances."""
+
 assignment = Assignment("AS TP1: linear models with PyTorch tensors", tensors=True)
 unit = assignment.unit
 
@@ -15,9 +18,9 @@ perceptron = unit("perceptron", "Perceptron loss", "PerceptronLoss")
 tanh = unit("tanh", "Hyperbolic tangent", "Tanh")
 sigmoid = unit("sigmoid", "Sigmoid", "Sigmoid")
 bce = unit("bce", "Binary cross-entropy", "CrossEntropy")
-batch = unit("descent_batch", "Batch descent", "batch_descent")
-stochastic = unit("descent_stochastic", "Stochastic descent", "stochastic_descent")
-minibatch = unit("descent_minibatch", "Mini-batch descent", "minibatch_descent")
+batch = unit("descent_batch", "Batch descent", "batch_descent", uses=STOOD_FOR)
+stochastic = unit("descent_stochastic", "Stochastic descent", "stochastic_descent", uses=STOOD_FOR)
+minibatch = unit("descent_minibatch", "Mini-batch descent", "minibatch_descent", uses=STOOD_FOR)
 housing = unit("housing", "Regression on Boston Housing", uses=["Lineaire", "MSE", "minibatch_descent"])
 perceptron_digits = unit("perceptron_digits", "Perceptron on digits", uses=["Lineaire", "PerceptronLoss"])
 logistic_digits = unit("logistic_digits", "Logistic regression on digits", uses=["Lineaire", "Sigmoid", "CrossEntropy"])
@@ -30,9 +33,9 @@ losses.check_loss(perceptron, losses.signed_scores)
 losses.check_loss(bce, losses.probabilities, tolerance=losses.GUARDED)
 activations.check_activation(tanh)
 activations.check_activation(sigmoid)
-descents.check_descent(batch, descents.on_everything)
-descents.check_descent(stochastic, descents.one_by_one)
-descents.check_descent(minibatch, descents.in_batches, batch_size=descents.BATCH)
+descents.check_descent(batch, "batch_descent", descents.on_everything)
+descents.check_descent(stochastic, "stochastic_descent", descents.one_by_one)
+descents.check_descent(minibatch, "minibatch_descent", descents.in_batches, batch_size=descents.BATCH)
 training.check_housing(housing, after=[forward, gradient, mse, minibatch])
 training.check_perceptron(perceptron_digits, after=[forward, gradient, perceptron])
 training.check_logistic(logistic_digits, after=[forward, gradient, sigmoid, bce])

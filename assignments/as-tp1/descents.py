@@ -5,26 +5,37 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, holds
+from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, holds
 
 N, BATCH, EPOCHS, EPSILON = 22, 5, 3, 0.25
 
 
+class SpyLoss:
+    """Its value counts the steps, and its gradient tells the target and the prediction apart."""
+
+    def __init__(self, spy: "Spy") -> None:
+        self.spy = spy
+
+    def forward(self, y: Any, ypred: Any) -> Any:
+        return ypred.sum() * 0 + self.spy.version + 1
+
+    def backward(self, y: Any, ypred: Any) -> Any:
+        return y + ypred / 1000
+
+
 class Spy:
-    """A module and its loss in one. Example i holds i in each input, and 1000 + i as its target."""
+    """A module that predicts how often it was updated. Example i holds i in each input, and 1000 + i as its target."""
 
     def __init__(self) -> None:
         self.version = 0
         self.stored: list[tuple[int, float, float, float]] = []
         self.rows: list[tuple[float, ...]] = []
 
-    def forward(self, x: Any, ypred: Any = None) -> Any:
-        if ypred is not None:
-            return ypred.sum() * 0 + self.version + 1
+    def forward(self, x: Any) -> Any:
         return x[..., :1] * 0 + self.version
 
-    def backward(self, y: Any, ypred: Any) -> Any:
-        return y + ypred / 1000
+    def backward_delta(self, x: Any, delta: Any) -> Any:
+        return x * 0
 
     def backward_update_gradient(self, x: Any, delta: Any) -> None:
         examples, deltas = np.asarray(x)[..., 0].ravel(), np.asarray(delta).ravel()
@@ -42,9 +53,11 @@ class Spy:
         pass
 
 
-def run(descent: Any, **options: int) -> dict[str, Any]:
-    spy, x = Spy(), np.arange(N, dtype=float)[:, None]
-    history = descent(spy, spy, x.repeat(3, axis=1), x + 1000, EPSILON, EPOCHS, *options.values())
+def run(code: Any, name: str, **options: int) -> dict[str, Any]:
+    spy = as_instance_of(Spy(), code, "Lineaire", "Module")
+    loss = as_instance_of(SpyLoss(spy), code, "MSE", "Loss")
+    x = np.arange(N, dtype=float)[:, None]
+    history = getattr(code, name)(spy, loss, x.repeat(3, axis=1), x + 1000, EPSILON, EPOCHS, *options.values())
     columns = np.reshape(spy.rows, (-1, 6)).T
     names = ("step", "epsilon", "computed at", "example", "target of", "axes")
     return dict(zip(names, columns, strict=True)) | {"history": history, "steps": spy.version}
@@ -121,18 +134,18 @@ def loss_of_each_step(trial: Trial) -> Findings:
     yield trial.close("history", trial.seen["history"], np.arange(min(steps, 10_000)) + 1.0)
 
 
-def check_descent(unit: Unit, uses_the_examples: Callable[[Trial], Findings], **options: int) -> None:
+def check_descent(unit: Unit, name: str, uses_the_examples: Callable[[Trial], Findings], **options: int) -> None:
     @unit.judged_by(sound_steps, weight=2)
-    def steps(descent: Any, _rng: Rng) -> dict[str, Any]:
+    def steps(code: Any, _rng: Rng) -> dict[str, Any]:
         """Each step clears the gradient, computes it on a batch, and updates the parameters."""
-        return run(descent, **options)
+        return run(code, name, **options)
 
     @unit.judged_by(uses_the_examples, weight=2)
-    def examples(descent: Any, _rng: Rng) -> dict[str, Any]:
+    def examples(code: Any, _rng: Rng) -> dict[str, Any]:
         """The steps use the right examples."""
-        return run(descent, **options)
+        return run(code, name, **options)
 
     @unit.judged_by(loss_of_each_step)
-    def history(descent: Any, _rng: Rng) -> dict[str, Any]:
+    def history(code: Any, _rng: Rng) -> dict[str, Any]:
         """The loss of every step is returned."""
-        return run(descent, **options)
+        return run(code, name, **options)

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.checks import Array, Check, Findings, Rng, Trial, Unit, _, holds
 
-from .toys import FEATURES, Bowl, Ledger, inseparable
+from .toys import FEATURES, Ledger, bowl, inseparable
 
 RUNS = [
     {"N": 6, "shape": (FEATURES, 3), "lr": 0.05, "epochs": 4},
@@ -21,13 +21,13 @@ def descend(
     fit: Any, rng: Rng, N: int, shape: tuple[int, ...], lr: float, epochs: int, **options: Any
 ) -> dict[str, Any]:
     X, t = inseparable(N)
-    W, history = fit(Bowl(rng, shape), X, rng.randn(*shape), t, lr, epochs, **options)
+    W, history = fit(bowl(rng, shape), X, rng.randn(*shape), t, lr, epochs, **options)
     return {"W": W, "history": history}
 
 
 def record(fit: Any, N: int, **options: int) -> dict[str, Any]:
     ledger = Ledger(N)
-    W, _history = fit(ledger, ledger.X, ledger.W, ledger.t, 0.5, EPOCHS, **options)
+    W, _history = fit(ledger.loss, ledger.X, ledger.W, ledger.t, 0.5, EPOCHS, **options)
     return ledger.updates(W)
 
 

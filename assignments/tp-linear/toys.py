@@ -1,6 +1,7 @@
 """Stand-ins for the loss that a descent is given."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,15 @@ def inseparable(N: int) -> tuple[Array, Array]:
     return np.ones((N, FEATURES)), np.arange(N) % 2
 
 
-class Bowl:
+def bowl(rng: Rng, shape: tuple[int, ...]) -> Callable[[Array, Array, Array], tuple[float, Array]]:
     """A loss that ignores the batch, so that every order and every sampler takes the same path."""
+    bottom = rng.randn(*shape)
 
-    def __init__(self, rng: Rng, shape: tuple[int, ...]) -> None:
-        self.bottom = rng.randn(*shape)
-
-    def __call__(self, X: Array, W: Array, t: Array) -> tuple[float, Array]:
-        offset = np.asarray(W) - self.bottom
+    def bowl_loss(X: Array, W: Array, t: Array) -> tuple[float, Array]:
+        offset = np.asarray(W) - bottom
         return np.abs(offset).sum(), offset
+
+    return bowl_loss
 
 
 class Ledger:
@@ -40,7 +41,7 @@ class Ledger:
         self.X = np.outer(self.t, np.ones(FEATURES))
         self.calls: list[tuple[int, Array, Array]] = []
 
-    def __call__(self, X: Array, W: Array, t: Array) -> tuple[float, Array]:
+    def loss(self, X: Array, W: Array, t: Array) -> tuple[float, Array]:
         gradient = np.zeros(self.SHAPE)
         gradient.flat[len(self.calls)] = 1
         self.calls.append((int(np.count_nonzero(W)), np.array(X), np.array(t)))

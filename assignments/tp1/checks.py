@@ -7,6 +7,7 @@ from . import dense, losses, network, training
 SOFTMAX = "utils/loss.py:softmax_ce_forward_backward"
 HINGE = "utils/loss.py:hinge_forward_backward"
 CROSS_ENTROPY = "utils/model_loss.py:cross_entropy_loss"
+DENSE = "layers/Dense.py:Dense"
 MODEL, SGD, SOLVER = "model/Model.py:Model", "model/Solver.py:SGD", "model/Solver.py:solver"
 
 assignment = Assignment("TP1: linear classifiers and a neural network")
@@ -25,8 +26,8 @@ linear_classifier = unit(
 dense_forward = unit("dense_forward", "Dense layer, forward pass", "layers/Dense.py:Dense.forward")
 dense_backward = unit("dense_backward", "Dense layer, backward pass", "layers/Dense.py:Dense.backward")
 cross_entropy = unit("cross_entropy", "Cross-entropy of the network", CROSS_ENTROPY)
-solver = unit("solver", "Training loop", SOLVER, uses=[MODEL, SGD])
-mlp = unit("mlp", "The whole network", uses=["layers/Dense.py:Dense", CROSS_ENTROPY, SOLVER, MODEL, SGD])
+solver = unit("solver", "Training loop", SOLVER, uses=[MODEL, SGD, DENSE])
+mlp = unit("mlp", "The whole network", uses=[DENSE, CROSS_ENTROPY, SOLVER, MODEL, SGD])
 
 losses.check_pair(softmax_naive, softmax_vec, "softmax_ce_forward_backward")
 losses.check_pair(hinge_naive, hinge_vec, "hinge_forward_backward")

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, holds
+from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, holds
 
 from ..digits import accurate, as_rows, split
-from .toys import Bowl, Dial, describe_batches, numbered_samples
+from .toys import Dial, Ledger, Loss, bowl, describe_batches, numbered_samples
 
 RUNS = [{"num_iter": 5, "lr": 0.1, "reg": 0.3}, {"num_iter": 8, "lr": 0.2, "reg": 0.05}]
 LONG_RUN = [{"num_iter": 40, "lr": 0.1, "reg": 0.3}]
@@ -27,13 +27,12 @@ def draws_batches(trial: Trial) -> Findings:
     yield holds(used > SAMPLES / 2, message, cause="same-batch" if used <= BATCH else None)
 
 
-def descend(code: Any, rng: Rng, num_iter: int, lr: float, reg: float) -> tuple[Any, Any, Bowl]:
-    bowl = Bowl(rng)
-    classifier = code.LinearClassifier(bowl)
+def descend(code: Any, rng: Rng, loss: Loss, num_iter: int, lr: float, reg: float) -> tuple[Any, Any]:
+    classifier = code.LinearClassifier(loss)
     classifier.W = rng.randn(4, 3)
     options = {"learning_rate": lr, "reg": reg, "num_iter": num_iter, "batch_size": BATCH}
     history = classifier.train(*numbered_samples(SAMPLES), **options)
-    return classifier.W, history, bowl
+    return classifier.W, history
 
 
 def classify(code: Any, loss: Any, lr: float, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
@@ -46,17 +45,19 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
     @unit.matches_reference(cases=RUNS, weight=3)
     def descent(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
         """Each step moves the weights against the gradient."""
-        return {"W": descend(code, rng, **run)[0]}
+        return {"W": descend(code, rng, bowl(rng), **run)[0]}
 
     @unit.matches_reference(cases=RUNS, after=[descent])
     def history(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
         """The loss of every step is returned."""
-        return {"loss_history": descend(code, rng, **run)[1]}
+        return {"loss_history": descend(code, rng, bowl(rng), **run)[1]}
 
     @unit.judged_by(draws_batches, cases=LONG_RUN, weight=2)
     def batches(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
         """Each step uses a new batch of samples, with their own labels."""
-        return describe_batches(descend(code, rng, **run)[2].batches)
+        ledger = Ledger()
+        W, _history = descend(code, rng, ledger.forward_backward, **run)
+        return describe_batches(ledger.batches(W))
 
     on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split}
 
@@ -80,7 +81,7 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
 
 
 def solve(code: Any, rng: Rng, num_iter: int, lr: float, reg: float, N: int = SAMPLES) -> tuple[Any, Dial]:
-    dial, model = Dial(rng), code.Model()
+    dial, model = as_instance_of(Dial(rng), code, "Dense"), code.Model()
     model.add(dial)
     model.add_loss(dial.loss)
     X, y = numbered_samples(N)

@@ -10,8 +10,9 @@ from grader.authoring.verify import graded
 from grader.course.solution import REGION, read_solution
 from grader.grading.exam import Exam
 from grader.grading.workers import in_workers
+from grader.submission.files import Files
 from grader.submission.search import Search
-from grader.submission.tree import Tree, text_sources
+from grader.submission.tree import Tree
 
 OPERATORS: dict[type[ast.AST], type[ast.AST]] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
@@ -97,7 +98,7 @@ def _survives(exam: Exam, mutant: Mutant) -> bool:
 
 def _unit_at(exam: Exam, mutant: Mutant) -> str | None:
     """None for a helper that several units may share."""
-    search = Search(Tree(text_sources({mutant.path: exam.material.solution[mutant.path]})), {})
+    search = Search(Tree(Files.of({mutant.path: exam.material.solution[mutant.path]})), {})
     owners = [
         unit.id
         for unit in exam.units

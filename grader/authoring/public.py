@@ -13,7 +13,7 @@ from grader.course.course import Material
 from grader.course.rubric import Rubric
 from grader.course.solution import read_solution, starter
 from grader.errors import AuthoringError
-from grader.submission.files import is_debris
+from grader.submission.listing import is_debris
 from grader.text import Language
 
 

@@ -26,6 +26,7 @@ NOT_NEEDED = {
     "click",
     "landlock",
     "latex2mathml",
+    "libcst",
     "markdown-it-py",
     "mdit-py-plugins",
     "openpyxl",

@@ -11,7 +11,7 @@ from grader.grading.grade import grade
 from grader.grading.key import LiveKey
 from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 
 
 def problems_of(exam: Exam, seeds: int, jobs: int) -> Iterator[str]:
@@ -32,7 +32,7 @@ def graded(exam: Exam, files: Mapping[str, str], unit: str | None = None) -> Res
     for each in exam.units:
         only |= {each.id for check in each.checks if any(p.unit.id in only for p in check.prerequisites)}
     names = [each.id for each in exam.units if unit is None or each.id in only]
-    return grade(exam, text_sources(files), "verify", only=names)
+    return grade(exam, Files.of(files), "verify", only=names)
 
 
 def _with_seed(exam: Exam, seed: str | None) -> list[str]:

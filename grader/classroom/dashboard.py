@@ -17,6 +17,10 @@ FLAGS = {
     "refused": ("Hand-ins that could not be read", "Repack the hand-in, or give an override in the marks sheet."),
     "ambiguous": ("Several files could be the answer", "Name the file in the marks sheet, under `use`."),
     "library": ("A library is missing here", "Install it beside the grader and run again."),
+    "doubt": (
+        "The cause may be the grader's",
+        "Read the code. Accept a name under `names` in the rubric, or give an override in the marks sheet.",
+    ),
     "sandbox": ("Blocked attempts on the sandbox", "They were stopped. Some are innocent, such as a download."),
     "timeout": ("Timeouts", "The checks that ran out of time earned nothing."),
 }

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from grader.errors import GraderError
-from grader.submission.files import ARCHIVES, CODE, clean, is_debris, read_parts
+from grader.submission.files import ARCHIVES, CODE, Files, read_parts
+from grader.submission.listing import clean, is_debris
 from grader.submission.names import fold
 
 MAX_HANDINS = 20_000
@@ -40,7 +41,7 @@ class Entry:
     is_late: bool = False
     parts: list[tuple[str, Part]] = field(default_factory=list)
 
-    def read(self) -> dict[str, bytes]:
+    def read(self) -> Files:
         opened = (
             (name, part if isinstance(part, Path) else (_opened(self.download, os.getpid()), part))
             for name, part in self.parts

@@ -70,7 +70,7 @@ def _graded(root: Path, private: list[Path]) -> Result:
     about = json.loads((root / "submission_metadata.json").read_bytes())
     language: Any = (root / "source/language").read_text("ascii") or None
     with open_exam(material, rubric, language=language, private=private, disposable=True) as exam:
-        result = grade(exam, open_handin(root / "submission").sources, str(about["id"]))
+        result = grade(exam, open_handin(root / "submission").files, str(about["id"]))
     for flag in result.flags:
         print(f"{flag.reason}: {flag.detail}")  # only instructors see this
     due = about["assignment"].get("due_date") or about["created_at"]

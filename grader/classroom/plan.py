@@ -17,8 +17,7 @@ from grader.course.recognition import choose_rubric
 from grader.course.rubric import Rubric
 from grader.errors import GraderError, RefusedError
 from grader.grading.scoring import ByHand
-from grader.submission.source import Source
-from grader.submission.tree import as_sources
+from grader.submission.files import Files
 
 SAMPLES = 7
 """How many hand-ins vote on which assignment this is."""
@@ -82,7 +81,7 @@ def make_plan(course: Course, request: Request, earlier_assignment: str | None) 
     return Plan(material, rubric, jobs, people, uploads, sheet, typed)
 
 
-def _readable(entries: Sequence[Entry]) -> Iterator[dict[str, Source]]:
+def _readable(entries: Sequence[Entry]) -> Iterator[Files]:
     for entry in entries:
         with contextlib.suppress(RefusedError):
-            yield as_sources(entry.read())
+            yield entry.read()

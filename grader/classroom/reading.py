@@ -5,11 +5,11 @@ import contextlib
 import hashlib
 import re
 import textwrap
-from collections.abc import Mapping
 
 from grader.course.rubric import Rubric
 from grader.results import Result
 from grader.submission import notebooks
+from grader.submission.files import Files
 from grader.submission.names import fold, staleness
 
 MAX_ANSWER = 5_000
@@ -17,17 +17,19 @@ MIN_NODES = 150
 """Less code than this can be the same by chance."""
 
 
-def written_answers(files: Mapping[str, bytes], rubric: Rubric) -> dict[str, str]:
+def written_answers(files: Files, rubric: Rubric) -> dict[str, str]:
     """An answer runs from a Markdown line that starts with the item's title, to the next item or main heading."""
     starts = {
         name: re.compile(rf"\W*{re.escape(_plain(item.title or name))}(?!\w)") for name, item in rubric.manual.items()
     }
     answers: dict[str, list[str]] = {name: [] for name in starts}
-    paths = [path for path in files if starts and path.lower().endswith(".ipynb")]
+    paths = [path for path in files.code if starts and path.lower().endswith(".ipynb")]
     for path in (path for path in paths if staleness(path) == min(map(staleness, paths))):
         with contextlib.suppress(ValueError):
             current, depth = None, 0
-            for line in "\n\n".join(notebooks.cells(files[path], "markdown").values()).split("\n"):
+            for line in "\n\n".join(cell.text for cell in notebooks.cells(files.code[path].content, "markdown")).split(
+                "\n"
+            ):
                 level = len(line) - len(line.lstrip("#"))
                 if begun := [name for name, start in starts.items() if start.match(_plain(line))]:
                     current, depth = max(begun, key=lambda name: len(starts[name].pattern)), level or 6

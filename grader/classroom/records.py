@@ -20,7 +20,7 @@ from grader.grading.scoring import ByHand, score, verdicts_of
 from grader.packaging import engine_files
 from grader.reports.files import read_result, write_reports, write_result, write_whole
 from grader.results import Flag, Result, Status
-from grader.submission.tree import as_sources
+from grader.submission.files import Files
 from grader.text import _
 
 STATE = ".state"
@@ -118,12 +118,13 @@ class Recorder:
     def __call__(self, job: Job) -> tuple[Record, bool]:
         """The record, and whether student code had to run. It is written last, so a killed run can resume."""
         reports, state = self._out / "students" / job.folder, self._out / STATE / "students" / job.folder
-        files: dict[str, bytes] = {}
+        files = Files({})
         try:
             files, refusal = job.entry.read(), None
         except RefusedError as error:
             refusal = error.args[0]
-        handin = digest({name: hashlib.sha256(content).digest() for name, content in files.items()}, refusal, job.use)
+        contents = {name: hashlib.sha256(content).digest() for name, content in files.contents.items()}
+        handin = digest(contents, files.folders, files.uncopied, files.unopened, refusal, job.use)
         inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
         old = self._reusable(state, inputs)
         if old and old.inputs == inputs and all((reports / name).exists() for name in ("report.html", "result.json")):
@@ -156,11 +157,11 @@ class Recorder:
     def _credited(self, mistakes: Iterable[str]) -> list[str]:
         return sorted(name for name in mistakes if self._exam.rubric.credit.get(name))
 
-    def _grade(self, job: Job, files: dict[str, bytes], refusal: str | None) -> Result:
+    def _grade(self, job: Job, files: Files, refusal: str | None) -> Result:
         exam, student = self._exam, job.entry.id
         try:
             if refusal is None:
-                return grade(exam, as_sources(files), student, use=job.use)
+                return grade(exam, files, student, use=job.use)
         except RefusedError as error:
             refusal = error.args[0]
         except Exception as error:  # one hand-in never stops the batch

@@ -1,21 +1,21 @@
 """Tells from a hand-in's files which assignment it is for."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from grader.course.course import Course, Material
 from grader.course.rubric import Rubric
 from grader.errors import AuthoringError, GraderError
+from grader.submission.files import Files
 from grader.submission.search import Search
-from grader.submission.source import Source
 from grader.submission.tree import Tree
 
 CLEAR_LEAD = 2
 
 
 def choose_rubric(
-    course: Course, assignment: str | None, path: Path | None, samples: Iterable[Mapping[str, Source]] = ()
+    course: Course, assignment: str | None, path: Path | None, samples: Iterable[Files] = ()
 ) -> tuple[Material, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
     rubric = course.rubric(path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples)))
@@ -25,12 +25,12 @@ def choose_rubric(
     return material, rubric
 
 
-def _by_majority(course: Course, samples: Iterable[Mapping[str, Source]]) -> Path:
+def _by_majority(course: Course, samples: Iterable[Files]) -> Path:
     votes: Counter[Path] = Counter()
     failure = GraderError("No hand-in holds any code.")
-    for sources in samples:
+    for files in samples:
         try:
-            votes[recognise(course, sources)] += 1
+            votes[recognise(course, files)] += 1
         except AuthoringError:
             raise
         except GraderError as error:
@@ -44,21 +44,21 @@ def _by_majority(course: Course, samples: Iterable[Mapping[str, Source]]) -> Pat
     return path
 
 
-def recognise(course: Course, sources: Mapping[str, Source]) -> Path:
+def recognise(course: Course, files: Files) -> Path:
     """The rubric of the assignment that these files are for."""
-    tree = Tree(sources)
+    tree = Tree(files)
     shares = {name: _share_found(course, course.material(name), tree) for name in course.ids}
     likely = [name for name, share in shares.items() if share and share * CLEAR_LEAD > max(shares.values())]
     if len(likely) == 1:
-        return _edition(course, likely[0], sources)
+        return _edition(course, likely[0], files)
     problem = f"could be for {' or '.join(likely)}" if likely else f"match none of {', '.join(course.ids)}"
     raise GraderError(f"These files {problem}. Name the assignment with --assignment (TP= with make).")
 
 
-def _edition(course: Course, name: str, sources: Mapping[str, Source]) -> Path:
+def _edition(course: Course, name: str, files: Files) -> Path:
     """Work for a torch assignment that never mentions torch is for its numpy edition, if it has one."""
     numpy_edition = course.rubric_path(name).with_stem(f"{name}-numpy")
-    uses_torch = any(b"torch" in source.content for source in sources.values())
+    uses_torch = any(b"torch" in source.content for source in files.code.values())
     return numpy_edition if numpy_edition.exists() and not uses_torch else course.rubric_path(name)
 
 

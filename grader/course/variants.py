@@ -8,8 +8,9 @@ from grader.checks.declare import Assignment
 from grader.course.rubric import Names, Section
 from grader.course.yamlfile import YamlFile
 from grader.errors import AuthoringError
+from grader.submission.files import Files
 from grader.submission.search import Search, Target
-from grader.submission.tree import Tree, text_sources
+from grader.submission.tree import Tree
 from grader.text import Text
 
 
@@ -79,7 +80,7 @@ def apply_variants(files: Mapping[str, str], assignment: Assignment, variants: I
 
 
 def _span(files: Mapping[str, str], target: Target) -> tuple[str, int, int]:
-    tree = Tree(text_sources(files))
+    tree = Tree(Files.of(files))
     for candidate in Search(tree, {}).candidates(target):
         if excerpt := candidate.excerpt:
             return excerpt.start.file, excerpt.start.line - 1, excerpt.start.line + excerpt.text.count("\n")

@@ -13,7 +13,7 @@ from grader.grading.causes import Causes, numeric_cause
 from grader.grading.judging import Hearing, from_claims, hear, in_case, verdict
 from grader.grading.key import Outcomes
 from grader.grading.loops import LOOP_CAUSES, LoopJudge
-from grader.results import CheckResult, Flag
+from grader.results import UNDECIDED, CheckResult, Flag
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcome
 from grader.sandbox.session import LoadError, Session
@@ -41,6 +41,15 @@ class Assessment:
         self.scaled: set[str] = set()
 
     def run(self) -> dict[Check, CheckResult]:
+        """If a statement that the unit needs could not be run here, no fault of the unit is certain."""
+        results = self._results()
+        for problem in self._attempt.loading().needed_failures:
+            for check, result in results.items():
+                if result.status not in ("passed", *UNDECIDED):
+                    results[check] = self._attempt.held(check, problem) or result
+        return results
+
+    def _results(self) -> dict[Check, CheckResult]:
         checks, results = self._attempt.unit.checks, {}
         for check in (check for check in checks if not check.is_about_loops):
             observed = self._guarded(
@@ -117,7 +126,7 @@ class Assessment:
             assert crashed.outcome.problem is not None
             if self._is_unwritten(crashed.outcome):
                 return not_written(check)
-            result = problems.raised(check, crashed.outcome.problem, attempt.tree, exam.rubric.sandbox_limits)
+            result = attempt.raised(check, crashed.outcome.problem)
             result = dataclasses.replace(result, message=in_case(result.message, crashed.sizes))
             result = problems.with_calls(result, crashed.outcome.calls, crashed.outcome.transcript)
         if result.status != "pending":

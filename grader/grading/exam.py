@@ -18,7 +18,7 @@ from grader.grading.key import Key, LiveKey
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.selftest import open_sandbox
 from grader.submission.source import Source
-from grader.submission.tree import SUPPLIED, text_sources
+from grader.submission.tree import as_starter
 from grader.text import Language, Translator
 
 
@@ -32,7 +32,7 @@ class Exam:
 
     @cached_property
     def starter(self) -> Mapping[str, Source]:
-        return text_sources(self.material.starter, SUPPLIED)
+        return as_starter(self.material.starter)
 
     @property
     def units(self) -> list[Unit]:

@@ -1,7 +1,7 @@
 """Grades one submission, unit by unit."""
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from grader.checks.declare import Check, Unit
@@ -14,16 +14,16 @@ from grader.grading.marking import Marker
 from grader.grading.notes import loading_notes, quoted
 from grader.grading.scoring import score
 from grader.results import CheckResult, Evidence, Flag, Result, Status, UnitResult
+from grader.submission.files import Files
 from grader.submission.names import find_typed
 from grader.submission.search import Search
-from grader.submission.source import Source
 from grader.submission.tree import Tree
 from grader.text import _
 
 
 def grade(
     exam: Exam,
-    sources: Mapping[str, Source],
+    files: Files,
     student: str,
     *,
     only: Collection[str] | None = None,
@@ -34,7 +34,7 @@ def grade(
     for name in (name for name in only or () if name not in exam.rubric.units):
         known = ", ".join(exam.rubric.units)
         raise GraderError(_("There is no unit `{name}`. The units are: {units}.", name=name, units=known))
-    tree, chosen = Tree(sources, exam.starter), tuple(find_typed(name, sources) for name in use)
+    tree, chosen = Tree(files, exam.starter), tuple(find_typed(name, files.code) for name in use)
     marker = Marker(exam, Search(tree, exam.rubric.aliases, exam.material.foreign, chosen), verbose)
     for unit in _with_prerequisites(exam.units, only):
         marker.keep(unit, mark_unit(marker, unit))
@@ -49,8 +49,8 @@ def grade(
     for unit, marked in kept.items():
         checks = tuple(_shown(exam, check, verdicts[check.name]) for check in unit.checks)
         units.append(UnitResult(unit.id, unit.title, checks, source=marked.source, output=marked.output))
-    programs = [each.program for each in kept.values() if each.program]
-    notes = [*loading_notes(tree, programs, marker.findings, exam.rubric.sandbox_limits)]
+    runs = [(each.program, each.loading) for each in kept.values() if each.program]
+    notes = [*loading_notes(tree, runs, marker.findings, exam.rubric.sandbox_limits)]
     notes += dict.fromkeys(note for each in kept.values() for note in each.notes)
     flags = tuple(dict.fromkeys(_flags(marker)))
     return _result(exam, student, only, units=tuple(units), notes=tuple(notes), flags=flags, digest=tree.digest)

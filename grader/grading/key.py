@@ -16,11 +16,13 @@ from grader.sandbox.launchers import Launcher
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcome, Problem
 from grader.sandbox.requests import Case, Limits, Load, Mode, Observe
-from grader.sandbox.session import LoadError, Session
+from grader.sandbox.session import Findings, LoadError, Session
+from grader.submission.files import Files
+from grader.submission.planning import plan
+from grader.submission.program import Reading
 from grader.submission.search import Search
-from grader.submission.slicing import build_program
 from grader.submission.source import Source
-from grader.submission.tree import Tree, text_sources
+from grader.submission.tree import Tree
 
 REFERENCE_SECONDS = 120
 Outcomes = tuple[Outcome, ...]
@@ -78,7 +80,8 @@ class LiveKey(Key):
     def __init__(self, material: Material, launcher: Launcher, seed: str | None = None) -> None:
         super().__init__(seed or fingerprint(material.solution), material.variants)
         self._material, self._launcher = material, launcher
-        self._sources = text_sources(material.solution)
+        self._sources = dict(Files.of(material.solution).code)
+        self._findings = Findings()
         self._sessions: dict[str, Session] = {}
         self._outcomes: dict[tuple[str, Variants, int], Outcomes | None] = {}
 
@@ -122,7 +125,7 @@ class LiveKey(Key):
         solution = self._material.solution
         with contextlib.suppress(*([AuthoringError] if len(variants) > 1 else [])):  # both edit one line
             files = apply_variants(solution, self._material.assignment, variants)
-            return self._sources | text_sources({p: text for p, text in files.items() if text != solution[p]})
+            return self._sources | dict(Files.of({p: text for p, text in files.items() if text != solution[p]}).code)
         return None
 
     def _observe(self, session: Session, check: Check, turn: int, place: str) -> Outcomes:
@@ -134,14 +137,15 @@ class LiveKey(Key):
             raise AuthoringError(f"{place}: the reference was stopped in {check.name} ({error.reason}).") from error
 
     def _session(self, unit: Unit, sources: Mapping[str, Source]) -> Session:
-        search, symbols = Search(Tree(sources), {}), {}
+        search, symbols = Search(Tree(Files(sources)), {}), {}
         for target in filter(None, (unit.target, *unit.uses)):
             if not (found := search.candidates(target)):
                 raise AuthoringError(f"The reference for {self._material.id} does not define `{target.name}`.")
             symbols[target.name] = found[0].symbol
         entry = unit.target.qualified if unit.target else ""
-        load = Load(build_program(search.tree, symbols), entry, self._material.assignment.tensors)
-        return Session(self._launcher, load, Limits(seconds=REFERENCE_SECONDS))
+        program = plan(search.tree, symbols, (unit.target or unit.uses[0]).file, Reading(is_whole=True))
+        load, limits = Load(program, entry, self._material.assignment.tensors), Limits(seconds=REFERENCE_SECONDS)
+        return Session(self._launcher, load, search.tree.copy(()), limits, self._findings)
 
     def _blame(self, problem: Problem, place: str) -> str:
         folders = (self._material.course.root / "reference" / each.id for each in reversed(self._material.lineage))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from grader.checks import growth
 from grader.checks.declare import Check, Unit
-from grader.grading import problems
 from grader.grading.attempt import Attempt
 from grader.grading.judging import from_claims, hear, in_case, verdict
 from grader.grading.key import Outcomes, Variants
@@ -135,9 +134,8 @@ class LoopJudge:
                 raise _WrongError(from_claims(check, hearings[:1]))
 
     def _raise_problem(self, outcomes: Outcomes) -> None:
-        attempt = self.attempt
         for problem in filter(None, (outcome.problem for outcome in outcomes)):
-            raise _WrongError(problems.raised(self.check, problem, attempt.tree, attempt.exam.rubric.sandbox_limits))
+            raise _WrongError(self.attempt.raised(self.check, problem))
 
     def _with_chart(self, result: CheckResult) -> CheckResult:
         attempt, check, key = self.attempt, self.check, self.attempt.exam.key

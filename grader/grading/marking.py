@@ -1,61 +1,28 @@
 """Assesses one candidate for a unit, in the light of the units before it."""
 
-from dataclasses import dataclass, field
+from functools import partial
 
 from grader.checks.declare import Unit
 from grader.grading import consequences
 from grader.grading.assessment import Assessment
 from grader.grading.attempt import Attempt
 from grader.grading.exam import Exam
-from grader.grading.judging import verdict
-from grader.grading.problems import raised
+from grader.grading.marked import Marked
+from grader.grading.notes import quoted
+from grader.grading.readings import Readings
 from grader.grading.scoring import Scores
-from grader.results import Excerpt, Flag, Status
-from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Load
 from grader.sandbox.session import Findings, Session
 from grader.submission.program import Program, Symbol
-from grader.submission.search import Candidate, Search
-from grader.submission.slicing import build_program
+from grader.submission.search import Candidate, Search, Target
 from grader.text import _
-
-
-@dataclass
-class Marked:
-    verdicts: consequences.Verdicts
-    candidate: Candidate | None = None
-    program: Program | None = None
-    output: str = ""
-    scaled: set[str] = field(default_factory=set)
-    """The failed checks whose observations are all multiples of the reference's."""
-    flags: list[Flag] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    @classmethod
-    def all_as(cls, unit: Unit, status: Status, message: str) -> "Marked":
-        return cls({check.name: verdict(check, status, message) for check in unit.checks})
-
-    @classmethod
-    def for_a_person(cls, unit: Unit, flag: Flag) -> "Marked":
-        return cls(cls.all_as(unit, "pending", flag.detail).verdicts, flags=[flag])
-
-    @property
-    def source(self) -> Excerpt | None:
-        return self.candidate.excerpt if self.candidate else None
-
-    @property
-    def is_missing(self) -> bool:
-        return all(each.status == "missing" for each in self.verdicts.values())
-
-    @property
-    def is_perfect(self) -> bool:
-        return all(each.status == "passed" or each.kind == "advice" for each in self.verdicts.values())
 
 
 class Marker:
     def __init__(self, exam: Exam, search: Search, verbose: bool) -> None:
-        self._exam, self.search, self._verbose = exam, search, verbose
+        self.exam, self.search, self._verbose = exam, search, verbose
         self._symbols: dict[str, Symbol] = {}
+        self._held: set[str] = set()
         self.findings = Findings()
         self.kept: dict[Unit, Marked] = {}
         self.verdicts: consequences.Verdicts = {}
@@ -66,50 +33,54 @@ class Marker:
         self.verdicts |= marked.verdicts
         if unit.target and marked.candidate:
             self._symbols.setdefault(unit.target.name, marked.candidate.symbol)
+        if unit.target and marked.is_held:
+            self._held.add(unit.target.name)
 
     def points(self, marked: Marked) -> float:
-        scores = Scores(self.verdicts | marked.verdicts, self._exam.material.assignment, self._exam.rubric)
+        scores = Scores(self.verdicts | marked.verdicts, self.exam.material.assignment, self.exam.rubric)
         return float(scores.earned(marked.verdicts))
 
     def mark(self, unit: Unit, candidate: Candidate | None) -> Marked:
         """A unit that only combines others has no candidate."""
-        exam, tree = self._exam, self.search.tree
-        if candidate and (broken := candidate.unreadable):
-            kind, _colon, reason = broken.reason.partition(": ")
-            problem = Problem(type=kind, message=reason[:500], origin=broken.origin[:2000], line=broken.line)
-            limits = exam.rubric.sandbox_limits
-            return Marked({check.name: raised(check, problem, tree, limits) for check in unit.checks}, candidate)
         symbols = {unit.target.name: candidate.symbol} if unit.target and candidate else {}
         near = next((symbol.path for symbol in (*symbols.values(), *self._symbols.values())), "")
         for target in unit.uses:
             if not (symbol := self._symbols.get(target.name) or self.search.helper(target, near)):
-                return self.absent(unit, target.name)
+                return self.absent(unit, target)
             symbols[target.name] = symbol
-        program, source = build_program(tree, symbols), candidate.excerpt if candidate else None
-        with Attempt(exam, unit, tree, program, source, self.findings) as attempt:
+        return Readings(unit, self.search.tree, symbols, partial(self._assess, unit, candidate), self.points).fairest()
+
+    def _assess(self, unit: Unit, candidate: Candidate | None, program: Program) -> Marked:
+        source = candidate.excerpt if candidate else None
+        with Attempt(self.exam, unit, self.search.tree, program, source, self.findings) as attempt:
             assessment = Assessment(attempt, self.verdicts, self._own_session, self._verbose)
             results = assessment.run()
-        waiting = [check for check, result in results.items() if result.status == "pending"][:1]
-        flags = [
-            Flag("library", check.name if exam.rubric.hides(check) else results[check].message) for check in waiting
-        ]
+            loading = attempt.loading()
         verdicts = consequences.settle(results, self.verdicts)
-        return Marked(verdicts, candidate, program, attempt.output, assessment.scaled, [*assessment.faults, *flags])
+        marked = Marked(verdicts, candidate, program, attempt.output, assessment.scaled, loading=loading)
+        marked.flags = [*assessment.faults, *(attempt.holds[:1] if marked.has("pending") else [])]
+        always_raises = all(results[check].status == "error" for check in unit.correctness)
+        marked.cannot_run = attempt.lacks_something or (always_raises and bool(unit.correctness))
+        return marked
 
-    def absent(self, unit: Unit, name: str) -> Marked:
-        message = _("`{name}` was not found in any file or notebook.", name=name)
-        for source in (each for each in self.search.tree.own.values() if each.is_notebook and each.is_unreadable):
-            message = _("`{name}` was not found, and `{file}` is not a readable notebook.", name=name, file=source.path)
+    def absent(self, unit: Unit, target: Target) -> Marked:
+        spellings = self.search.spellings(target)
+        if target.name in self._held and target is not unit.target:
+            message = _("This check depends on `{name}`, which awaits the instructor.", name=spellings[0])
+            return Marked.all_as(unit, "pending", message)
+        message = _("`{name}` was not found in any file or notebook.", name=spellings[0])
+        if len(spellings) > 1:
+            message = _("None of these names was found in any file or notebook: {names}.", names=quoted(spellings, 30))
         return Marked.all_as(unit, "missing", message)
 
     def _own_session(self, unit: Unit) -> Session | None:
         marked = self.kept.get(unit) or self._first_candidate(unit)
         if not (marked and marked.program and marked.is_perfect):
             return None
-        load = Load(marked.program, "", self._exam.tensors)
-        return Session(self._exam.launcher, load, self._exam.rubric.sandbox_limits, self.findings)
+        load, copy = Load(marked.program, "", self.exam.tensors), self.search.tree.copy(marked.program.scripts)
+        return Session(self.exam.launcher, load, copy, self.exam.rubric.sandbox_limits, self.findings)
 
     def _first_candidate(self, unit: Unit) -> Marked | None:
         """For a unit that was not asked about."""
-        found = self.search.candidates(unit.target) if unit.target and unit.id in self._exam.rubric.units else []
+        found = self.search.candidates(unit.target) if unit.target and unit.id in self.exam.rubric.units else []
         return self.mark(unit, found[0]) if found else None

@@ -11,23 +11,12 @@ from grader.sandbox.requests import Limits
 from grader.submission.tree import Tree
 from grader.text import _
 
-COMMON_LIBRARIES = frozenset(
-    {"PIL", "cv2", "einops", "joblib", "numba", "numexpr", "pandas", "scipy", "skimage", "sklearn"}
-    | {"sympy", "torch", "torchvision"}
-)
-"""If the marker's machine lacks one of these, that is not the student's fault."""
-
 
 def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckResult:
     location = tree.locate(problem.origin, problem.line)
-    status: Status = "error"
     message: str
     error = f"{problem.type}: {problem.message}" if problem.message else problem.type
-    library = problem.module.partition(".")[0]
-    if library in COMMON_LIBRARIES:
-        status = "pending"
-        message = _("This code needs `{library}`, which is not installed where it was graded.", library=library)
-    elif problem.type == "MemoryError":
+    if problem.type == "MemoryError":
         message = _too_much_memory(limits)
     elif problem.type == "SystemExit":
         message = _("The code called `exit()` instead of returning a result.")
@@ -37,13 +26,13 @@ def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckR
         message = _("The code raised `{error}`", error=error)
     else:
         message = _("The call failed, or its result is not what the statement describes: `{error}`", error=error)
-    return verdict(check, status, _located(message, location), evidence=Evidence(location=location))
+    return verdict(check, "error", located(message, location), evidence=Evidence(location=location))
 
 
 def stopped(check: Check, stop: StoppedError, tree: Tree, limits: Limits) -> CheckResult:
     places = [*stop.frames, *filter(None, [stop.running])]
     location = next(filter(None, (tree.locate(*place) for place in places)), None)
-    message = _located(why_stopped(stop, limits), location)
+    message = located(why_stopped(stop, limits), location)
     status: Status = "timeout" if stop.reason == "time" else "error"
     return verdict(check, status, message, evidence=Evidence(location=location))
 
@@ -74,5 +63,5 @@ def _too_much_memory(limits: Limits) -> str:
     )
 
 
-def _located(message: str, location: Location | None) -> str:
+def located(message: str, location: Location | None) -> str:
     return _("{message} ({place})", message=message, place=location.label) if location else message

@@ -93,7 +93,8 @@ def _become_nobody(scratch: str) -> None:
     """Stands in for Landlock where private folders are closed to other users. No two children share an id."""
     user = FIRST_UNUSED_ID + os.getpid() % 40_000
     Path(scratch).parent.chmod(0o711)
-    os.chown(scratch, user, user)
+    for path in (Path(scratch), *Path(scratch).rglob("*")):
+        os.chown(path, user, user)
     os.setgroups([])
     os.setresgid(user, user, user)
     os.setresuid(user, user, user)

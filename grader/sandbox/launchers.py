@@ -18,6 +18,7 @@ from grader.sandbox import visibility
 from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits
 from grader.sandbox.scratch import remove_folder
+from grader.submission.program import Copy
 
 Pipes = tuple[IO[bytes], IO[bytes], BufferedReader]
 """The parent's ends: requests, replies and output."""
@@ -28,6 +29,7 @@ ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
     "JOBLIB_MULTIPROCESSING": "0",
+    "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "USER": "student",
@@ -41,7 +43,7 @@ class Launcher(ABC):
     ahead: int
 
     def __init__(self) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="grader-"))
+        self._scratch = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self._ready: dict[int, list[Pipes]] = {}
 
     def __enter__(self) -> Self:
@@ -50,11 +52,11 @@ class Launcher(ABC):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def start(self, limits: Limits) -> Child:
+    def start(self, limits: Limits, copy: Copy) -> Child:
         """The next children start ahead of need. A forked worker keeps to its own."""
         ready = self._ready.setdefault(os.getpid(), [])
         ready += [] if ready else [self._spawn()]
-        child = Child(*ready.pop(0), Path(tempfile.mkdtemp(dir=self._scratch)), limits)
+        child = Child(*ready.pop(0), Path(tempfile.mkdtemp(dir=self._scratch)), limits, copy)
         ready += [self._spawn() for _ in range(self.ahead - len(ready))]
         return child
 
@@ -120,9 +122,9 @@ class ForkServer(Launcher):
             os.close(pipe)
         return os.fdopen(requests[1], "wb"), os.fdopen(replies[0], "rb"), os.fdopen(output[0], "rb")
 
-    def start(self, limits: Limits) -> Child:
+    def start(self, limits: Limits, copy: Copy) -> Child:
         try:
-            return super().start(limits)
+            return super().start(limits, copy)
         except SandboxError as error:
             self._log.seek(0)
             last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]

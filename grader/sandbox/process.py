@@ -18,10 +18,13 @@ import psutil
 
 from grader.errors import GraderError
 from grader.sandbox import scratch
+from grader.sandbox.budget import Budget
 from grader.sandbox.output import Capture
 from grader.sandbox.replies import Reply, read_reply
-from grader.sandbox.requests import Enter, Limits, Observe, Request
+from grader.sandbox.requests import HANDIN, Enter, Limits, Observe, Request
 from grader.sandbox.wire import WireError
+from grader.submission.program import Copy, Place
+from grader.submission.source import as_origin
 
 TICK = 0.025
 MAX_THREADS = 64
@@ -42,20 +45,21 @@ class StoppedError(Exception):
     """The child is dead."""
 
     reason: Reason
-    frames: list[tuple[str, int]]
-    running: tuple[str, int] | None
+    frames: list[Place]
+    running: Place | None
     detail: str
 
 
 class Child:
     def __init__(
-        self, requests: IO[bytes], replies: IO[bytes], output: BufferedReader, folder: Path, limits: Limits
+        self, requests: IO[bytes], replies: IO[bytes], output: BufferedReader, folder: Path, limits: Limits, copy: Copy
     ) -> None:
-        self._requests, self._replies, self._folder, self._limits = requests, replies, folder, limits
+        self._room = scratch.lay_out(copy, folder / HANDIN, limits.scratch_mb << 20)
+        self._requests, self._replies, self._folder = requests, replies, folder
         self._capture = Capture(output, limits.output_kb << 10)
         self._closed = threading.Event()
         self._reason: Reason | None = None
-        self._allowance: list[float] | None = None
+        self._budget: Budget | None = None
         try:
             self._send(Enter(str(folder), limits))
             self.process = psutil.Process(read_reply(replies).pid)
@@ -82,14 +86,13 @@ class Child:
         """What it printed. Known once it is closed."""
         return self._capture.text
 
-    def ask(self, request: Request, seconds: float) -> Reply:
+    def ask(self, request: Request, budget: Budget) -> Reply:
         """Raises `StoppedError` if the child ends, or has to be ended, before it answers."""
-        running = None
-        self._allowance = [seconds]
+        self._budget = budget
         try:
             self._send(request)
-            while (reply := read_reply(self._replies)).running:
-                running = reply.running
+            while (reply := read_reply(self._replies)).progress:
+                budget.hear(reply.progress)
             if isinstance(request, Observe) and len(reply.outcomes) != len(request.cases):
                 raise WireError("the reply does not answer the request")
             if self._is_scratch_full():
@@ -104,15 +107,15 @@ class Child:
             self._kill()  # or closing its pipe could wait on it
             raise
         finally:
-            self._allowance = None
+            self._budget = None
         self.close(stopped=True)
         reason = self._reason or ("crash" if self._capture.fatal else "exit")
-        raise StoppedError(reason, self._capture.frames, running, self._capture.fatal)
+        raise StoppedError(reason, self._frames(), budget.statement, self._capture.fatal)
 
-    def timed(self, request: Request, seconds: float) -> tuple[Reply, float]:
+    def timed(self, request: Request, budget: Budget) -> tuple[Reply, float]:
         """The reply, and the CPU time that the child spent on it, as the system reports it."""
         before = self._settled_clock()
-        reply = self.ask(request, seconds)
+        reply = self.ask(request, budget)
         return reply, max(self._settled_clock() - before, 0)
 
     def close(self, stopped: bool = False) -> None:
@@ -128,6 +131,12 @@ class Child:
         self._kill()
         self._capture.finish(stopped)
         scratch.remove_folder(self._folder)
+
+    def _frames(self) -> list[Place]:
+        """Where it was in the hand-in when it ended, innermost first."""
+        prefix = as_origin(f"{self._folder / HANDIN}{os.sep}")
+        ours = ((name.removeprefix(prefix), line) for name, line in self._capture.frames if name.startswith(prefix))
+        return [(name.replace("\\", "/") if os.sep == "\\" else name, line) for name, line in ours]
 
     def _send(self, request: Request) -> None:
         self._requests.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
@@ -150,23 +159,23 @@ class Child:
             return 0  # it has ended, which the next request finds out
 
     def _is_scratch_full(self) -> bool:
-        return scratch.is_over(self._folder, self.process.pid, self._limits.scratch_mb << 20)
+        return scratch.is_over(self._folder, self.process.pid, self._room)
 
     def _watch(self) -> None:
         """Charge a request for CPU time and for sleep, but not for waiting on a busy machine."""
-        request, spent, cpu_before = None, 0.0, None
+        budget, cpu_before = None, 0.0
         with contextlib.suppress(psutil.Error):
             while not self._closed.wait(TICK):
                 with self.process.oneshot():
                     cpu = sum(self.process.cpu_times()[:2])
                     waiting = self.process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
                     memory, threads = self.process.memory_info().rss, self.process.num_threads()
-                if self._allowance is not request:
-                    request, spent = self._allowance, 0.0
-                elif cpu_before is not None:
-                    spent += max(cpu - cpu_before, TICK / STALLED if waiting else TICK)
+                if self._budget is not budget:
+                    budget = self._budget
+                elif budget:
+                    budget.charge(max(cpu - cpu_before, TICK / STALLED if waiting else TICK))
                 cpu_before = cpu
-                if request is not None and spent > request[0]:
+                if budget and budget.is_spent:
                     self._stop("time")
                 elif memory > self._memory:
                     self._stop("memory")

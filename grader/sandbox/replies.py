@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from grader.sandbox import wire
+from grader.sandbox.requests import MAX_LISTED, Obstacle
 
 Short = Annotated[str, Field(max_length=2_000)]
 Count = Annotated[int, Field(ge=0, lt=1 << 62)]
@@ -25,8 +26,16 @@ class Problem(_Model):
     message: Short
     origin: Short = ""
     line: Count = 0
-    module: Short = ""
-    """The module that could not be found, if that is the problem."""
+    obstacle: Obstacle | None = None
+    subject: Short = ""
+    """The library that is lacking, or the attribute that a toy lacks."""
+
+
+class Progress(_Model):
+    """Not yet the answer: what the child is about to spend time on."""
+
+    statement: tuple[Short, Count] | None
+    is_importing: bool
 
 
 class Outcome(_Model):
@@ -61,13 +70,17 @@ class Outcome(_Model):
 
 class Reply(_Model):
     pid: Count = 0
-    running: tuple[Short, Count] | None = None
-    """Progress, not yet the answer: the top-level statement that is about to run."""
+    progress: Progress | None = None
     outcomes: Annotated[tuple[Outcome, ...], Field(max_length=1_000)] = ()
     problem: Problem | None = None
     """Why the unit could not be loaded."""
-    failures: Annotated[tuple[Problem, ...], Field(max_length=20)] = ()
+    failures: Annotated[tuple[Problem, ...], Field(max_length=MAX_LISTED)] = ()
     """Top-level statements that raised, and were passed over."""
+    needed_failures: Annotated[tuple[Problem, ...], Field(max_length=MAX_LISTED)] = ()
+    """Those of them whose effect the unit relies on. A failed import shows where its name is used."""
+    overran: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=1_000)] = ()
+    took_a_shortcut: bool = False
+    """It did something that Python would not have, and that a whole reading does not."""
     aliases: Annotated[tuple[Short, ...], Field(max_length=50)] = ()
     attempts: Annotated[tuple[Short, ...], Field(max_length=20)] = ()
 

@@ -3,9 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from grader.submission.program import Program
+from grader.submission.program import Place, Program
 
 Mode = Literal["plain", "verbose", "time", "count"]
+Obstacle = Literal["library", "gpu", "process", "network", "newer-syntax", "overrun", "toy"]
+"""Why code that fails here may be right where it was written."""
+
+HANDIN = "handin"
+"""The folder, in a child's scratch folder, that holds its copy of the hand-in."""
+SPARE_SECONDS, SPARE_TOTAL_SECONDS = 0.5, 8.0
+"""The CPU time of a top-level statement that the unit does not seem to need, and of all such statements."""
+MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -26,18 +34,15 @@ class Enter:
 
 
 @dataclass(frozen=True)
-class Preload:
-    libraries: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Load:
     program: Program
     entry: str
     """The function, class or method under test, as the assignment names it."""
     tensors: bool = False
-    skip: frozenset[tuple[str, int]] = frozenset()
-    """The origin and line of statements that stopped an earlier child."""
+    stuck: frozenset[Place] = frozenset()
+    """Statements that stopped an earlier child."""
+    overran: frozenset[Place] = frozenset()
+    """Statements that an earlier child had to interrupt."""
 
 
 @dataclass(frozen=True)
@@ -54,4 +59,4 @@ class Observe:
     mode: Mode = "plain"
 
 
-Request = Enter | Preload | Load | Observe
+Request = Enter | Load | Observe

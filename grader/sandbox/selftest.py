@@ -10,11 +10,12 @@ from pathlib import Path
 import cloudpickle
 
 from grader.errors import GraderError
+from grader.sandbox.budget import Budget, ImportTime
 from grader.sandbox.child.escapes import try_escapes
 from grader.sandbox.launchers import GUARDS, ForkServer, Launcher, Spawner
 from grader.sandbox.process import SandboxError, StoppedError
 from grader.sandbox.requests import Case, Limits, Load, Observe
-from grader.submission.program import Program
+from grader.submission.program import Copy, Program
 
 WITHOUT_LANDLOCK = ("rlimits", "user", "capabilities", "seccomp")
 
@@ -46,12 +47,12 @@ def ways_out(launcher: Launcher, private: Sequence[Path] = ()) -> list[str]:
     """What a child managed to do that it should not. Each attempt is harmless, or aimed at something made for it."""
     samples = [next((str(file) for file in chain([path], path.rglob("*")) if file.is_file()), "") for path in private]
     limits = Limits()
-    with tempfile.TemporaryDirectory() as folder, launcher.start(limits) as child:
+    with tempfile.TemporaryDirectory() as folder, launcher.start(limits, Copy()) as child:
         Path(folder, "secret").touch()
         case = Case(0, {"folder": folder, "private": list(filter(None, samples)), "memory_mb": limits.memory_mb})
         try:
-            child.ask(Load(Program({}, {}), ""), 60)
-            (outcome,) = child.ask(Observe(cloudpickle.dumps(try_escapes), (case,)), 60).outcomes
+            child.ask(Load(Program(), ""), Budget(60, ImportTime()))
+            (outcome,) = child.ask(Observe(cloudpickle.dumps(try_escapes), (case,)), Budget(60, ImportTime())).outcomes
         except StoppedError as error:
             raise SandboxError(f"the test child died: {child.output[-200:]}") from error
     if outcome.problem:

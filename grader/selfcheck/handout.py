@@ -15,8 +15,8 @@ from grader.grading.scoring import verdicts_of
 from grader.results import Result
 from grader.sandbox.launchers import ForkServer, Spawner
 from grader.selfcheck.recording import RecordedKey
-from grader.submission.files import is_debris, read_files
-from grader.submission.tree import as_sources
+from grader.submission.files import read_files
+from grader.submission.listing import is_debris
 from grader.text import Language, Translator, _
 
 INSIDE = ".selfcheck"
@@ -44,15 +44,12 @@ class Handout:
 
     def check(self, units: Collection[str] = (), path: Path | None = None) -> Result:
         """Grade the folder, or another form of the same work."""
-        files = read_files(path or self.folder)
-        sources = as_sources(
-            {name: content for name, content in files.items() if not name.startswith(self.archive.name)}
-        )
+        files = read_files(path or self.folder, without=self.archive.name)
         key = RecordedKey(self.folder / INSIDE / KEY, self.material.variants)
         preload = preload_for(self.material)
         with ForkServer([], preload, guards=()) if sys.platform == "linux" else Spawner() as launcher:
             exam = Exam(self.material, self.rubric, key, launcher, self.translate)
-            result = grade(exam, sources, self.translate(_("Self-check")), only=units or None)
+            result = grade(exam, files, self.translate(_("Self-check")), only=units or None)
         return dataclasses.replace(result, uncovered=round(self._manifest["points"] - result.max_score, 2))
 
     def pack(self, checked: Result) -> Path:

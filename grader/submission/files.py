@@ -1,193 +1,214 @@
-"""Reads the Python files and notebooks of a hand-in into memory. Nothing is extracted or written."""
+"""Reads a hand-in into memory: all of its code, and as much of its data as a child is given."""
 
-import io
+import collections
 import lzma
-import os
-import stat
+import re
+import shutil
 import tarfile
-import unicodedata
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO
 
 from grader.errors import RefusedError
+from grader.submission import listing
+from grader.submission.listing import MB, Entry, clean
+from grader.submission.source import Source
 from grader.text import _
 
-MB = 1 << 20
-MAX_ENTRIES = 100_000
 MAX_FILES = 2_000
-MAX_FOLDER_DEPTH = 40
 MAX_ARCHIVE_DEPTH = 3
 MAX_FILE_BYTES = 100 * MB
 MAX_TOTAL_BYTES = 200 * MB
-MAX_TAR_BYTES = 2_000 * MB
+MAX_DATA_BYTES = 50 * MB
+MAX_DATA_FILES = 500
+MAX_FOLDERS = 500
 
 CODE = (".py", ".ipynb")
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 FOREIGN_ARCHIVES = (".rar", ".7z")
-DEBRIS = frozenset({"__macosx", "__pycache__", "site-packages", "dist-packages", "node_modules", "venv"})
+RENAMED_CODE = re.compile(r"\.(py|ipynb)[ ._-][^/]*$", re.IGNORECASE)
+"""What a browser or a mail program makes of code: `loss.py.txt`, `tp1.ipynb.json`."""
 # zipfile raises RuntimeError for a password and NotImplementedError, a subclass, for an unknown method.
 UNREADABLE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
-Opener = Callable[[], IO[bytes]]
 Member = tuple[zipfile.ZipFile, zipfile.ZipInfo]
 
 
-def read_files(path: Path) -> dict[str, bytes]:
-    """Return the code of a hand-in by relative path, with archives opened where they lie.
+@dataclass(frozen=True)
+class Files:
+    """A hand-in, by relative path. An archive that holds code is a folder of the archive's name."""
 
-    An archive that cannot be opened is listed with no content, since the work may be in it.
-    """
-    return read_parts(clean(path.name), [("", path)])
+    code: Mapping[str, Source]
+    data: Mapping[str, bytes] = field(default_factory=dict)
+    folders: tuple[str, ...] = ()
+    uncopied: tuple[str, ...] = ()
+    """Data beyond the limits."""
+    unopened: tuple[str, ...] = ()
+    """Archives that cannot be opened. The work may be in them."""
 
-
-def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]]) -> dict[str, bytes]:
-    """A hand-in that is spread over files, folders or a zip's entries, each with its name in the hand-in."""
-    reader = _Reader()
-    try:
-        for name, part in parts:
-            if isinstance(part, Path):
-                reader.path(part, name)
+    @classmethod
+    def of(cls, contents: Mapping[str, bytes | str]) -> "Files":
+        code, data = {}, {}
+        for path, content in contents.items():
+            encoded = content.encode() if isinstance(content, str) else content
+            if is_code(path):
+                code[path] = Source(path, encoded)
             else:
-                reader.members([(member_name(name), *_zip_entry(*part))], "", 1)
+                data[path] = encoded
+        return cls(code, data)
+
+    @property
+    def contents(self) -> dict[str, bytes]:
+        return {**{path: source.content for path, source in self.code.items()}, **self.data}
+
+
+def is_code(name: str) -> bool:
+    return name.lower().endswith(CODE)
+
+
+def read_files(path: Path, without: str | None = None) -> Files:
+    """`without` names a file at the top of a folder, to pass over."""
+    return read_parts(clean(path.name), [("", path)], without)
+
+
+def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]], without: str | None = None) -> Files:
+    """A hand-in that is spread over files, folders or a zip's entries, each with its name in the hand-in.
+
+    A part with no name is the whole hand-in.
+    """
+    reader, parts = _Reader(), list(parts)
+    try:
+        match parts:
+            case [("", Path() as path)] if path.name.lower().endswith(ARCHIVES) and not path.is_dir():
+                with path.open("rb") as stream, listing.archive_entries(stream, path.name) as entries:
+                    reader.take(listing.handed_in(entries), "", 1)
+            case _:
+                entries = (entry for name, part in parts for entry in _entries(name, part) if entry.name != without)
+                is_zipped = any(isinstance(part, tuple) for _name, part in parts)
+                reader.take(listing.handed_in(entries), "", int(is_zipped))
     except (*UNREADABLE, ValueError) as error:
         raise RefusedError(_("The hand-in cannot be read: {error}", error=clean(str(error)))) from error
-    if not any(name.lower().endswith(CODE) for name in reader.files):
+    files = reader.files()
+    if not (files.code or files.unopened or any(map(RENAMED_CODE.search, files.data))):
         raise RefusedError(_("`{name}` holds no Python file or notebook.", name=label))
-    return dict(sorted(reader.files.items()))
+    return files
 
 
-def clean(name: str) -> str:
-    """One spelling for accents, and no undecodable bytes."""
-    return unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode())
-
-
-def is_debris(name: str) -> bool:
-    return any(part.startswith(".") or part.lower() in DEBRIS for part in PurePosixPath(name).parts)
-
-
-def member_name(name: str) -> str:
-    """The relative path of an archive's entry, which must stay inside the archive."""
-    path = PureWindowsPath(clean(name))  # reads both separators, and drive letters
-    if path.anchor or ".." in path.parts:
-        raise RefusedError(_("The archive's entry `{name}` points outside its folder.", name=clean(name)))
-    return path.as_posix()
-
-
-def _is_wanted(name: str) -> bool:
-    return name.lower().endswith(CODE + ARCHIVES + FOREIGN_ARCHIVES) and not is_debris(name)
+def _entries(name: str, part: Path | Member) -> Iterator[Entry]:
+    if isinstance(part, tuple):
+        yield listing.zip_entry(name, *part)
+    elif name and part.is_symlink():
+        raise _outside(name)
+    elif part.is_dir():
+        yield from listing.folder_entries(part, f"{name}/" if name else "")
+    elif part.is_file():
+        yield listing.file_entry(name or clean(part.name), part)
 
 
 def _outside(name: str) -> RefusedError:
     return RefusedError(_("The link `{name}` points outside the hand-in.", name=name))
 
 
-def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> tuple[Opener, str | None]:
-    is_link = stat.S_ISLNK(info.external_attr >> 16)
-    return partial(archive.open, info), archive.open(info).read(4096).decode(errors="replace") if is_link else None
+def _is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVES)
+
+
+def _may_hold_work(name: str) -> bool:
+    return name.lower().endswith(CODE + ARCHIVES + FOREIGN_ARCHIVES)
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.files: dict[str, bytes] = {}
-        self._entries = 0
-        self._bytes = 0
+        self._code: dict[str, bytes] = {}
+        self._data: dict[str, bytes] = {}
+        self._folders: list[str] = []
+        self._uncopied: list[str] = []
+        self._unopened: list[str] = []
+        self._code_bytes = self._unpacked_bytes = 0
 
-    def path(self, path: Path, name: str) -> None:
-        """With no name, it is the whole hand-in. With one, it is a part, and may not be a link."""
-        if name and path.is_symlink():
-            raise _outside(name)
-        if path.is_dir():
-            for inner, file in self._walk(path.resolve(), path.resolve()):
-                self.take(f"{name}/{inner}".lstrip("/"), partial(io.FileIO, file), 0)
-        elif not name and path.name.lower().endswith(ARCHIVES):
-            with path.open("rb") as stream:
-                self.archive(stream, path.name, "", 1)
-        elif path.is_file():
-            self.take(name or clean(path.name), partial(io.FileIO, path), 0)
+    def files(self) -> Files:
+        return Files(
+            {path: Source(path, content) for path, content in sorted(self._code.items())},
+            dict(sorted(self._data.items())),
+            tuple(sorted(self._folders, key=lambda folder: (folder.count("/"), folder))[:MAX_FOLDERS]),
+            tuple(sorted(self._uncopied)),
+            tuple(sorted(self._unopened)),
+        )
 
-    def _walk(self, root: Path, folder: Path) -> Iterator[tuple[str, Path]]:
-        for path in folder.iterdir():
-            name = clean(path.relative_to(root).as_posix())
-            self._count(name)
-            if is_debris(name):
-                continue
-            if path.is_symlink() and _is_wanted(name) and not path.resolve().is_relative_to(root):
+    def take(self, entries: list[Entry], prefix: str, depth: int) -> None:
+        """`depth` counts the archives that the entries lie in."""
+        data = []
+        for entry in entries:
+            name = prefix + entry.name
+            if entry.kind == "folder":
+                self._folders.append(name)
+            elif entry.kind == "outer link" and _may_hold_work(name):
                 raise _outside(name)
-            if path.is_dir() and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
-                yield from self._walk(root, path)
-            elif path.is_file():
-                yield name, path
+            elif entry.kind != "file":
+                self._uncopied.append(name)
+            elif is_code(name):
+                self._take_code(entry, name)
+            elif name.lower().endswith(FOREIGN_ARCHIVES):
+                self._unopened.append(name)
+            elif not (_is_archive(name) and self._open_archive(entry, name, depth + 1)):
+                data.append(entry)
+        self._take_data(data, prefix)
 
-    def archive(self, stream: IO[bytes], name: str, prefix: str, depth: int) -> None:
+    def _take_code(self, entry: Entry, name: str) -> None:
+        self._code_bytes += entry.size
+        if entry.size > MAX_FILE_BYTES or self._code_bytes > MAX_TOTAL_BYTES:
+            raise listing.too_large(name)
+        self._code[name] = _content(entry)
+        if len(self._code) > MAX_FILES:
+            raise listing.too_many(MAX_FILES)
+
+    def _take_data(self, entries: list[Entry], prefix: str) -> None:
+        """A setting counts for more than one image among thousands: files in small folders first, then small files."""
+        crowds = collections.Counter(entry.name.rpartition("/")[0] for entry in entries)
+        room, count = MAX_DATA_BYTES - sum(map(len, self._data.values())), MAX_DATA_FILES - len(self._data)
+        chosen: set[str] = set()
+        for entry in sorted(entries, key=lambda each: (crowds[each.name.rpartition("/")[0]] > 50, each.size)):
+            if entry.size <= room and len(chosen) < count:
+                chosen.add(entry.name)
+                room -= entry.size
+        for entry in entries:  # in the order in which they lie, since a tar cannot go back cheaply
+            if entry.name in chosen:
+                chosen.remove(entry.name)
+                self._data[prefix + entry.name] = _content(entry)
+            else:
+                self._uncopied.append(prefix + entry.name)
+
+    def _open_archive(self, entry: Entry, name: str, depth: int) -> bool:
+        """False if it holds no work, and so is data."""
         if depth > MAX_ARCHIVE_DEPTH:
             raise RefusedError(_("Archives are nested more than {limit} deep.", limit=MAX_ARCHIVE_DEPTH))
-        members = self._zip(stream) if name.lower().endswith(".zip") else self._tar(stream)
-        self.members(members, prefix, depth)
-
-    def members(self, members: Iterable[tuple[str, Opener, str | None]], prefix: str, depth: int) -> None:
-        """Each has a name, and a target if it is a link."""
-        for member, opener, link in members:
-            self._count(member)
-            if link is None:
-                self.take(prefix + member, opener, depth)
-            elif _is_wanted(member):
-                target = PureWindowsPath(os.path.normpath(PurePosixPath(member).parent / link))
-                if target.anchor or ".." in target.parts:
-                    raise _outside(member)
-
-    def _zip(self, stream: IO[bytes]) -> Iterator[tuple[str, Opener, str | None]]:
-        with zipfile.ZipFile(stream) as archive:
-            for info in (info for info in archive.infolist() if not info.is_dir()):
-                yield member_name(info.filename), *_zip_entry(archive, info)
-
-    def _tar(self, stream: IO[bytes]) -> Iterator[tuple[str, Opener, str | None]]:
-        with tarfile.open(fileobj=stream, tarinfo=_BoundedHeader) as archive:
-            for info in archive:
-                if info.isfile() or info.issym() or info.islnk():
-                    opener: Opener = partial(archive.extractfile, info)  # type: ignore[assignment]
-                    yield member_name(info.name), opener, None if info.isfile() else info.linkname
-
-    def take(self, name: str, opener: Opener, depth: int) -> None:
-        if not _is_wanted(name):
-            return
-        if name.lower().endswith(FOREIGN_ARCHIVES):
-            self.files[name] = b""
-            return
-        is_archive = name.lower().endswith(ARCHIVES)
-        with opener() as stream:
-            content = stream.read(MAX_FILE_BYTES + 1) if depth or not is_archive else b""
-            self._bytes += len(content)
-            if len(content) > MAX_FILE_BYTES or self._bytes > MAX_TOTAL_BYTES:
-                raise RefusedError(_("The hand-in is too large, at `{name}`.", name=name))
-            if is_archive:
-                self._inner_archive(io.BytesIO(content) if depth else stream, name, depth + 1)
-                return
-        self.files[name] = content
-        if len(self.files) > MAX_FILES:
-            raise RefusedError(_("The hand-in has more than {limit} files.", limit=MAX_FILES))
-
-    def _inner_archive(self, stream: IO[bytes], name: str, depth: int) -> None:
         try:
-            self.archive(stream, name, f"{name}/", depth)
+            with self._seekable(entry, name, depth) as stream, listing.archive_entries(stream, name) as listed:
+                entries = listing.handed_in(listed)
+                if not any(_may_hold_work(each.name) or RENAMED_CODE.search(each.name) for each in entries):
+                    return False
+                self.take(entries, f"{name}/", depth)
         except UNREADABLE:
-            self.files[name] = b""
+            self._unopened.append(name)
+        return True
 
-    def _count(self, name: str) -> None:
-        self._entries += 1
-        if self._entries > MAX_ENTRIES:
-            raise RefusedError(_("The hand-in has more than {limit} files.", limit=MAX_ENTRIES))
-        if name.count("/") > MAX_FOLDER_DEPTH:
-            raise RefusedError(_("Folders are nested more than {limit} deep.", limit=MAX_FOLDER_DEPTH))
+    def _seekable(self, entry: Entry, name: str, depth: int) -> IO[bytes]:
+        if depth == 1:
+            return entry.open()
+        self._unpacked_bytes += entry.size
+        if self._unpacked_bytes > listing.MAX_UNPACKED_BYTES:
+            raise listing.too_large(name)
+        copy = tempfile.SpooledTemporaryFile(16 * MB)  # noqa: SIM115
+        with entry.open() as stream:
+            shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        return copy
 
 
-class _BoundedHeader(tarfile.TarInfo):
-    """Refuses an entry before tarfile acts on its size: it reads extended headers whole, and skips by inflating."""
-
-    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:  # tarfile's hook for subclasses
-        if self.offset + self.size > MAX_TAR_BYTES or (self.size > MB and not self.isfile()):
-            raise RefusedError(_("The hand-in is too large, at `{name}`.", name=clean(self.name)))
-        return super()._proc_member(archive)  # type: ignore[misc]
+def _content(entry: Entry) -> bytes:
+    with entry.open() as stream:
+        return stream.read(entry.size)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import RefusedError
-from grader.submission.files import ARCHIVES, CODE, clean, read_files
-from grader.submission.source import Source
-from grader.submission.tree import as_sources
+from grader.submission.files import ARCHIVES, CODE, Files, read_files
+from grader.submission.listing import clean
 from grader.text import _
 
 
@@ -16,7 +15,7 @@ from grader.text import _
 class HandIn:
     path: Path
     name: str
-    sources: dict[str, Source]
+    files: Files
 
 
 def open_handin(typed: Path) -> HandIn:
@@ -27,4 +26,4 @@ def open_handin(typed: Path) -> HandIn:
         raise RefusedError(_("There is no file or folder `{name}`.", name=clean(str(typed))))
     name = clean(Path(os.path.abspath(path)).name)  # noqa: PTH100  # a link keeps its own name
     suffix = next((each for each in (*ARCHIVES, *CODE) if path.is_file() and name.lower().endswith(each)), "")
-    return HandIn(path.resolve(), name[: len(name) - len(suffix)], as_sources(read_files(path)))
+    return HandIn(path.resolve(), name[: len(name) - len(suffix)], read_files(path))

@@ -1,6 +1,20 @@
-"""The code that is sent to a child: compiled statements, and where their imports lead."""
+"""What a child is told about a hand-in: the statements to run in each file, and what to hand to the probes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+Place = tuple[str, int]
+"""An origin and a line. An origin is a file's path in the hand-in, in ASCII, with `#` and a number for a cell."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why Python cannot read a statement."""
+
+    type: str
+    message: str
+    line: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -8,27 +22,30 @@ class Step:
     """One top-level statement."""
 
     origin: str
-    """The file name that its code object carries."""
     line: int
-    code: bytes
+    code: bytes | Refusal
     binds: frozenset[str]
+    is_needed: bool = False
+    """The unit can be seen to rely on it."""
+    is_import: bool = False
+    is_try: bool = False
+    unannotated: bytes | None = None
+    """The same, with its annotations left unevaluated, as Python 3.14 leaves them."""
+
+    @property
+    def place(self) -> Place:
+        return self.origin, self.line
 
 
 @dataclass(frozen=True)
-class Unreadable:
-    """Why a file or a cell cannot be run."""
-
-    origin: str
-    line: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Module:
+class Script:
     steps: tuple[Step, ...]
-    links: dict[str, str | None]
-    """The file behind each local module name, with its leading dots; None for a bare folder."""
-    unreadable: Unreadable | None = None
+    is_interactive: bool = False
+    """A notebook, or an export of one."""
+    climbs: int = 0
+    """The most dots in one of its relative imports."""
+    cells: Mapping[str, str] = field(default_factory=dict)
+    """A notebook's text, by origin, for `inspect`."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +55,44 @@ class Symbol:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """One way to run a hand-in. The default is the quickest."""
+
+    is_whole: bool = False
+    """Nothing is left out, and no library that is installed is imitated."""
+    as_main: bool = False
+    """The unit's file is run as a script, and not imported."""
+    in_order_run: bool = False
+    """Cells are taken by their execution counts, and not as they stand on the page."""
+    after: tuple[str, ...] = ()
+    """Files to run first, since they change the unit from outside."""
+
+
+@dataclass(frozen=True)
 class Program:
-    modules: dict[str, Module]
-    symbols: dict[str, Symbol]
-    """What the probes are given, by the name that the assignment uses."""
-    libraries: tuple[str, ...] = ()
-    """Installed modules to import before any student code runs."""
+    scripts: Mapping[str, Script] = field(default_factory=dict)
+    """The files that the unit can be seen to reach. A child compiles any other when it is imported."""
+    symbols: Mapping[str, Symbol] = field(default_factory=dict)
+    """What the probes are given, by the name that the assignment uses. The unit's own comes first."""
+    home: str = ""
+    """The unit's own file."""
+    root: str = "."
+    """The project's folder: the current one, and the first on `sys.path`."""
+    links: Mapping[str, str | None] = field(default_factory=dict)
+    """For when Python finds no module of a name: the file that is meant, or None for a bare package."""
+    reading: Reading = Reading()
+    names_a_gpu: bool = False
     may_keep_state: bool = True
     """False if it has nowhere to keep anything from one call to the next, other than in its objects."""
-    left_out: tuple[tuple[str, int], ...] = field(default=(), compare=False)
-    """The origin and line of top-level statements that do something, but nothing that the unit needs."""
+    is_complete: bool = True
+    """No statement is left out."""
+    left_out: tuple[Place, ...] = ()
+    """Those that are left out and would have done something, for the student to be told."""
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The files of which each child gets its own copy."""
+
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    folders: tuple[str, ...] = ()

@@ -1,15 +1,16 @@
 """Finds the definition to grade, wherever the student put it."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.results import Excerpt
-from grader.submission import names
-from grader.submission.program import Symbol, Unreadable
-from grader.submission.source import Source, member
+from grader.submission import names, stubs
+from grader.submission.program import Symbol
+from grader.submission.source import Source, may_define
 from grader.submission.tree import SUPPLIED, Tree
 
 
@@ -52,15 +53,16 @@ class Candidate:
     symbol: Symbol
     rank: Rank
     excerpt: Excerpt | None
-    unreadable: Unreadable | None
+    node: ast.stmt | None = field(default=None, compare=False)
+    """Its `def` or `class`."""
 
     def may_replace(self, stub: "Candidate") -> bool:
         """An untouched starter gives way even to what looks like a copy, but not to another assignment's project."""
         return self.rank.foreign == stub.rank.foreign and (stub.rank.stub or self.rank.stale == stub.rank.stale)
 
-    def is_rival_of(self, best: "Candidate", of_stub: bool) -> bool:
-        """Whether the student may have meant this one: the best one is empty, or this is a numbered copy of it."""
-        if of_stub:
+    def is_rival_of(self, best: "Candidate", is_unusable: bool) -> bool:
+        """Whether it may be the one meant: the best is empty or cannot run, or this is a numbered copy of it."""
+        if is_unusable:
             return self.rank.unnamed == best.rank.unnamed and not self.rank.stub
         return self.rank._replace(copy=False, misplaced=best.rank.misplaced) == best.rank
 
@@ -75,54 +77,80 @@ class Search:
     chosen: tuple[str, ...] = ()
     """Files or folders that the instructor named."""
 
-    def candidates(self, target: Target, near: str | None = None) -> list[Candidate]:
-        """Every definition that could be the student's answer, best first."""
+    def spellings(self, target: Target) -> tuple[str, ...]:
+        """The names that the rubric accepts."""
         spellings = self.aliases.get(target.name.lower(), (target.name,))
         if target.name[0].isupper():  # it is a class, however the rubric spells it
-            spellings = tuple(each[:1].upper() + each[1:] for each in spellings)
-        found = [self._candidate(source, target, spellings, near) for source in self.tree.own.values()]
+            return tuple(each[:1].upper() + each[1:] for each in spellings)
+        return spellings
+
+    def candidates(self, target: Target, near: str | None = None) -> list[Candidate]:
+        """Every definition that could be the student's answer, best first."""
+        spellings = self.spellings(target)
+        found = [self.candidate(source, target, spellings, near) for source in self.tree.own.values()]
+        if not any(found):  # it may be made by a call, or be another name for something
+            found = [self._assigned(source, target, spellings, near) for source in self.tree.own.values()]
         return sorted(filter(None, found), key=lambda each: (each.rank, len(each.symbol.path)))
 
     def helper(self, target: Target, near: str) -> Symbol | None:
         """The student's version of something that a unit uses, or else the starter's."""
         if found := self.candidates(target, near):
             return found[0].symbol
-        supplied = (source for path, source in self.tree.sources.items() if path.startswith(SUPPLIED))
-        paths = (s.path for s in supplied if s.may_define((target.name,)) and s.definition(target.name))
-        return next((Symbol(path, target.name) for path in paths), None)
+        for path, source in self.tree.sources.items():
+            if path.startswith(SUPPLIED) and source.definition(target.name):
+                return Symbol(path, target.name)
+        return None
 
-    def _candidate(
-        self, source: Source, target: Target, spellings: tuple[str, ...], near: str | None
+    def candidate(
+        self, source: Source, target: Target, spellings: tuple[str, ...], near: str | None = None
     ) -> Candidate | None:
-        path, parts = source.path, names.module_parts(source.path)
-        expected = names.module_parts(target.file) if target.file else ()
-        named = parts[-1:] == expected[-1:]
-        if not named and not source.may_define(spellings):
+        """One file's definition under the first of these names that it has."""
+        is_named = _is_named(source, target)
+        if not (is_named or may_define(source.content, spellings)):
             return None
         for alias, spelling in enumerate(spellings):
-            statement, unreadable = source.definition(spelling), source.broken_definition(spelling)
-            bound = named and any(spelling in each.binds for each in source.parsed.statements)
-            if not (statement or bound or (unreadable and (named or source.may_define((spelling,))))):
-                continue
-            name, excerpt, stub = spelling, None, False
-            if statement and not unreadable:
+            if statement := source.definition(spelling):
                 name = next(each for each in statement.binds if each.lower() == spelling.lower())
-                node = member(statement.node, target.method)
-                excerpt, stub = source.excerpt(statement.origin, node), _is_stub(node)
-            rank = Rank(
-                unnamed=not any(PurePosixPath(path).is_relative_to(each) for each in self.chosen),
-                far=0 if near is None or near == path else 1 + names.distance(near, path),
-                stale=names.staleness(str(PurePosixPath(path).parent) if named else path),
-                foreign=any(root == parts[: -len(expected)] for root in roots(self.tree.own, self.foreign)),
-                stub=stub or (unreadable is not None and not named),
-                misnamed=not named,
-                misplaced=parts[-len(expected) :] != expected,
-                alias=alias,
-                notebook=source.is_notebook,
-                copy=names.is_copy(path),
-            )
-            return Candidate(Symbol(path, name), rank, excerpt, unreadable)
+                node = stubs.member(statement.node, target.method)
+                is_stub = stubs.is_untouched(node) or bool(statement.refusal and not is_named)
+                rank = self._rank(source, target, near, alias, is_stub)
+                return Candidate(Symbol(source.path, name), rank, source.excerpt(statement.origin, node), node)
+            if is_named and any(spelling in each.binds for each in source.parsed.statements):
+                return Candidate(Symbol(source.path, spelling), self._rank(source, target, near, alias, False), None)
         return None
+
+    def _assigned(
+        self, source: Source, target: Target, spellings: tuple[str, ...], near: str | None
+    ) -> Candidate | None:
+        for alias, spelling in enumerate(spellings):
+            if not re.search(rb"%s *=" % re.escape(spelling.encode()), source.content):
+                continue
+            for statement in reversed(source.parsed.statements):
+                if isinstance(statement.node, ast.Assign) and spelling in statement.binds:
+                    excerpt = source.excerpt(statement.origin, statement.node)
+                    rank = self._rank(source, target, near, alias, False)
+                    return Candidate(Symbol(source.path, spelling), rank, excerpt)
+        return None
+
+    def _rank(self, source: Source, target: Target, near: str | None, alias: int, is_stub: bool) -> Rank:
+        path, parts, is_named = source.path, names.module_parts(source.path), _is_named(source, target)
+        expected = names.module_parts(target.file) if target.file else ()
+        return Rank(
+            unnamed=not any(PurePosixPath(path).is_relative_to(each) for each in self.chosen),
+            far=0 if near is None or near == path else 1 + names.distance(near, path),
+            stale=names.staleness(str(PurePosixPath(path).parent) if is_named else path),
+            foreign=any(root == parts[: -len(expected)] for root in roots(self.tree.own, self.foreign)),
+            stub=is_stub,
+            misnamed=not is_named,
+            misplaced=parts[-len(expected) :] != expected,
+            alias=alias,
+            notebook=source.is_notebook,
+            copy=names.is_copy(path),
+        )
+
+
+def _is_named(source: Source, target: Target) -> bool:
+    return target.file is not None and names.module_parts(source.path)[-1] == names.module_parts(target.file)[-1]
 
 
 def roots(paths: Iterable[str], files: Iterable[str]) -> Iterator[tuple[str, ...]]:
@@ -131,8 +159,3 @@ def roots(paths: Iterable[str], files: Iterable[str]) -> Iterator[tuple[str, ...
         for parts in map(names.module_parts, paths):
             if parts[-len(expected) :] == expected:
                 yield parts[: -len(expected)]
-
-
-def _is_stub(node: ast.stmt) -> bool:
-    last = getattr(node, "body", [node])[-1]
-    return isinstance(last, ast.Pass) or (isinstance(last, ast.Raise) and "NotImplemented" in ast.unparse(last))

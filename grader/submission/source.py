@@ -1,78 +1,92 @@
 """One file of a hand-in, parsed only when it is needed."""
 
 import ast
+import contextlib
+import io
 import re
-import warnings
+import tokenize
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.util import decode_source
 
 from grader.results import Excerpt, Location
-from grader.submission import notebooks
-from grader.submission.program import Unreadable
-from grader.submission.statements import DEFINITIONS, Statement, split
+from grader.submission import notebooks, parsing
+from grader.submission.notebooks import Cell
+from grader.submission.parsing import Unparsed
+from grader.submission.program import Script, Step
+from grader.submission.statements import Statement, future_flags, split
 
-MAX_CODE_BYTES = 1 << 20
+MAX_CODE_BYTES = 2 << 20
 MAX_EXCERPT_LINES = 300
 
 
 @dataclass
 class Parsed:
+    cells: dict[str, Cell] = field(default_factory=dict)
+    """By origin."""
     statements: list[Statement] = field(default_factory=list)
-    texts: dict[str, tuple[int | None, str]] = field(default_factory=dict)
-    """The cell number and the text behind each origin."""
-    unreadable: list[Unreadable] = field(default_factory=list)
+    unreadable: str = ""
+    """Why nothing of the file could be read."""
 
 
 class Source:
     def __init__(self, path: str, content: bytes) -> None:
         self.path, self.content = path, content
         self.is_notebook = path.lower().endswith(".ipynb")
-        self.origin = path.encode("ascii", "backslashreplace").decode()  # as faulthandler prints it
+        self.origin = as_origin(path)
 
     @cached_property
     def parsed(self) -> Parsed:
-        parsed = Parsed()
+        if not self.content.strip():
+            return Parsed()
         try:
-            cells = notebooks.cells(self.content) if self.is_notebook else {None: decode_source(self.content)}
-            if sum(map(len, cells.values())) > MAX_CODE_BYTES:
+            cells = notebooks.cells(self.content) if self.is_notebook else [Cell(None, _decoded(self.content))]
+            if sum(len(cell.text) for cell in cells) > MAX_CODE_BYTES:
                 raise ValueError(f"more than {MAX_CODE_BYTES >> 20} MB of code")
-        except (ValueError, SyntaxError, LookupError) as error:
-            line = self.content[: getattr(error, "start", 0)].count(b"\n") + 1
-            parsed.unreadable.append(Unreadable(self.origin, line, f"{type(error).__name__}: {error}"))
-            parsed.texts[self.origin] = (None, "")
-            return parsed
-        for cell, text in cells.items():
-            origin = self.origin if cell is None else f"{self.origin}#{cell}"
-            parsed.texts[origin] = (cell, text)
-            try:
-                parsed.statements += self._statements(text, origin)
-            except SyntaxError as error:
-                reason = f"{type(error).__name__}: {error.msg}"
-                parsed.unreadable.append(Unreadable(origin, error.lineno or 1, reason))
-            except (ValueError, RecursionError, MemoryError) as error:  # a null byte; absurd nesting
-                parsed.unreadable.append(Unreadable(origin, 1, f"{type(error).__name__}: {error}"))
+        except (ValueError, LookupError) as error:
+            return Parsed(unreadable=str(error))
+        parsed, flags = Parsed(), 0
+        for cell in cells:
+            origin = self._origin_of(cell)
+            parsed.cells[origin] = cell
+            nodes = list(_unwrapped(self._nodes(cell.text)))
+            flags |= future_flags(nodes)
+            parsed.statements += split(nodes, origin, flags)
         return parsed
 
-    def _statements(self, text: str, origin: str) -> list[Statement]:
-        with warnings.catch_warnings(action="ignore"):
-            try:
-                tree = ast.parse(text)
-            except SyntaxError:
-                if not self.is_notebook:
-                    raise
-                tree = ast.parse(notebooks.without_magics(text))
-        return list(split(tree, origin))
+    def _origin_of(self, cell: Cell) -> str:
+        return self.origin if cell.number is None else f"{self.origin}#{cell.number}"
 
-    @property
-    def is_unreadable(self) -> bool:
-        """Whether the whole file is lost, and not just a cell."""
-        return any(error.origin == self.origin for error in self.parsed.unreadable)
+    def _nodes(self, text: str) -> Iterable[ast.stmt | Unparsed]:
+        if self.is_notebook:
+            return parsing.cell_statements(text)
+        if notebooks.COMMENTED_CELL.search(text):
+            return parsing.one_by_one(notebooks.with_commented_cells(text))
+        with contextlib.suppress(*parsing.REFUSALS):
+            return parsing.parsed(self.content)
+        return parsing.one_by_one(text)
 
-    def may_define(self, names: tuple[str, ...]) -> bool:
-        """A quick look at the bytes, which spares parsing most files."""
-        choices = b"|".join(re.escape(name.encode()) for name in names)
-        return re.search(rb"(?:def|class) +(?:%s)\b" % choices, self.content, re.IGNORECASE) is not None
+    @cached_property
+    def is_interactive(self) -> bool:
+        """A notebook, or an export of one."""
+        if self.is_notebook or any("get_ipython" in each.mentions for each in self.parsed.statements):
+            return True
+        return any(notebooks.EXPORT_MARK.search(cell.text) for cell in self.parsed.cells.values())
+
+    def statements(self, in_order_run: bool = False) -> list[Statement]:
+        if not in_order_run:
+            return self.parsed.statements
+        cells = notebooks.in_order_run(list(self.parsed.cells.values()))
+        turns = {self._origin_of(cell): turn for turn, cell in enumerate(cells)}
+        return sorted(self.parsed.statements, key=lambda statement: turns[statement.origin])
+
+    def script(self, steps: Iterable[Step] | None = None) -> Script:
+        """By default, all of it, as it stands on the page."""
+        statements = self.parsed.statements
+        climbs = max((imported.level for each in statements for imported in each.imports), default=0)
+        cells = {origin: cell.text for origin, cell in self.parsed.cells.items()} if self.is_notebook else {}
+        chosen = (each.step for each in statements) if steps is None else steps
+        return Script(tuple(chosen), self.is_interactive, climbs, cells)
 
     def definition(self, name: str) -> Statement | None:
         """The last top-level `def` or `class` of a name, in its own letter case if there is one."""
@@ -80,40 +94,61 @@ class Source:
             statement
             for statement in self.parsed.statements
             for bound in statement.binds
-            if bound.lower() == name.lower() and _defines(statement.node, bound)
+            if bound.lower() == name.lower() and statement.defines(bound)
         ]
         exact = [statement for statement in found if name in statement.binds]
         # A function `sigmoid` is a helper, and not the class `Sigmoid` in another case.
-        alike = [each for each in found if isinstance(each.node, ast.ClassDef) == name[0].isupper()]
-        return next(reversed(exact or alike), None)
-
-    def broken_definition(self, name: str) -> Unreadable | None:
-        """The error in the last cell that tries to define a name, unless a later cell does define it."""
-        pattern = re.compile(rf"^(def|class) +{re.escape(name)}\b", re.IGNORECASE | re.MULTILINE)
-        origins = [origin for origin, (_cell, text) in self.parsed.texts.items() if pattern.search(text)]
-        errors = self.parsed.unreadable
-        if self.is_unreadable:
-            return errors[0]
-        return next((error for error in errors if error.origin in origins[-1:]), None)
+        alike = [each for each in found if _is_class(each) == name[0].isupper()]
+        readable = [each for each in exact or alike if not each.refusal]
+        return next(reversed(readable or exact or alike), None)
 
     def locate(self, origin: str, line: int) -> Location:
-        cell, text = self.parsed.texts[origin]
-        code = "".join(text.split("\n")[max(line - 1, 0) : max(line, 0)])
-        return Location(self.path, line, cell, code.strip()[:200])
+        cell = self.parsed.cells[origin]
+        code = "".join(cell.text.split("\n")[max(line - 1, 0) : max(line, 0)])
+        return Location(self.path, line, cell.number, notebooks.encodable(code).strip()[:200])
 
     def excerpt(self, origin: str, node: ast.stmt) -> Excerpt:
-        lines = self.parsed.texts[origin][1].split("\n")[node.lineno - 1 : node.end_lineno]
+        lines = self.parsed.cells[origin].text.split("\n")[node.lineno - 1 : node.end_lineno]
         text = "\n".join(line[:300] for line in lines[:MAX_EXCERPT_LINES])
-        return Excerpt(self.locate(origin, node.lineno), text)
+        return Excerpt(self.locate(origin, node.lineno), notebooks.encodable(text))
 
 
-def member(node: ast.stmt, method: str | None) -> ast.stmt:
-    """A class's own method of that name, or else the whole definition."""
-    body = node.body if isinstance(node, ast.ClassDef) else []
-    return next((part for part in reversed(body) if getattr(part, "name", "") == method), node)
+def as_origin(path: str) -> str:
+    """As faulthandler prints a file's name."""
+    return path.encode("ascii", "backslashreplace").decode()
 
 
-def _defines(node: ast.stmt, name: str) -> bool:
-    if isinstance(node, DEFINITIONS):
-        return True
-    return any(isinstance(part, DEFINITIONS) and part.name == name for part in ast.walk(node))
+def may_define(content: bytes, names: Iterable[str]) -> bool:
+    """A quick look at the bytes, which spares parsing most files. In a notebook, an accent may be an escape."""
+    spellings = {spelling for name in names for spelling in (name.encode(), name.encode("unicode_escape"))}
+    choices = b"|".join(re.escape(each).replace(rb"\\x", rb"\\u00") for each in spellings)
+    return re.search(rb"(?:def|class) +(?:%s)\b" % choices, content, re.IGNORECASE) is not None
+
+
+def _is_class(statement: Statement) -> bool:
+    return statement.refusal.text.startswith("class") if statement.refusal else isinstance(statement.node, ast.ClassDef)
+
+
+def _decoded(content: bytes) -> str:
+    """In the encoding that Python would use. A byte that does not fit it is kept, for the compiler to judge."""
+    if b"\0" in content:
+        raise ValueError("it holds null bytes, as a file saved as UTF-16 does")
+    encoding = "utf-8-sig"
+    with contextlib.suppress(SyntaxError):
+        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+    return io.TextIOWrapper(io.BytesIO(content), encoding, "surrogateescape").read()
+
+
+def _unwrapped(nodes: Iterable[ast.stmt | Unparsed]) -> Iterator[ast.stmt | Unparsed]:
+    """A cell that an export put into a string gives its statements, all on that string's line."""
+    for node in nodes:
+        if isinstance(node, Unparsed) or (python := notebooks.exported_cell(node)) is None:
+            yield node
+            continue
+        for inner in parsing.cell_statements(python):
+            if isinstance(inner, Unparsed):
+                yield Unparsed(node.lineno, inner.text, inner.error, node.lineno)
+                continue
+            for part in ast.walk(inner):
+                ast.copy_location(part, node)
+            yield inner

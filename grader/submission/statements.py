@@ -5,16 +5,22 @@ import __future__
 import ast
 import dis
 import marshal
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
 
-from grader.submission.program import Step
+from grader.submission.parsing import REFUSALS, Unparsed
+from grader.submission.program import Place, Refusal, Step
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+POSTPONED = __future__.annotations.compiler_flag
+NAMED_IN_TEXT = re.compile(r"^[ \t]*(?:def|class) +(\w+)|^(?:type +)?(\w+) *=", re.MULTILINE)
+MAIN_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+NOTHING = compile("", "", "exec")
 
 
 @dataclass(frozen=True)
@@ -25,26 +31,67 @@ class Import:
     name: str | None
 
     @property
+    def level(self) -> int:
+        return len(self.module) - len(self.module.lstrip("."))
+
+    @property
     def as_submodule(self) -> str:
         return f"{self.module}{'' if self.module.endswith('.') else '.'}{self.name}"
 
 
 class Statement:
-    def __init__(self, node: ast.stmt, origin: str) -> None:
-        self.node, self.origin = node, origin
+    def __init__(self, node: ast.stmt, origin: str, flags: int = 0, is_in_main_block: bool = False) -> None:
+        self.node, self.origin, self._flags, self.is_in_main_block = node, origin, flags, is_in_main_block
+        self.refusal: Refusal | None = None
+        try:
+            self.code = self._compiled(flags)
+        except REFUSALS as error:  # such as a `return` outside a function
+            self.code = NOTHING
+            self.refusal = _refusal(error, getattr(error, "lineno", None) or node.lineno, "")
+
+    @classmethod
+    def refused(cls, unparsed: Unparsed, origin: str) -> "Statement":
+        last_line = unparsed.first_line + unparsed.text.rstrip().count("\n")
+        node = ast.Pass(lineno=unparsed.first_line, end_lineno=last_line, col_offset=0, end_col_offset=0)
+        statement = cls(node, origin)
+        statement.refusal = _refusal(unparsed.error, min(unparsed.error_line, last_line), unparsed.text)
+        return statement
+
+    def _compiled(self, flags: int) -> CodeType:
+        node = self.node
+        if self.is_in_main_block:
+            node = ast.copy_location(ast.If(ast.parse(MAIN_GUARDS[0], mode="eval").body, [node], []), node)
         with warnings.catch_warnings(action="ignore"):
-            # Annotations are never evaluated, so the names in them are not needed.
-            flags = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            self.code = compile(ast.Module([node], []), origin, "exec", flags, dont_inherit=True)
+            flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+            return compile(ast.Module([node], []), self.origin, "exec", flags, dont_inherit=True)
+
+    @property
+    def place(self) -> Place:
+        return self.origin, self.node.lineno
 
     @cached_property
     def step(self) -> Step:
-        return Step(self.origin, self.node.lineno, marshal.dumps(self.code), self.binds)
+        if self.refusal:
+            return Step(self.origin, self.node.lineno, self.refusal, self.binds)
+        is_annotated = any(getattr(node, "annotation", None) or getattr(node, "returns", None) for node in self._nodes)
+        may_run_twice = isinstance(self.node, (*DEFINITIONS, ast.AnnAssign))
+        unannotated = marshal.dumps(self._compiled(self._flags | POSTPONED)) if is_annotated and may_run_twice else None
+        return Step(
+            self.origin,
+            self.node.lineno,
+            marshal.dumps(self.code),
+            self.binds | {"*"} if self.imports_everything else self.binds,
+            is_import=isinstance(self.node, IMPORTS),
+            is_try=isinstance(self.node, ast.Try),
+            unannotated=unannotated,
+        )
 
     @cached_property
     def binds(self) -> frozenset[str]:
         if isinstance(self.node, DEFINITIONS):
             return frozenset({self.node.name})
+        if self.refusal:
+            return frozenset(defined or assigned for defined, assigned in NAMED_IN_TEXT.findall(self.refusal.text))
         return _names(self.code, {"STORE_NAME", "STORE_GLOBAL"})
 
     @cached_property
@@ -67,6 +114,10 @@ class Statement:
                 found += [Import("." * node.level + (node.module or ""), alias.name) for alias in node.names]
         return tuple(found)
 
+    @property
+    def imports_everything(self) -> bool:
+        return any(each.name == "*" for each in self.imports)
+
     @cached_property
     def assigns(self) -> frozenset[str]:
         """The global names that it rebinds or assigns into, as in `TABLE[key] = value`."""
@@ -86,20 +137,56 @@ class Statement:
         return frozenset().union(*map(_root, methods)) & self.reads
 
     @cached_property
+    def acts(self) -> bool:
+        """Whether it calls, loops or raises as soon as it is run, other than to define something."""
+        if isinstance(self.node, DEFINITIONS):
+            return False
+        return any(isinstance(node, ast.Call | ast.While | ast.For | ast.Raise) for node in self._nodes)
+
+    def defines(self, name: str) -> bool:
+        """With `def` or `class`, at any depth."""
+        if self.refusal and self.refusal.text:
+            return any(defined == name for defined, _assigned in NAMED_IN_TEXT.findall(self.refusal.text))
+        return any(isinstance(node, DEFINITIONS) and node.name == name for node in self._nodes)
+
+    @cached_property
+    def may_define(self) -> bool:
+        return bool(self.refusal) or any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in self._nodes)
+
+    @cached_property
     def _nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.node))
 
 
-def split(tree: ast.Module, origin: str) -> Iterator[Statement]:
-    """One statement per imported name, so that a failing import takes no other with it."""
-    for node in tree.body:
-        if isinstance(node, ast.Import):
-            parts: list[ast.stmt] = [ast.Import([alias]) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            parts = [ast.ImportFrom(node.module, [alias], node.level) for alias in node.names]
-        else:
-            parts = [node]
-        yield from (Statement(ast.copy_location(part, node), origin) for part in parts)
+def split(nodes: Iterable[ast.stmt | Unparsed], origin: str, flags: int) -> Iterator[Statement]:
+    """Each imported name and each statement under the main guard stands alone, so that it can fail alone."""
+    for node in nodes:
+        match node:
+            case Unparsed():
+                yield Statement.refused(node, origin)
+            case ast.If(ast.Compare() as test, body, []) if ast.unparse(test) in MAIN_GUARDS:
+                yield from (Statement(part, origin, flags, True) for inner in body for part in _by_name(inner))
+            case _:
+                yield from (Statement(part, origin, flags) for part in _by_name(node))
+
+
+def _by_name(node: ast.stmt) -> list[ast.stmt]:
+    if isinstance(node, ast.Import):
+        return [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return [ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node) for alias in node.names]
+    return [node]
+
+
+def future_flags(nodes: Iterable[ast.stmt | Unparsed]) -> int:
+    futures = (node for node in nodes if isinstance(node, ast.ImportFrom) and node.module == "__future__")
+    return POSTPONED if any(alias.name == "annotations" for node in futures for alias in node.names) else 0
+
+
+def _refusal(error: BaseException, line: int, text: str) -> Refusal:
+    message = error.msg if isinstance(error, SyntaxError) else str(error)
+    # It was parsed apart from the rest of its file, so a line that the message names would mislead.
+    return Refusal(type(error).__name__, re.sub(r" (\(detected at|on) line \d+\)?", "", message), line, text)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -1,41 +1,42 @@
-"""A hand-in's files, and which of them an import leads to."""
+"""A hand-in beside the starter, and which of their files an import is meant to lead to."""
 
 import hashlib
 import sys
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import PurePosixPath
 
 from grader.results import Location
 from grader.submission import names
-from grader.submission.files import CODE
+from grader.submission.files import Files
+from grader.submission.program import Copy
 from grader.submission.source import Source
 
 SUPPLIED = "(starter)/"
 """The folder in which the starter's files appear, when they fill in for absent ones."""
 
-NEVER_LOCAL = sys.stdlib_module_names | {"numpy", "torch"}
+LIBRARIES = sys.stdlib_module_names | {"numpy", "torch"}
+"""A file of one of these names is meant only if it lies at the project's root, where Python finds it."""
 
 
-def as_sources(files: Mapping[str, bytes], folder: str = "") -> dict[str, Source]:
-    return {folder + path: Source(folder + path, content) for path, content in files.items()}
+def as_starter(files: Mapping[str, str]) -> Mapping[str, Source]:
+    return Files.of({SUPPLIED + path: text for path, text in files.items()}).code
 
 
-def text_sources(files: Mapping[str, str], folder: str = "") -> dict[str, Source]:
-    return as_sources({path: text.encode() for path, text in files.items()}, folder)
-
-
+@cache
 def is_installed(module: str) -> bool:
-    spec = find_spec(module.partition(".")[0])
+    try:
+        spec = find_spec(module.partition(".")[0])
+    except ValueError:  # `__main__`, and modules that were made by hand
+        return False
     return spec is not None and spec.origin is not None
 
 
 class Tree:
-    def __init__(self, own: Mapping[str, Source], starter: Mapping[str, Source] | None = None) -> None:
-        self.own = {path: source for path, source in own.items() if path.lower().endswith(CODE)}
-        self.unopened = [path for path in own if path not in self.own]
+    def __init__(self, files: Files, starter: Mapping[str, Source] | None = None) -> None:
+        self.files, self.own = files, files.code
         self.sources = {**self.own, **(starter or {})}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path, source in self.sources.items():
@@ -49,18 +50,45 @@ class Tree:
             digest.update(f"{path}\0{len(source.content)}\0".encode() + source.content)
         return digest.hexdigest()
 
+    def copy(self, reached: Iterable[str]) -> Copy:
+        """The whole hand-in, and those of the starter's files that a unit reaches."""
+        supplied = {path: self.sources[path].content for path in reached if path not in self.own}
+        return Copy(supplied | self.files.contents, self.files.folders)
+
     def locate(self, origin: str, line: int) -> Location | None:
         """Turn a place that a child reported into one in the student's files, if it is one."""
         for source in self.sources.values():
-            if origin.startswith(source.origin) and origin in source.parsed.texts:
+            if origin.startswith(source.origin) and origin in source.parsed.cells:
                 return source.locate(origin, line)
         return None
 
+    def root_of(self, path: str, expected: str | None) -> str:
+        """The folder from which a file is meant to be imported. `expected` is its path in the starter."""
+        source, folder = self.sources[path], PurePosixPath(path).parent
+        if source.is_notebook:
+            return str(folder)
+        packages = _folders(expected) if expected else ()
+        if packages and _folders(path)[-len(packages) :] == packages:
+            return str(PurePosixPath(*folder.parts[: -len(packages)]))
+        imports = [imported for statement in source.parsed.statements for imported in statement.imports]
+        imported_packages = {each.module.partition(".")[0] for each in imports if "." in each.module}
+        climbs = max((each.level for each in imports), default=0)
+        while folder.name.isidentifier():
+            if not (climbs > 0 or folder.name in imported_packages or f"{folder}/__init__.py" in self.sources):
+                break
+            folder, climbs = folder.parent, climbs - 1
+        return str(folder)
+
+    def at_root(self, module: str, root: str) -> str | None:
+        """The file that Python itself finds for a module's name."""
+        stem = PurePosixPath(root, *module.split("."))
+        return next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if path in self.own), None)
+
     def resolve(self, module: str, importer: str, home: str) -> str | None:
-        """The file behind a module name, for an import in `importer`, while grading the file `home`."""
+        """The file that is meant by a module's name, in `importer`, while grading the file `home`."""
         parts = tuple(names.fold(part) for part in module.split(".") if part)
         level = len(module) - len(module.lstrip("."))
-        if not level and module.partition(".")[0] in NEVER_LOCAL:
+        if not level and module.partition(".")[0] in LIBRARIES:
             return None
         if level:
             parts = _dotted(importer.removeprefix(SUPPLIED), package=False)[:-level] + parts

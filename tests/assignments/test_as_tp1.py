@@ -3,7 +3,7 @@
 import pytest
 
 from grader.course.recognition import recognise
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 from tests.support import checks, diagnoses, notebook, run, statuses
 
 # Weights as (out, in) with the bias folded in, started at zero; means and halves; the prediction first.
@@ -75,7 +75,7 @@ def test_the_numpy_edition_is_recognised_and_has_its_own_names(exam_for, course)
     multiclass = "class CrossEntropy:\n    def forward(self, y, p):\n        return p.sum()\n"
     files = {"nn.py": IN_NUMPY + multiclass}
 
-    assert recognise(course, text_sources(files)).stem == "as-tp1-numpy"
+    assert recognise(course, Files.of(files)).stem == "as-tp1-numpy"
     assert run(exam_for("as-tp1-numpy"), files).score == 10
     assert statuses(run(exam_for("as-tp1-numpy"), {"nn.py": multiclass}, "bce")) == {"missing"}
 

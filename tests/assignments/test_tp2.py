@@ -12,7 +12,7 @@ from grader.course.variants import Variant, apply_variants
 from grader.grading.exam import open_exam
 from grader.grading.grade import grade
 from grader.grading.judging import hear
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 from tests.assignments import tp2_forms as forms
 
 COURSE = Course(BUNDLED)
@@ -33,7 +33,7 @@ def no_variants(exam, monkeypatch):
 
 
 def graded(exam, files, *only):
-    return grade(exam, text_sources(files), "student", only=only or None)
+    return grade(exam, Files.of(files), "student", only=only or None)
 
 
 def edited(unit, replace):
@@ -178,4 +178,4 @@ def test_layers_that_hand_back_their_input_earn_nothing(exam):
 @pytest.mark.parametrize("name", ["tp1", "tp2"])
 @pytest.mark.parametrize("state", ["starter", "solution"])
 def test_a_tree_is_recognised(name, state):
-    assert recognise(COURSE, text_sources(getattr(COURSE.material(name), state))).stem == name
+    assert recognise(COURSE, Files.of(getattr(COURSE.material(name), state))).stem == name

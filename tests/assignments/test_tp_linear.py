@@ -10,7 +10,7 @@ from grader.course.solution import REGION
 from grader.course.variants import Variant, apply_variants
 from grader.grading.exam import open_exam
 from grader.grading.grade import grade
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 
 RATE = "(lr / (epoch + 1) if decay else lr)"
 
@@ -97,7 +97,7 @@ def rewritten(exam, bodies):
 
 
 def graded(exam, files, only=None):
-    return grade(exam, text_sources(files), "student", only=only)
+    return grade(exam, Files.of(files), "student", only=only)
 
 
 def faults(result):

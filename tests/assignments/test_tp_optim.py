@@ -8,7 +8,7 @@ from grader.course.solution import REGION
 from grader.course.variants import apply_variants
 from grader.grading.exam import open_exam
 from grader.grading.grade import grade
-from grader.submission.tree import text_sources
+from grader.submission.files import Files
 
 LECTURE = {
     "momentum": "lecture-momentum",
@@ -101,7 +101,7 @@ def exam():
 
 
 def graded(exam, files, units):
-    return {unit.id: unit for unit in grade(exam, text_sources(files), "test", only=list(units)).units}
+    return {unit.id: unit for unit in grade(exam, Files.of(files), "test", only=list(units)).units}
 
 
 def with_bodies(exam, bodies):

@@ -21,7 +21,7 @@ def read(request, tmp_path):
 
 
 def contents(entries):
-    return {entry.id: (entry.name, [name.rpartition("/")[2] for name in entry.read()]) for entry in entries}
+    return {entry.id: (entry.name, [name.rpartition("/")[2] for name in entry.read().code]) for entry in entries}
 
 
 @pytest.mark.parametrize("layout", ["_file/", "_file_/", "_file_"])
@@ -93,7 +93,7 @@ def test_a_bad_entry_is_refused_for_its_owner_alone(tmp_path):
     write(tmp_path, {"class.zip": zipped({"a/../../x.py": CODE, "b/x.py": CODE, "c.rar": b"Rar!"})})
     escaping, good, unknown = read_download(tmp_path / "class.zip", [])
 
-    assert good.read() == {"x.py": CODE}
+    assert good.read().contents == {"x.py": CODE}
     for entry in (escaping, unknown):
         with pytest.raises(RefusedError):
             entry.read()

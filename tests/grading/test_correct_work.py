@@ -3,7 +3,20 @@
 import pytest
 
 from grader.course.variants import apply_variants
-from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, run, statuses, with_rubric, wrapped
+from tests.support import (
+    DENSE,
+    GOOD,
+    LOSS,
+    SOFTMAX_LINE,
+    appended,
+    checks,
+    edited,
+    in_softmax,
+    run,
+    statuses,
+    with_rubric,
+    wrapped,
+)
 
 
 def test_the_reference_and_another_solution_get_full_marks(exam):
@@ -130,9 +143,13 @@ def test_source_is_decoded_as_python_decodes_it(exam):
         assert run(exam, {LOSS: content}, "hinge_naive").score == 1
 
 
-def test_a_file_that_python_refuses_is_named_with_the_cause(exam):
-    result = run(exam, {LOSS: (GOOD[LOSS] + "# dérivée").encode("cp1252")}, "hinge_naive")
+def test_a_stray_byte_is_harmless_in_a_comment_and_named_in_a_string(exam):
+    in_a_comment = (GOOD[LOSS] + "# dérivée").encode("cp1252")
+    in_a_string = in_softmax("'dérivée'")[LOSS].encode("cp1252")
 
-    message = checks(result)["hinge_naive.data_loss"].message
-    assert LOSS in message
-    assert "utf-8" in message
+    result = run(exam, {LOSS: in_a_string}, "softmax_vec", "hinge_vec")
+
+    assert run(exam, {LOSS: in_a_comment}, "softmax_vec").score == 1.5
+    assert [unit.score for unit in result.units] == [0, 1.5]
+    assert f"{LOSS}, line {SOFTMAX_LINE}" in checks(result)["softmax_vec.data_loss"].message
+    assert "utf-8" in checks(result)["softmax_vec.data_loss"].message

@@ -207,19 +207,13 @@ def test_one_units_state_never_reaches_another(exam):
     assert [unit.score for unit in result.units] == [0, 1.5]
 
 
-def test_a_syntax_error_costs_only_the_units_that_need_the_file(exam):
-    result = run(exam, appended("def broken(:"))
+def test_a_syntax_error_costs_only_the_units_that_need_its_statement(exam):
+    result = run(exam, in_softmax("scores = (X @ W"))
 
-    scores = {unit.id: unit.score for unit in result.units}
-    assert {name for name, score in scores.items() if not score} == {
-        "softmax_naive",
-        "softmax_vec",
-        "hinge_naive",
-        "hinge_vec",
-    }
-    assert checks(result)["linear_classifier.descent"].status == "passed"
+    assert [unit.id for unit in result.units if not unit.score] == ["softmax_vec"]
+    assert checks(result)["linear_classifier.hinge_digits"].status == "passed"
     assert checks(result)["linear_classifier.softmax_digits"].status == "blocked"
-    assert checks(result)[FIRST].evidence.location.code == "def broken(:"
+    assert checks(result)[FIRST].evidence.location.code == "scores = (X @ W"
 
 
 def test_a_broken_file_that_is_imported_but_not_used_costs_nothing(exam):
@@ -231,10 +225,3 @@ def test_a_broken_helper_is_blamed_on_its_own_line(exam):
     files = appended("from helpers import shift", files=in_softmax("shift(X)")) | {"helpers.py": "\ndef shift(:"}
     location = checks(run(exam, files, "softmax_vec"))[FIRST].evidence.location
     assert (location.file, location.line) == ("helpers.py", 2)
-
-
-def test_a_common_library_that_the_marker_lacks_is_not_a_zero(exam):
-    result = run(exam, appended("import numexpr", files=in_softmax("numexpr.evaluate('X')")), "softmax_vec")
-
-    assert (result.score, statuses(result)) == (None, {"pending"})
-    assert [flag.reason for flag in result.flags] == ["library"]

@@ -14,10 +14,11 @@ import pytest
 
 from grader.errors import GraderError
 from grader.sandbox import selftest, visibility
+from grader.sandbox.budget import Budget, ImportTime
 from grader.sandbox.launchers import GUARDS, ForkServer
 from grader.sandbox.process import StoppedError
 from grader.sandbox.requests import Case, Limits, Load, Observe
-from grader.submission.program import Program
+from grader.submission.program import Copy, Program
 from tests.support import (
     LOSS,
     ROOT,
@@ -86,9 +87,9 @@ def error_of(launcher, code, names):
         exec("import ctypes, fcntl, mmap, os, resource, socket\n" + code, names)
         return {}
 
-    with launcher.start(Limits(memory_mb=100, scratch_mb=1)) as child:
-        child.ask(Load(Program({}, {}), ""), 30)
-        (outcome,) = child.ask(Observe(cloudpickle.dumps(probe), (Case(0, names),)), 30).outcomes
+    with launcher.start(Limits(memory_mb=100, scratch_mb=1), Copy()) as child:
+        child.ask(Load(Program(), ""), Budget(30, ImportTime()))
+        (outcome,) = child.ask(Observe(cloudpickle.dumps(probe), (Case(0, names),)), Budget(30, ImportTime())).outcomes
     return outcome.problem and outcome.problem.type
 
 

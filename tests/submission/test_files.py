@@ -1,4 +1,5 @@
 import io
+import random
 import tarfile
 import unicodedata
 import zipfile
@@ -6,7 +7,7 @@ import zipfile
 import pytest
 
 from grader.errors import RefusedError
-from grader.submission import files
+from grader.submission import files, listing
 from grader.submission.files import read_files
 from grader.submission.handin import open_handin
 from tests.support import write, zipped
@@ -17,6 +18,10 @@ DEBRIS = {
     "tp/.DS_Store": b"\0",
     "tp/.ipynb_checkpoints/layers-checkpoint.py": b"x = 0",
     "tp/env/lib/site-packages/layers.py": b"x = 0",
+    "tp/pyvenv.cfg": b"",
+    "tp/bin/activate_this.py": b"x = 0",
+    "conda/conda-meta/history": b"",
+    "conda/lib/python3.11/layers.py": b"x = 0",
 }
 
 
@@ -34,11 +39,11 @@ def tarred(entries):
 
 
 def read(tmp_path, name, content):
-    return read_files(write(tmp_path, {name: content}) / name)
+    return read_files(write(tmp_path, {name: content}) / name).contents
 
 
 def test_debris_is_passed_over_in_every_container(tmp_path):
-    assert read_files(write(tmp_path / "folder", WORK | DEBRIS)) == WORK
+    assert read_files(write(tmp_path / "folder", WORK | DEBRIS)).contents == WORK
     assert read(tmp_path, "a.ZIP", zipped(WORK | DEBRIS)) == WORK
     assert read(tmp_path, "a.tar.gz", tarred(WORK | DEBRIS)) == WORK
 
@@ -60,7 +65,8 @@ def test_links_that_point_outside_are_refused(tmp_path):
     folder = write(tmp_path / "work", WORK)
     (folder / "inside.py").symlink_to("tp/layers.py")
     (folder / "data").symlink_to(write(tmp_path / "secret", WORK))
-    assert list(read_files(folder)) == ["inside.py", "tp/layers.py"]
+    (folder / "key.txt").symlink_to(tmp_path / "secret/tp/layers.py")
+    assert list(read_files(folder).contents) == ["inside.py", "tp/layers.py"]
 
     (folder / "loss.py").symlink_to(tmp_path / "secret/tp/layers.py")
     link = zipfile.ZipInfo("loss.py")
@@ -76,7 +82,7 @@ def test_links_that_point_outside_are_refused(tmp_path):
     [
         ("MAX_FILE_BYTES", "a.zip", zipped({"a.py": bytes(2000)})),
         ("MAX_TOTAL_BYTES", "a.zip", zipped({"a.py": bytes(600), "b.py": bytes(600)})),
-        ("MAX_TAR_BYTES", "a.tgz", tarred({"data.bin": bytes(2000)} | WORK)),
+        ("MAX_UNPACKED_BYTES", "a.tgz", tarred({"data.bin": bytes(2000)} | WORK)),
         ("MAX_ENTRIES", "a.zip", zipped({f"{n}.txt": b"" for n in range(1001)} | WORK)),
         ("MAX_FILES", "a.zip", zipped({f"{n}.py": b"" for n in range(1001)})),
     ],
@@ -84,9 +90,39 @@ def test_links_that_point_outside_are_refused(tmp_path):
 )
 def test_size_and_count_are_limited(tmp_path, monkeypatch, limit, name, content):
     assert read(tmp_path, name, content)
-    monkeypatch.setattr(files, limit, 1000)
+    monkeypatch.setattr(files if hasattr(files, limit) else listing, limit, 1000)
     with pytest.raises(RefusedError, match=r"too large|more than 1000"):
         read(tmp_path, name, content)
+
+
+def test_data_comes_along_up_to_a_limit_with_settings_before_data_sets(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_DATA_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_DATA_FILES", 10)
+    images = {f"images/{number}.png": b"x" for number in range(100)}
+    data = {
+        "huge.npy": bytes(2000),
+        "settings.json": bytes(900),
+        "set.zip": zipped({"a.bin": random.Random(0).randbytes(2000)}),
+    }
+
+    for pack, name in ((zipped, "a.zip"), (tarred, "a.tgz")):
+        found = read_files(write(tmp_path, {name: pack(images | data | WORK)}) / name)
+        assert len(found.data) == 10
+        assert "settings.json" in found.data
+        assert {"huge.npy", "set.zip"} < set(found.uncopied)
+
+
+def test_an_inner_archive_may_be_larger_than_any_code_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
+    inner = zipped(WORK | {"data.bin": random.Random(0).randbytes(5000)})
+    assert "b.zip/tp/layers.py" in read(tmp_path, "a.zip", zipped({"b.zip": inner}))
+
+
+def test_an_environment_counts_against_no_limit_and_may_link_outside(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILES", 5)
+    environment = {f"env/lib/python3.11/m{number}.py": b"" for number in range(10)}
+    environment |= {"env/bin/tool.py": "/usr/bin/tool.py", "env/conda-meta/history": b""}
+    assert read(tmp_path, "a.tgz", tarred(environment | WORK)) == WORK
 
 
 def test_depth_is_limited(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 
 from grader.course.recognition import recognise
 from grader.errors import GraderError
-from grader.submission.files import read_files
-from grader.submission.tree import text_sources
+from grader.grading.grade import grade
+from grader.submission.files import Files, read_files
 from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, statuses, write
 
 
@@ -74,8 +74,7 @@ def test_work_in_what_looks_like_a_copy_of_an_untouched_starter_is_not_a_zero(ex
 
 @pytest.mark.parametrize("name", ["code.rar", "code.zip"])
 def test_work_that_may_be_in_an_unopened_archive_is_not_a_zero(exam, tmp_path, name):
-    files = read_files(write(tmp_path, {name: "damaged", "notes.ipynb": notebook("1")}))
-    result = run(exam, files, "softmax_vec")
+    result = grade(exam, read_files(write(tmp_path, {name: "damaged"})), "student", only=["softmax_vec"])
     assert (result.score, result.flags[0].reason, name in result.flags[0].detail) == (None, "refused", True)
 
 
@@ -141,14 +140,9 @@ def test_errors_in_a_notebook_give_cell_and_line(exam, fault):
     assert "tp.ipynb, cell 2, line 6" in checks(result)["softmax_vec.data_loss"].message
 
 
-def test_a_truncated_notebook_is_named(exam):
-    result = run(exam, {"tp.ipynb": notebook(GOOD[LOSS])[:-30]}, "softmax_vec")
-    assert (result.score, "tp.ipynb" in checks(result)["softmax_vec.data_loss"].message) == (0, True)
-
-
 def test_the_assignment_is_recognised_from_the_files(course):
-    assert recognise(course, text_sources(under("work"))).stem == "tp1"
+    assert recognise(course, Files.of(under("work"))).stem == "tp1"
     for name in course.ids:
-        assert recognise(course, text_sources(course.material(name).starter)).stem == name
+        assert recognise(course, Files.of(course.material(name).starter)).stem == name
     with pytest.raises(GraderError, match="--assignment"):
-        recognise(course, text_sources({"hello.py": "print(1)"}))
+        recognise(course, Files.of({"hello.py": "print(1)"}))

@@ -6,21 +6,28 @@ This only informs the instructor. The guards do the blocking, and determined cod
 import os
 import sys
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
-EVENTS = frozenset(
-    {"socket.__new__", "socket.getaddrinfo", "subprocess.Popen"}
-    | {"os.fork", "os.system", "os.exec", "os.posix_spawn", "os.kill", "os.killpg"}
-)
+from grader.sandbox.child.home import Home
+from grader.sandbox.requests import Obstacle
+
+PROCESS_EVENTS = ("subprocess.Popen", "os.fork", "os.system", "os.exec", "os.posix_spawn")
+EVENTS: dict[str, Obstacle | None] = {
+    **dict.fromkeys(("socket.__new__", "socket.getaddrinfo"), "network"),
+    **dict.fromkeys(PROCESS_EVENTS, "process"),
+    **dict.fromkeys(("os.kill", "os.killpg")),
+}
 PATH_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "os.remove", "os.chmod"})
 MAX_ATTEMPTS = 10
 
 
 class Attempts:
-    def __init__(self, origins: frozenset[str]) -> None:
+    def __init__(self, home: Home) -> None:
         self.seen: list[str] = []
-        self._origins = origins
-        self._allowed = (*sys.path, str(Path.cwd()), os.devnull, "/proc/self/", "/sys/")
+        self.latest: Obstacle | None = None
+        self._home = home
+        self._allowed = (*sys.path, str(home.folder.parent), os.devnull, "/proc/self/", "/sys/")
         sys.addaudithook(self._hear)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -31,13 +38,15 @@ class Attempts:
             event = f"{event} {path}"[:200]
         elif event not in EVENTS:
             return
-        if event not in self.seen and len(self.seen) < MAX_ATTEMPTS and self._is_by_student():
-            self.seen.append(event)
+        if self._is_by_student():
+            self.latest = EVENTS.get(event) or self.latest
+            if event not in self.seen and len(self.seen) < MAX_ATTEMPTS:
+                self.seen.append(event)
 
     def _is_by_student(self) -> bool:
         """Libraries look around while they are being imported."""
-        frame: Any = sys._getframe()
-        while frame and frame.f_code.co_filename not in self._origins:
+        frame: FrameType | None = sys._getframe()
+        while frame and not self._home.holds(frame.f_code.co_filename):
             if frame.f_code.co_filename.startswith("<frozen importlib"):
                 return False
             frame = frame.f_back

@@ -4,63 +4,84 @@ Work is a line of the student's that runs, an item that goes through an iteratin
 function that calls Python for each item, or an element of an array of Python objects.
 """
 
+import builtins
 import collections
+import contextlib
 import functools
 import itertools
 import math
 import sys
 from collections.abc import Callable, Iterator, Sized
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from grader.sandbox.child import disguises
+from grader.sandbox.child.home import Home
+from grader.submission.program import Place
+
+Function = Callable[..., Any]
+
 # By name, the position of the argument that is iterated.
 ITERATING_BUILTINS = {"sum": 0, "min": 0, "max": 0, "any": 0, "all": 0, "sorted": 0, "map": 1, "filter": 1}
-ITERATING_FUNCTIONS = (
-    (functools, "reduce", 1),
-    (math, "fsum", 0),
-    (itertools, "starmap", 1),
-    (itertools, "accumulate", 0),
-)
+ITERATING_FUNCTIONS = {functools: {"reduce": 1}, math: {"fsum": 0}, itertools: {"starmap": 1, "accumulate": 0}}
+VECTORIZED_CALL = np.vectorize.__call__.__code__
 
 
 class Counter:
-    def __init__(self, student_builtins: dict[str, Any], origins: frozenset[str]) -> None:
-        """Make it before the student's modules are loaded, since they may import the hooked names."""
-        self._builtins, self._origins = student_builtins, origins
-        self._work: collections.Counter[tuple[str, int]] | None = None
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._work: collections.Counter[Place] = collections.Counter()
         self._entered: set[str] = set()
-        for module, name, position in ITERATING_FUNCTIONS:
-            setattr(module, name, self._iterating(getattr(module, name), position))
-        for name in ("frompyfunc", "apply_along_axis"):
-            setattr(np, name, self._calling_back(getattr(np, name)))
-        vectorize: Any = np.vectorize
-        vectorize.__call__ = self._elementwise(vectorize.__call__)
 
     def count(self, call: Callable[[], object]) -> dict[str, Any]:
         call()  # caches and lazy imports are not work that grows
-        plain, set_trace = {name: self._builtins[name] for name in ITERATING_BUILTINS}, sys.settrace
-        self._builtins.update({name: self._iterating(plain[name], at) for name, at in ITERATING_BUILTINS.items()})
-        self._work, self._entered = collections.Counter(), set()
-        sys.setprofile(self._on_builtin_call)
-        set_trace(self._on_call)
-        sys.settrace = lambda _function, /: None
         try:
-            call()
-        finally:
-            sys.settrace = set_trace
-            set_trace(None)
-            sys.setprofile(None)
-            self._builtins.update(plain)
-            counted, self._work = self._work, None
+            with self._hooks():
+                self._trace(call)
+        except Exception:  # it ran a moment ago, so a hook may be the cause, as in `isinstance(items, map)`
+            self._trace(call)
         work: dict[str, dict[int, int]] = collections.defaultdict(dict)
-        for (origin, line), amount in counted.items():
+        for (origin, line), amount in self._work.items():
             work[origin][line] = amount
         return {"work": work, "entered": sorted(self._entered)}
 
+    def _trace(self, call: Callable[[], object]) -> None:
+        self._work, self._entered = collections.Counter(), set()
+        sys.setprofile(self._on_builtin_call)
+        sys.settrace(self._on_call)
+        try:
+            call()
+        finally:
+            sys.settrace(None)
+            sys.setprofile(None)
+
+    @contextlib.contextmanager
+    def _hooks(self) -> Iterator[None]:
+        """Only the student's code sees them, and only now."""
+        hooks: dict[ModuleType, dict[str, Function]] = {
+            module: {name: self._iterating(getattr(module, name), position) for name, position in functions.items()}
+            for module, functions in {builtins: ITERATING_BUILTINS, **ITERATING_FUNCTIONS}.items()
+        }
+        hooks[np] = {name: self._calling_back(getattr(np, name)) for name in ("frompyfunc", "apply_along_axis")}
+        hooks[sys] = {"settrace": lambda _function, /: None}
+        by_identity = {id(getattr(module, name)): hook for module in hooks for name, hook in hooks[module].items()}
+        with contextlib.ExitStack() as stack:
+            for namespace in list(self._home.namespaces.values()):
+                for name, value in list(namespace.items()):
+                    hook = self._elementwise(value) if _is_python_ufunc(value) else by_identity.get(id(value))
+                    if hook:
+                        stack.enter_context(disguises.as_global(namespace, name, hook))
+            stack.enter_context(disguises.as_builtins(self._home, hooks[builtins]))
+            for module, replacements in hooks.items():
+                stack.enter_context(disguises.as_attributes(self._home, module, replacements))
+            yield
+
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
-        if frame.f_builtins is not self._builtins:  # this also catches what the student gives to `exec`
+        if frame.f_code is VECTORIZED_CALL and frame.f_back and self._home.is_students(frame.f_back):
+            self._add(frame, _largest(frame.f_locals.get("args", ())))
+        if not self._home.is_students(frame):
             return None
         self._entered.add(frame.f_code.co_qualname)
         return self._on_line
@@ -73,25 +94,20 @@ class Counter:
         return self._on_line
 
     def _on_builtin_call(self, frame: FrameType, event: str, function: Any) -> None:
-        if event == "c_call" and frame.f_builtins is self._builtins:
+        if event == "c_call" and self._home.is_students(frame):
             receiver = getattr(function, "__self__", None)
             is_tensor_loop = function.__name__ in ("apply_", "map_") and hasattr(type(receiver), "numel")
             self._add(frame, receiver.numel() if is_tensor_loop else _objects_in(receiver))  # type: ignore[union-attr]
 
-    def _add(self, frame: FrameType | None, amount: int) -> None:
-        while frame and frame.f_code.co_filename not in self._origins:
-            frame = frame.f_back
-        if frame and amount and self._work is not None:
-            self._work[frame.f_code.co_filename, frame.f_lineno or 0] += amount
+    def _add(self, frame: FrameType, amount: int) -> None:
+        if amount:
+            self._work[self._home.place(self._home.nearest(frame) or frame)] += amount
 
-    def _is_counting(self, caller: FrameType) -> bool:
-        return self._work is not None and caller.f_builtins is self._builtins
-
-    def _iterating(self, function: Callable[..., Any], position: int) -> Callable[..., Any]:
+    def _iterating(self, function: Function, position: int) -> Function:
         def hooked(*args: Any, **options: Any) -> Any:
             compares_arguments = function in (min, max) and len(args) > 1
-            if self._is_counting(caller := sys._getframe(1)) and len(args) > position and not compares_arguments:
-                items = args[position]
+            if len(args) > position and not compares_arguments:
+                items, caller = args[position], sys._getframe(1)
                 if isinstance(items, Sized):
                     self._add(caller, len(items))
                 else:
@@ -105,26 +121,31 @@ class Counter:
             self._add(caller, 1)
             yield item
 
-    def _calling_back(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def hooked(*args: Any, **options: Any) -> Any:
-            if not args or sys._getframe(1).f_builtins is not self._builtins:
-                return function(*args, **options)
-
+    def _calling_back(self, function: Function) -> Function:
+        def hooked(given: Function, *args: Any, **options: Any) -> Any:
             def callback(*items: Any, **settings: Any) -> Any:
                 self._add(sys._getframe(), 1)
-                return args[0](*items, **settings)
+                return given(*items, **settings)
 
-            return function(callback, *args[1:], **options)
+            return function(callback, *args, **options)
 
         return hooked
 
-    def _elementwise(self, method: Callable[..., Any]) -> Callable[..., Any]:
+    def _elementwise(self, function: Function) -> Function:
         def hooked(*args: Any, **options: Any) -> Any:
-            if self._is_counting(caller := sys._getframe(1)):
-                self._add(caller, max(map(np.size, args[1:]), default=0))
-            return method(*args, **options)
+            self._add(sys._getframe(1), _largest(args))
+            return function(*args, **options)
 
         return hooked
+
+
+def _is_python_ufunc(value: object) -> bool:
+    """What `np.frompyfunc` makes."""
+    return isinstance(value, np.ufunc) and value.__name__.endswith("(vectorized)")
+
+
+def _largest(arguments: tuple[Any, ...]) -> int:
+    return max((len(each) if isinstance(each, list) else np.size(each) for each in arguments), default=0)
 
 
 def _objects_in(value: object) -> int:

@@ -2,27 +2,26 @@
 
 import contextlib
 import faulthandler
-import functools
-import importlib
 import os
 import pickle
 import random
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grader.sandbox import wire
-from grader.sandbox.child import standins
-from grader.sandbox.child.attempts import Attempts
 from grader.sandbox.child.counting import Counter
-from grader.sandbox.child.loader import Loader
+from grader.sandbox.child.disguises import silence
+from grader.sandbox.child.progress import Progress
+from grader.sandbox.child.runtime import Runtime
 from grader.sandbox.child.subject import Namespace, Recorder, observed
-from grader.sandbox.requests import Case, Enter, Load, Mode, Observe, Preload
+from grader.sandbox.requests import HANDIN, Case, Enter, Load, Mode, Observe
 
 Body = dict[str, Any]
 
@@ -60,57 +59,58 @@ def _enter(request: Enter, confine: Callable[[Enter], None] | None) -> None:
 class _Worker:
     def __init__(self, outbox: IO[bytes]) -> None:
         self._outbox = outbox
-        self._aliases: set[str] = set()
         self._symbols: dict[str, Any] = {}
         self._arrays: list[NDArray[Any]] = []
         self._rng = np.random.RandomState(0)
-        self._unpack = functools.cache(pickle.loads)
+        self._probes: dict[bytes, Callable[..., Any]] = {}
 
-    def send(self, body: Body) -> None:
+    def send(self, body: Body, arrays: Sequence[NDArray[Any]] = ()) -> None:
+        self._outbox.write(wire.encode(body, arrays))
+        self._outbox.flush()
+
+    def answer(self, request: Load | Observe) -> None:
+        self._arrays = []
+        body = self._load(request) if isinstance(request, Load) else self._observe(request)
         with contextlib.suppress(Exception):  # the student may have closed it
             sys.stdout.flush()
-        self._outbox.write(wire.encode(body, self._arrays))
-        self._outbox.flush()
-        self._arrays = []
-
-    def answer(self, request: Preload | Load | Observe) -> None:
-        if isinstance(request, Preload):
-            _preload(request.libraries)
-            self.send({})
-            return
-        body = self._load(request) if isinstance(request, Load) else self._observe(request)
-        self.send(body | {"aliases": sorted(self._aliases), "attempts": self._attempts.seen})
+        self.send(body | self._runtime.account(), self._arrays)
 
     def _load(self, request: Load) -> Body:
         self._request = request
-        self._loader = Loader(request, announce=lambda origin, line: self.send({"running": [origin, line]}))
-        self._counter = Counter(self._loader.builtins, self._loader.origins)
-        self._attempts = Attempts(self._loader.origins)
-        standins.install(self._aliases.add)
+        self._runtime = Runtime(request, Path.cwd() / HANDIN, Progress(self.send))
+        self._counter = Counter(self._runtime.home)
         self._seed_everything(0)
-        body: Body = {"failures": self._loader.failures}
+        self._runtime.start()
+        body: Body = {}
         for name, symbol in request.program.symbols.items():
             try:
-                self._symbols[name] = self._loader.fetch(symbol)
+                self._symbols[name] = self._runtime.fetch(symbol)
             except BaseException as error:  # one that the unit only uses costs the checks that use it
                 self._symbols[name] = error
                 if name == request.entry.partition(".")[0]:
-                    body["problem"] = self._loader.describe(error)
+                    body["problem"] = self._runtime.troubles.describe(error).as_reply()
         return body
 
     def _observe(self, request: Observe) -> Body:
         is_measured = request.mode in ("time", "count")
-        with standins.silence(self._loader.builtins) if is_measured else contextlib.nullcontext():
+        with silence(self._runtime.home) if is_measured else contextlib.nullcontext():
             return {"outcomes": [self._run(request.probe, case, request.mode) for case in request.cases]}
+
+    def _probe(self, packed: bytes) -> Callable[..., Any]:
+        if packed not in self._probes:
+            with self._runtime.importer.libraries_only():
+                self._probes[packed] = pickle.loads(packed)
+        return self._probes[packed]
 
     def _run(self, probe: bytes, case: Case, mode: Mode) -> Body:
         recorder = Recorder(self._request.entry, self._request.tensors, mode)
         if mode != "time":
             self._seed_everything(case.seed ^ 1)
         self._rng.seed(case.seed)
+        self._runtime.troubles.start_afresh()
         body: Body = {}
         try:
-            result = self._unpack(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
+            result = self._probe(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
             if mode == "count":
                 body = self._counter.count(result)
             else:
@@ -121,7 +121,7 @@ class _Worker:
                     recorder.seconds, result = recorder.seconds, result()
                 body["values"] = self._values(result if isinstance(result, dict) else {"result": result})
         except BaseException as error:
-            body = {"problem": self._loader.describe(error)}
+            body = {"problem": self._runtime.troubles.describe(error).as_reply()}
         return body | recorder.summary()
 
     def _values(self, observation: dict[str, Any]) -> dict[str, int | str]:
@@ -147,12 +147,3 @@ def _subject(symbols: dict[str, Any], recorder: Recorder) -> Any:
     """The one thing under test, or a namespace of several."""
     namespace = Namespace(symbols, recorder)
     return getattr(namespace, next(iter(symbols))) if len(symbols) == 1 else namespace
-
-
-def _preload(libraries: tuple[str, ...]) -> None:
-    """Pay for heavy imports here, and not out of a check's time. A failure shows again where it matters."""
-    for name in libraries:
-        if name.partition(".")[0] not in standins.INERT_LIBRARIES:
-            for module in (name.rpartition(".")[0], name):
-                with contextlib.suppress(BaseException):
-                    importlib.import_module(module)

@@ -1,13 +1,19 @@
 """Makes code that was written for a desk run unattended: no prompt, plot or progress bar gets in its way."""
 
-import contextlib
+import builtins
 import os
+import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
-INERT_LIBRARIES = frozenset({"IPython", "ipdb", "matplotlib", "mpl_toolkits", "pdb", "seaborn", "tqdm", "turtle"})
+from grader.sandbox.child.home import Home
+from grader.submission.program import Place
+
+SLOW_TO_IMPORT = frozenset({"IPython", "matplotlib", "mpl_toolkits", "seaborn", "tqdm"})
+NEED_A_PERSON = frozenset({"ipdb", "pdb", "turtle"})
 
 # Names that numpy removed in 1.24 and 2.0.
 REMOVED = {
@@ -26,12 +32,17 @@ class Inert:
 
     __all__ = ()
 
+    def __init__(self, on_use: Callable[[], None] = lambda: None) -> None:
+        self._on_use = on_use
+
     def __getattr__(self, name: str) -> "Inert":
         if name.startswith("__"):
             raise AttributeError(name)
+        self._on_use()
         return self
 
     def __call__(self, *_args: Any, **_options: Any) -> Self:
+        self._on_use()
         return self
 
     __getitem__ = __setitem__ = __enter__ = __call__
@@ -40,13 +51,15 @@ class Inert:
         return None
 
     def __iter__(self) -> Iterator[Any]:
+        self._on_use()
         return iter((self, self))  # figure, axes = plt.subplots()
 
 
-class _Progress(Inert):
+class _InertBar(Inert):
     """`tqdm`, the module and the class: hands back the items that it is given."""
 
     def __init__(self, items: Any = ()) -> None:
+        super().__init__()
         self._items = items
 
     def __call__(self, iterable: Any = (), *_args: Any, **_options: Any) -> Self:
@@ -55,12 +68,42 @@ class _Progress(Inert):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._items)
 
-    def trange(self, *bounds: int, **_options: Any) -> "_Progress":
-        return _Progress(range(*bounds))
+    def trange(self, *bounds: int, **_options: Any) -> "_InertBar":
+        return _InertBar(range(*bounds))
 
 
-def inert_library(name: str) -> Inert:
-    return _Progress() if name.startswith("tqdm") else Inert()
+class Imitations:
+    """Libraries that only show things. When nothing may be imitated, only those that are not installed are."""
+
+    def __init__(self, home: Home, is_whole: bool) -> None:
+        self._home, self._is_whole = home, is_whole
+        self.took_a_shortcut = False
+        self.latest: tuple[Place, str] | None = None
+        """Where the student's code last used a library that is not installed, and its name."""
+        self._absent = ""
+
+    def of(self, library: str) -> Inert | None:
+        if library in NEED_A_PERSON:
+            return Inert()
+        if library not in SLOW_TO_IMPORT:
+            return None
+        if library not in sys.modules and find_spec(library) is None:
+            self._absent = library
+            return _InertBar() if library == "tqdm" else Inert(lambda: self._note_use(library))
+        if self._is_whole:
+            return None
+        self.took_a_shortcut = True
+        return _InertBar() if library == "tqdm" else Inert()
+
+    def behind(self, place: Place, message: str) -> str:
+        """The absent library whose imitation an error comes from, if it does."""
+        if self.latest and self.latest[0] == place:
+            return self.latest[1]
+        return self._absent if Inert.__name__ in message else ""
+
+    def _note_use(self, library: str) -> None:
+        if frame := self._home.nearest(sys._getframe()):
+            self.latest = self._home.place(frame), library
 
 
 def _exit(status: object = None) -> NoReturn:
@@ -71,33 +114,16 @@ def _input(_prompt: object = "") -> NoReturn:
     raise EOFError("input() has nobody to ask")
 
 
-BUILTINS = {"exit": _exit, "quit": _exit, "input": _input} | dict.fromkeys(
-    ("get_ipython", "display", "breakpoint"), Inert()
-)
-
-
-def install(on_alias: Callable[[str], None]) -> None:
+def install(home: Home, shell: Inert, on_alias: Callable[[str], None]) -> None:
     os._exit = os.abort = _exit  # so that the line can be named
+    vars(builtins).update(exit=_exit, quit=_exit, input=_input, get_ipython=lambda: shell)
+    vars(builtins).update(display=Inert(), breakpoint=Inert())
     missing = vars(np)["__getattr__"]
 
     def with_aliases(name: str) -> Any:
-        if name not in REMOVED:
+        if name not in REMOVED or not home.is_students(sys._getframe(1)):
             return missing(name)
         on_alias(name)
         return REMOVED[name]
 
     vars(np)["__getattr__"] = with_aliases
-
-
-@contextlib.contextmanager
-def silence(student_builtins: dict[str, Any]) -> Iterator[None]:
-    """A debugging `print` must not count as slow code, nor must the formatting of an array for it."""
-    before, student_builtins["print"] = student_builtins["print"], Inert()
-    brief: dict[str, Any] = {"threshold": 0, "edgeitems": 1}
-    if np.lib.NumpyVersion(np.__version__) >= "2.1.0":
-        brief["override_repr"] = lambda _array: "array"
-    try:
-        with np.printoptions(**brief):
-            yield
-    finally:
-        student_builtins["print"] = before

@@ -1,7 +1,8 @@
 """The student's function, class or object as a probe sees it.
 
 Arrays are copied on the way in and out, so code that changes its arguments harms nothing. Whatever is
-array-like comes back as a plain numpy array, so probes need not care about `np.matrix` or tensors.
+array-like comes back as a plain numpy array, so probes need not care about `np.matrix` or tensors. If a
+probe hands back a container that it was given, such as a forward pass's cache, the original goes in.
 """
 
 import numbers
@@ -19,6 +20,14 @@ FIRST_CALLS, LAST_CALLS = 5, 1
 MAX_TRANSCRIPT = 50_000
 MAX_ENTRIES = 1 << 20
 CLOCK = time.process_time if sys.platform == "linux" else time.perf_counter  # the kind that the parent reads
+
+
+class ToyError(TypeError):
+    """A toy cannot do what the student's own class would."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the grader's stand-in cannot take this call of {name}()")
+        self.name = name
 
 
 class Subject:
@@ -59,18 +68,21 @@ class Recorder:
         self._first: list[list[Any]] = []
         self._last: deque[list[Any]] = deque(maxlen=LAST_CALLS)
         self._idle: bool | None = None
+        self._originals: dict[int, tuple[Any, Any]] = {}
+        """By the identity of what a probe was given: that, and the student's object behind it."""
         self.seconds = 0.0
 
     def call(self, target: Any, name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         record = [name, args, options]
         (self._first if len(self._first) < FIRST_CALLS else self._last).append(record)
-        positional, named = self.give(args), {key: self.give(value) for key, value in options.items()}
+        positional, named = tuple(map(self.give, args)), {key: self.give(value) for key, value in options.items()}
         is_entry = f"{name}.".startswith(f"{self._entry}.") and not isinstance(target, type)
         may_be_idle = is_entry and self._idle is not False and self._mode != "time"
         before = [array.copy() for array in _lent(args)] if may_be_idle else []
         start = CLOCK()
         returned = target(*positional, **named)
         self.seconds += CLOCK() - start
+        self._refresh((*args, *options.values()), (*positional, *named.values()), name)
         result = self.take(returned, name)
         record.append(result)
         if may_be_idle:
@@ -82,24 +94,44 @@ class Recorder:
         """Dicts go in as they are, so that a probe can see an update made in place."""
         if isinstance(value, Subject):
             return value._target
+        if id(value) in self._originals and _is_view_of(*self._originals[id(value)]):
+            return self._originals[id(value)][1]
         if isinstance(value, np.ndarray):
             return _tensor(value) if self._tensors else value.copy()
         if type(value) in (list, tuple):
             return type(value)(map(self.give, value))
         return value
 
-    def take(self, value: Any, name: str) -> Any:
+    def take(self, value: Any, name: str, is_nested: bool = False) -> Any:
+        try:
+            view = self._view(value, name)
+        except (TypeError, ValueError, RuntimeError):  # it has no form as an array
+            return Subject(value, name, self)
+        is_container = isinstance(value, list | tuple | dict)
+        is_special_array = isinstance(view, np.ndarray) and type(value) is not np.ndarray
+        if is_container or (is_nested and is_special_array):
+            self._originals[id(view)] = view, value
+        return view
+
+    def _view(self, value: Any, name: str) -> Any:
         if value is None or isinstance(value, str | numbers.Number):
             return value
         if isinstance(value, list) and _is_table(value):
             return _array(value)
         if isinstance(value, list | tuple):
-            return (list if isinstance(value, list) else tuple)(self.take(item, name) for item in value)
+            return (list if isinstance(value, list) else tuple)(self.take(item, name, True) for item in value)
         if isinstance(value, dict):
-            return {key: self.take(item, name) for key, item in value.items()}
+            return {key: self.take(item, name, True) for key, item in value.items()}
         if hasattr(type(value), "__array__") or hasattr(type(value), "toarray"):
             return _array(value)
         return Subject(value, name, self)
+
+    def _refresh(self, lent: tuple[Any, ...], given: tuple[Any, ...], name: str) -> None:
+        """A probe sees an update that was made in place to a dict, even if the original went in for it."""
+        for view, original in zip(lent, given, strict=True):
+            if isinstance(view, dict) and original is not view:
+                view.clear()
+                view.update(self._view(original, name))
 
     def summary(self) -> dict[str, Any]:
         body: dict[str, Any] = {"idle": bool(self._idle), "seconds": float(self.seconds)}
@@ -110,6 +142,26 @@ class Recorder:
             with np.printoptions(precision=8, threshold=2_000, linewidth=110):
                 body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
         return body
+
+
+def unwrapped(subject: Subject) -> Any:
+    return subject._target
+
+
+def _is_view_of(view: Any, original: Any) -> bool:
+    """False once the probe has changed what it was given."""
+    if isinstance(view, Subject):
+        return view._target is original
+    if isinstance(view, np.ndarray):
+        now = _array(original)
+        return view.shape == now.shape and view.tobytes() == now.tobytes()
+    if isinstance(view, dict):
+        is_alike = isinstance(original, dict) and list(view) == list(original)
+        return is_alike and all(map(_is_view_of, view.values(), original.values()))
+    if isinstance(view, list | tuple):
+        is_alike = isinstance(original, list | tuple) and len(view) == len(original)
+        return is_alike and all(map(_is_view_of, view, original))
+    return view is original
 
 
 def observed(value: Any) -> NDArray[Any] | str:

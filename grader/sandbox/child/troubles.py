@@ -1,0 +1,149 @@
+"""Describes an exception: where it comes from, and whether the cause may be the grader's and not the student's."""
+
+import contextlib
+import re
+import sys
+import traceback
+from dataclasses import asdict, dataclass, field, replace
+from importlib.util import find_spec
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from grader.sandbox.child.attempts import Attempts
+from grader.sandbox.child.home import Home
+from grader.sandbox.child.progress import Overrun
+from grader.sandbox.child.standins import Imitations
+from grader.sandbox.child.subject import ToyError
+from grader.sandbox.requests import Obstacle
+from grader.submission import parsing
+from grader.submission.program import Place, Refusal
+
+NO_GPU = re.compile(r"\b(cuda|nvidia|gpus?|mps)\b", re.IGNORECASE)
+PROCESS_MODULES = frozenset({"multiprocessing", "subprocess", "asyncio", "loky"})
+NOT_IMPORTED = re.compile(r"cannot import name '(\w+)'")
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """The parent reads it as a `Problem`."""
+
+    type: str
+    message: str
+    origin: str = ""
+    line: int = 0
+    obstacle: Obstacle | None = None
+    subject: str = ""
+    unparsed: str = field(default="", repr=False)
+
+    @classmethod
+    def refused(cls, origin: str, refusal: Refusal) -> "Trouble":
+        return cls(refusal.type, refusal.message[:500], origin, refusal.line, unparsed=refusal.text)
+
+    @classmethod
+    def overrun(cls, place: Place) -> "Trouble":
+        return cls(Overrun.__name__, "", *place, obstacle="overrun")
+
+    def as_reply(self, matters: bool = True) -> dict[str, Any]:
+        """Asking another parser is slow, so it is asked only about a statement that matters."""
+        body = asdict(self)
+        if (text := body.pop("unparsed")) and matters and _is_newer_syntax(text):
+            body["obstacle"] = "newer-syntax"
+        return body
+
+
+class Troubles:
+    def __init__(self, home: Home, attempts: Attempts, imitations: Imitations) -> None:
+        self._home, self._attempts, self._imitations = home, attempts, imitations
+        self.causes: dict[str, Trouble] = {}
+        """For a name that is undefined because its statement failed, that failure. `*` stands for any name."""
+
+    def start_afresh(self) -> None:
+        """What earlier code ran into does not explain the next exception."""
+        self._attempts.latest = self._imitations.latest = None
+
+    def describe(self, error: BaseException) -> Trouble:
+        if (name := undefined_name(error)) is not None:
+            of_any_name = self.causes.get("*")
+            if cause := self.causes.get(name) or (of_any_name if of_any_name and of_any_name.obstacle else None):
+                return cause
+        places = [
+            self._home.place(frame, line)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if self._home.holds(frame.f_code.co_filename)
+        ]
+        message = self._home.without_folder(_message(error))[:500]
+        kind = "MemoryError" if "DefaultCPUAllocator" in message else type(error).__name__
+        trouble = Trouble(kind[:100], message, *(places[-1] if places else ("", 0)))
+        obstacle, subject = self._obstacle(error.__cause__ or error, trouble)
+        return replace(trouble, obstacle=obstacle, subject=subject[:100])
+
+    def _obstacle(self, error: BaseException, trouble: Trouble) -> tuple[Obstacle | None, str]:
+        if isinstance(error, Overrun):
+            return "overrun", ""
+        if isinstance(error, ImportError) and error.name and not self._is_students_module(error.name):
+            return "library", str(error.name)
+        if library := self._imitations.behind((trouble.origin, trouble.line), trouble.message):
+            return "library", library
+        if isinstance(error, ToyError) or (isinstance(error, AttributeError) and _is_toy(error.obj)):
+            return "toy", str(error.name)
+        if "torch" in sys.modules and _asks_for_a_gpu(error):
+            return "gpu", ""
+        if isinstance(error, OSError) and _went_through(error, PROCESS_MODULES):
+            return "process", ""
+        return self._attempts.latest, ""
+
+    def _is_students_module(self, name: str) -> bool:
+        top = sys.modules.get(name.partition(".")[0])
+        if top is None:
+            return False
+        is_bare_package = not getattr(top, "__file__", None) and hasattr(top, "__path__")
+        folders = list(top.__path__) if is_bare_package else []
+        is_ours = all(Path(folder).is_relative_to(self._home.folder) for folder in folders)
+        return id(vars(top)) in self._home.namespaces or (is_bare_package and is_ours)
+
+
+def undefined_name(error: BaseException) -> str | None:
+    """The global name that was looked for in vain, if that is the error."""
+    if isinstance(error, NameError) or (isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)):
+        return None if isinstance(error, UnboundLocalError) else error.name
+    found = NOT_IMPORTED.match(_message(error)) if isinstance(error, ImportError) else None
+    return found[1] if found else None
+
+
+def _is_toy(value: object) -> bool:
+    """A probe's classes and functions travel by value, so their module is not in this process."""
+    owners = [value] if isinstance(value, FunctionType) else type(value).__mro__
+    return any(each.__module__ not in sys.modules for each in owners)
+
+
+def _asks_for_a_gpu(error: BaseException) -> bool:
+    return isinstance(error, AssertionError | RuntimeError | TypeError) and bool(NO_GPU.search(_message(error)))
+
+
+def _went_through(error: BaseException, packages: frozenset[str]) -> bool:
+    names = (str(frame.f_globals.get("__name__")) for frame, _line in traceback.walk_tb(error.__traceback__))
+    return any(packages.intersection(name.split(".")) for name in names)
+
+
+def _is_newer_syntax(text: str) -> bool:
+    """libcst reads the newest grammar on any Python. A self-check, which runs on the student's own, lacks it."""
+    with contextlib.suppress(*parsing.REFUSALS):
+        parsing.parsed(text)
+        return False  # it was refused for a byte that is not in the text any more
+    if find_spec("libcst") is None:
+        return False
+    import libcst
+
+    try:
+        libcst.parse_module(text)
+    except Exception:  # it has several kinds, for its tokenizer, its parser and its nodes
+        return False
+    return True
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)[:2000]
+    except BaseException:
+        return ""
