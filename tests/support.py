@@ -129,3 +129,11 @@ def system_python(*arguments, path=(ROOT,), **options):
     """The tests' own interpreter may lie in a folder that only root can read."""
     environment = {"PYTHONPATH": os.pathsep.join(map(str, [*path, sysconfig.get_path("purelib")]))}
     return subprocess.run([SYSTEM_PYTHON, "-B", *arguments], env=environment, check=True, **options)
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def needs(summary):
+    return {concern.title: concern.count for concern in summary.concerns}

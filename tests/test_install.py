@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
-from tests.support import GOOD, ROOT, in_softmax, read_json, write
+from tests.support import GOOD, ROOT, in_softmax, notebook, read_json, write
 
 pytestmark = pytest.mark.slow
 
@@ -47,3 +48,46 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
     student = environment(tmp_path / "student", "-r", tmp_path / "handout/requirements.txt")
     write(tmp_path / "handout", GOOD)
     assert "10 / 10" in call(student / "bin/python", "selfcheck.py", cwd=tmp_path / "handout").stdout
+
+
+@pytest.fixture(scope="module")
+def lowest(tmp_path_factory):
+    """The lowest version of everything that the package declares, but torch."""
+    if sys.version_info >= (3, 12):
+        pytest.skip("the lowest versions are built for the lowest Python")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    pins = [each.replace(">=", "==") for each in project["dependencies"] + project["optional-dependencies"]["science"]]
+    folder = tmp_path_factory.mktemp("lowest") / "env"
+    call(sys.executable, "-m", "venv", folder)
+    call(folder / "bin/pip", "install", *pins, ROOT)
+    return folder
+
+
+def test_the_lowest_versions_grade_a_hand_in_and_a_class(lowest, tmp_path):
+    write(tmp_path / "class/a", GOOD)
+    write(tmp_path / "class/b", GOOD | {"utils/loss.py": "", "tp.ipynb": notebook("!ls", GOOD["utils/loss.py"])})
+
+    assert "10 / 10" in call(lowest / "bin/grader", "grade", ROOT / "examples/right", cwd=tmp_path).stdout
+    call(lowest / "bin/grader", "batch", "class", cwd=tmp_path)
+    assert (tmp_path / "out/class/grades.csv").read_text("utf-8").count(",10,10,") == 2
+
+
+def test_a_handout_works_with_colabs_ipython_and_upgrades_nothing(lowest, tmp_path):
+    call(lowest / "bin/grader", "release", "tp1", "--out", "handout", cwd=tmp_path)
+    handout = write(tmp_path / "handout", GOOD)
+    cells = read_json(handout / "walkthrough.en.ipynb")["cells"]
+    first = next("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    script = f"""
+import sys, IPython
+sys.modules["imp"] = None  # as on Python 3.13
+shell = IPython.InteractiveShell.instance()
+for cell in ({first!r}, "from selfcheck import check; print(check())"):
+    shell.run_cell(cell).raise_error()
+"""
+    before = call(lowest / "bin/pip", "freeze").stdout.splitlines()
+
+    call(lowest / "bin/pip", "install", "-r", handout / "requirements.txt")
+
+    assert "ipython==7.34.0" in before
+    assert set(before) <= set(call(lowest / "bin/pip", "freeze").stdout.splitlines())
+    assert "10 / 10" in call(lowest / "bin/python", "-c", script, cwd=handout).stdout

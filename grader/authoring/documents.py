@@ -18,6 +18,14 @@ from grader.text import LANGUAGES, Language, Translator
 
 FENCE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHORTEST_WALKTHROUGH = "```python\nfrom selfcheck import check\n\ncheck()\n```"
+# Colab has IPython 7, whose autoreload takes `reload` from a module that Python 3.12 removed.
+AUTORELOAD = """import importlib
+import sys
+
+sys.modules["imp"] = importlib  # Colab
+%load_ext autoreload
+del sys.modules["imp"]
+%autoreload 2"""
 
 
 def documents(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
@@ -61,6 +69,6 @@ def _notebook(text: str, language: Language) -> str:
     )
     parts = [part.strip() for part in FENCE.split(text)]
     cells = [(v4.new_code_cell if n % 2 else v4.new_markdown_cell)(part) for n, part in enumerate(parts) if part]
-    cells.insert(bool(parts[0]), v4.new_code_cell("%load_ext autoreload\n%autoreload 2"))
+    cells.insert(bool(parts[0]), v4.new_code_cell(AUTORELOAD))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))

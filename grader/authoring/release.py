@@ -7,7 +7,8 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from grader.authoring.documents import documents
@@ -94,18 +95,28 @@ def _starter_problems(folder: Path) -> Iterator[str]:
 
 def _require_replaceable(folder: Path, archive: Path) -> None:
     """Only an earlier handout that nobody has worked in is replaced."""
-    manifest = folder / INSIDE / MANIFEST
-    released = json.loads(manifest.read_bytes())["files"] if manifest.exists() else {}
-    for path in (path for path in [folder, *folder.rglob("*")] if path.is_file()):
-        name = path.relative_to(folder)
-        is_ours = released and {INSIDE, REPORT_FOLDER, "__pycache__", ".pytest_cache"} & set(name.parts)
-        if not is_ours and released.get(name.as_posix()) != _digest(path.read_bytes()):
-            raise GraderError(f"{path} is not part of an earlier handout, and would be lost. Choose another --out.")
+    paths = (path for path in [folder, *folder.rglob("*")] if path.is_file())
+    if stranger := _first_stranger({path.relative_to(folder).as_posix(): path.read_bytes for path in paths}):
+        raise GraderError(
+            f"{folder / stranger} is not part of an earlier handout, and would be lost. Choose another --out."
+        )
     if archive.exists():
         with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(archive) as earlier:
-            if any(name.endswith(f"{INSIDE}/{MANIFEST}") for name in earlier.namelist()):
+            names = (name for name in earlier.namelist() if not name.endswith("/"))
+            if not _first_stranger({name.split("/", 1)[-1]: partial(earlier.read, name) for name in names}):
                 return
         raise GraderError(f"{archive} is not an earlier handout, and would be lost. Choose another --out.")
+
+
+def _first_stranger(files: Mapping[str, Callable[[], bytes]]) -> str | None:
+    """A file that is not as a release left it."""
+    manifest = files.get(f"{INSIDE}/{MANIFEST}")
+    released = json.loads(manifest())["files"] if manifest else {}
+    for name, read in files.items():
+        is_ours = released and {INSIDE, REPORT_FOLDER, "__pycache__", ".pytest_cache"} & set(name.split("/"))
+        if not is_ours and released.get(name) != _digest(read()):
+            return name
+    return None
 
 
 def _digest(content: bytes) -> str:

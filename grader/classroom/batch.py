@@ -1,21 +1,24 @@
 """Grades a class, and writes the files that are about all of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.classroom import changes, dashboard, exports, marks
 from grader.classroom.plan import Plan, make_plan
 from grader.classroom.records import Record, Recorder
+from grader.classroom.register import Known, Register, Version, read_register
 from grader.classroom.request import Request
 from grader.classroom.standings import Standing, standings
 from grader.course.course import Course
+from grader.errors import GraderError
 from grader.grading.exam import Exam, open_exam
 from grader.grading.workers import in_workers
-from grader.reports.files import write_whole
+from grader.reports.output import OutputFolder
 
-FEEDBACK = "moodle-feedback.zip"
-OPTIONAL_FILES = {"moodle-grades.csv", "canvas-grades.csv", "answers.html", FEEDBACK}
+INDEX, GRADES, ANSWERS = "index.html", "grades.csv", "answers.html"
+FEEDBACK, REPORTS = "moodle-feedback.zip", "reports.zip"
+OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK, REPORTS)
 
 
 @dataclass
@@ -30,42 +33,85 @@ class Summary:
 
 
 def run_batch(course: Course, request: Request, progress: Callable[[int, int], None]) -> Summary:
-    out, earlier = request.out, changes.last_run(request.out)
-    request = request.completed_by(earlier)
-    plan = make_plan(course, request, earlier.get("assignment"))
+    out, register = OutputFolder(request.out), read_register(request.out)
+    request = request.completed_by(register.options)
+    _require_inputs_apart(request)
+    plan = make_plan(course, request, register, out)
+    out.claim([INDEX, *_class_files(plan)])
+    _note_start(register, request, plan)
 
-    private = [request.download, out, *request.rosters, *filter(None, (request.rubric, plan.sheet))]
+    private = [request.download, out.path, *request.rosters, *filter(None, (request.rubric, plan.sheet))]
     records: dict[str, Record] = {}
     ran = 0
     with open_exam(plan.material, plan.rubric, language=request.language, trust=request.trust, private=private) as exam:
+        register.save(out.path)
         for job, (record, did_run) in in_workers(exam, Recorder(exam, out), plan.jobs, request.jobs):
             records[job.entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.jobs))
 
-    everyone = standings(plan.people, records, {job.entry.id: job.folder for job in plan.jobs}, plan.typed)
-    moved, concerns = list(changes.moved(earlier, everyone)), dashboard.concerns(everyone, bool(request.rosters))
+    folders = {job.entry.id: job.folder for job in plan.jobs}
+    everyone = standings(plan.people, records, folders, plan.typed, plan.holds)
+    concerns = dashboard.concerns(everyone, bool(request.rosters), plan.unused_rows)
+    moved = list(changes.moved(out.path, everyone))
     summary = Summary(everyone, ran, len(records), moved, concerns, list(plan.remarks()))
     if not (request.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
         marks.write_blank(out, plan.blank_rows, plan.rubric)
-    summary.files = [*_write_class_files(exam, plan, summary, out), plan.sheet or out / "marks.xlsx"]
-    changes.save_run(out, everyone, assignment=plan.material.id, **request.to_remember)
+    summary.files = [*_write_class_files(exam, plan, summary, out), plan.sheet or out.path / marks.BLANK]
+    changes.save_grades(out.path, everyone)
+    _note_end(register, plan, records)
+    register.save(out.path)
+    out.tidy()
     return summary
 
 
-def _write_class_files(exam: Exam, plan: Plan, summary: Summary, out: Path) -> list[Path]:
-    everyone = summary.everyone
-    files = {"grades.csv": exports.grades_csv(everyone, plan.rubric)}
-    files |= {upload.name: upload.filled(everyone, plan.rubric.total) for upload in plan.uploads}
-    if plan.rubric.manual:
-        files["answers.html"] = dashboard.render_answers(exam, everyone).encode()
-    names = list(files)
-    if from_moodle := [job for job in plan.jobs if job.entry.layout == "moodle" and job.entry.id.isdigit()]:
-        reports = [(job.entry, out / "students" / job.folder / "report.html") for job in from_moodle]
-        exports.write_feedback(out / FEEDBACK, reports)
-        names.append(FEEDBACK)
-    index = dashboard.render_index(exam, everyone, summary.concerns, moved=summary.moved, files=names)
-    for name, content in (files | {"index.html": index.encode()}).items():
-        write_whole(out / name, content)
-    for name in OPTIONAL_FILES - set(names):
-        (out / name).unlink(missing_ok=True)  # an earlier run's, which would now be wrong
-    return [out / name for name in ("index.html", *names)]
+def _require_inputs_apart(request: Request) -> None:
+    outputs = {(request.out / name).resolve() for name in (INDEX, GRADES, *OPTIONAL_FILES)}
+    for path in (request.download, *request.rosters, request.marks, request.rubric):
+        if path and path.resolve() in outputs:
+            raise GraderError(f"{path} is read by this run, which would also write it. Copy it to another name.")
+
+
+def _note_start(register: Register, request: Request, plan: Plan) -> None:
+    register.assignment, register.download = plan.material.id, str(request.download)
+    register.options = request.to_remember
+    sources = {job.entry.source for job in plan.jobs}
+    for known in register.handins.values():
+        known.source = "" if known.source in sources else known.source
+    for entry in (job.entry for job in plan.jobs):
+        known = register.handins.setdefault(entry.id, Known([]))
+        known.names, known.source = list(dict.fromkeys([*known.names, entry.name])), entry.source
+
+
+def _note_end(register: Register, plan: Plan, records: Mapping[str, Record]) -> None:
+    """The pages now show these versions, so the next marks are typed for them."""
+    for key, record in records.items():
+        register.handins[key].version = record.version
+    for person in plan.people:
+        register.people[person.id] = records[person.entry.id].version if person.entry else Version()
+
+
+def _class_files(plan: Plan) -> list[str]:
+    """Those that the class page links to."""
+    is_from_moodle = any(job.entry.can_take_moodle_feedback for job in plan.jobs)
+    answers = [ANSWERS] if plan.rubric.manual else []
+    return [GRADES, *(upload.name for upload in plan.uploads), *answers, FEEDBACK if is_from_moodle else REPORTS]
+
+
+def _write_class_files(exam: Exam, plan: Plan, summary: Summary, out: OutputFolder) -> list[Path]:
+    everyone, names = summary.everyone, _class_files(plan)
+    for name in OPTIONAL_FILES:
+        if name not in names:
+            out.discard(name)  # an earlier run's, which would now be wrong
+    out.write(GRADES, exports.grades_csv(everyone, plan.rubric))
+    for upload in plan.uploads:
+        out.write(upload.name, upload.filled(everyone, plan.rubric.total))
+    if ANSWERS in names:
+        out.write(ANSWERS, dashboard.render_answers(exam, everyone).encode())
+    if FEEDBACK in names:
+        exports.write_reports_zip(out, FEEDBACK, exports.moodle_feedback(everyone))
+    else:
+        exports.write_reports_zip(out, REPORTS, exports.by_student(everyone))
+    out.write(
+        INDEX, dashboard.render_index(exam, everyone, summary.concerns, moved=summary.moved, files=names).encode()
+    )
+    return [out.path / name for name in (INDEX, *names)]

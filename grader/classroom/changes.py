@@ -4,12 +4,12 @@ import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from grader.classroom.records import STATE
 from grader.classroom.standings import Standing, written
-from grader.reports.files import write_whole
+from grader.reports.output import write_whole
 
+LAST_RUN = f"{STATE}/run.json"
 CAUSES = {
     "handin": "the hand-in, or the file to use",
     "course": "the checks or the reference",
@@ -19,18 +19,13 @@ CAUSES = {
 }
 
 
-def last_run(out: Path) -> dict[str, Any]:
-    path = out / STATE / "run.json"
-    return json.loads(path.read_bytes()) if path.exists() else {}
-
-
-def save_run(out: Path, everyone: Sequence[Standing], **settings: Any) -> None:
+def save_grades(out: Path, everyone: Sequence[Standing]) -> None:
     grades = {each.person.id: [each.score, each.record and dataclasses.asdict(each.record.inputs)] for each in everyone}
-    write_whole(out / STATE / "run.json", json.dumps({"grades": grades, **settings}).encode())
+    write_whole(out / LAST_RUN, json.dumps({"grades": grades}).encode())
 
 
-def moved(earlier: dict[str, Any], everyone: Sequence[Standing]) -> Iterator[tuple[Standing, str]]:
-    grades = earlier.get("grades", {})
+def moved(out: Path, everyone: Sequence[Standing]) -> Iterator[tuple[Standing, str]]:
+    grades = json.loads((out / LAST_RUN).read_bytes())["grades"] if (out / LAST_RUN).exists() else {}
     for each in everyone if grades else ():
         before, inputs = grades.get(each.person.id, (None, None))
         if before != each.score:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from grader.classroom.holds import Hold
+from grader.classroom.marks import CONFIRM, Row
 from grader.classroom.standings import Standing
 from grader.grading.exam import Exam
 from grader.reports.page import environment
@@ -24,6 +26,14 @@ FLAGS = {
     "sandbox": ("Blocked attempts on the sandbox", "They were stopped. Some are innocent, such as a download."),
     "timeout": ("Timeouts", "The checks that ran out of time earned nothing."),
 }
+HOLDS = {
+    Hold.CHANGED: (
+        "Changed after it was marked",
+        f"Look again. Change the marks, or keep them by typing something new, such as the date, under `{CONFIRM}`.",
+    ),
+    Hold.RIVALS: ("A team handed in different work", f"Type yes under `{CONFIRM}`, for the one hand-in that counts."),
+    Hold.DRAFT: ("Left as a draft", f"Type yes under `{CONFIRM}` to let it count, or give an override."),
+}
 
 
 @dataclass(frozen=True)
@@ -34,17 +44,24 @@ class Concern:
 
     @property
     def count(self) -> int:
-        return len({id(each) for people, _detail in self.items for each in people})
+        return len({id(each) for people, _detail in self.items for each in people}) or len(self.items)
 
 
-def concerns(everyone: Sequence[Standing], with_roster: bool) -> list[Concern]:
+def concerns(everyone: Sequence[Standing], with_roster: bool, unused_rows: Sequence[Row] = ()) -> list[Concern]:
     handins = _handins(everyone)
     found = [
         Concern(*words, [([each], flag.detail) for each in handins for flag in _flags(each) if flag.reason == reason])
         for reason, words in FLAGS.items()
     ]
+    for hold, words in HOLDS.items():
+        found.append(Concern(*words, [([each], _row_of(each)) for each in everyone if each.hold is hold]))
+    unused: list[tuple[list[Standing], str]] = [([], f"`{row}`") for row in unused_rows]
+    advice = (
+        "Their hand-ins have left the download, or do not count. To give such a student a grade, write `member ID`."
+    )
+    found.append(Concern("Rows of the marks sheet that are not used", advice, unused))
     twins = Concern("Identical but for names and comments", "A reason to look, not a proof.", list(_twins(handins)))
-    waiting = [each for each in handins if each.status == "pending" and not _flags(each)]
+    waiting = [each for each in handins if each.status == "pending" and not (_flags(each) or each.hold)]
     groups = {
         ("Awaiting a mark", "Type the missing marks, or the days late, in the marks sheet."): waiting,
         ("Not on the roster", "They are graded, but are in no platform's sheet."): [
@@ -85,6 +102,11 @@ def _page(name: str, exam: Exam, **values: Any) -> str:
 def _handins(everyone: Sequence[Standing]) -> list[Standing]:
     """One member of each team."""
     return list({each.folder: each for each in reversed(everyone) if each.record}.values())[::-1]
+
+
+def _row_of(standing: Standing) -> str:
+    entry = standing.person.entry
+    return f"hand-in `{entry.id}`" if entry else ""
 
 
 def _flags(standing: Standing) -> tuple[Flag, ...]:

@@ -6,12 +6,13 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
-from grader.errors import GraderError
-from grader.submission.files import ARCHIVES, CODE, Files, read_parts
+from grader.classroom.register import Version
+from grader.errors import GraderError, RefusedError
+from grader.submission.files import ARCHIVES, CODE, Files, NoCodeError, read_parts
 from grader.submission.listing import clean, is_debris
 from grader.submission.names import fold
 
@@ -20,7 +21,7 @@ MOODLE = re.compile(r"(?P<name>[^_]*)(?:_(?P<id>\d+))?_assignsubmission_(?P<plug
 # What follows the name. It is a lookahead, since a name or a file may hold numbers too, and each place is tried.
 CANVAS = re.compile(
     r"(?=(?:^(?P<anonymous>(?:LATE_)?anon_[^_]+)|_(?P<id>\d+))"
-    r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>[^.].*))",
+    r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>(?!\.(?:py|ipynb|zip)$).+))",
     re.S,
 )
 PAPERWORK = (".csv", ".tsv", ".xlsx", ".ods", ".txt", ".md", ".json", ".yaml", ".html", ".ini", ".db")
@@ -40,6 +41,26 @@ class Entry:
     download: Path
     is_late: bool = False
     parts: list[tuple[str, Part]] = field(default_factory=list)
+    source: str = ""
+    """Its file or folder in the download, where no platform gives it an id."""
+
+    @property
+    def can_take_moodle_feedback(self) -> bool:
+        return self.layout == "moodle" and self.id.isdigit()
+
+    @cached_property
+    def version(self) -> Version:
+        return self.examine()[2]
+
+    def examine(self) -> tuple[Files, str | None, Version]:
+        """Its files, why it is refused if it is, and its version."""
+        try:
+            files = self.read()
+        except NoCodeError as error:
+            return Files({}), error.args[0], Version.of(error.files)
+        except RefusedError as error:
+            return Files({}), error.args[0], Version(data=str(error))
+        return files, None, Version.of(files)
 
     def read(self) -> Files:
         opened = (
@@ -156,7 +177,7 @@ def _folders(path: Path, listing: Listing, taken: set[str]) -> Iterator[Entry]:
             key = f"{stem} ({copies})"
         taken.add(key)
         named = [(inner or ("" if isinstance(part, Path) else name), part) for inner, part in parts]
-        yield Entry(key, stem, "folders", path, parts=named)
+        yield Entry(key, stem, "folders", path, parts=named, source=name)
 
 
 def _is_file(inner: str, part: Part) -> bool:

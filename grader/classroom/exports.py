@@ -1,21 +1,20 @@
 """The files that leave the grader: grades.csv, a platform's own sheet filled in, and Moodle's feedback zip."""
 
 import copy
+import html
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 
-from grader.classroom.download import Entry
 from grader.classroom.roster import Roster
 from grader.classroom.sheets import DECIMAL, identity, inert, label, write_csv
 from grader.classroom.standings import Standing, written
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.scoring import rounded
-from grader.reports.files import writing_whole
+from grader.reports.output import OutputFolder
 
 MOODLE_COMMENT = ("feedback comments", "feedback par commentaires")
 
@@ -54,7 +53,7 @@ class Upload:
         sheet = roster.sheet
         if roster.platform == "canvas":
             column = _canvas_column(roster, assignment, heading)
-            possible = (row for row in sheet.body() if "pointspossible" in label(sheet.rows[row][0]))
+            possible = (row for row in roster.preamble if sheet.cell(row, 0))
             maximum = next((sheet.number(row, column) for row in possible), None)
             return cls(roster, column, dict.fromkeys(roster.rows.values(), maximum))
         grade, most = sheet.column("grade", "note"), sheet.column("maximum grade", "note maximale")
@@ -75,13 +74,20 @@ class Upload:
             if each.person.is_listed and (row := self.roster.rows.get(identity(each.person.id))) is not None:
                 cells = sheet.rows[row]
                 cells += [""] * (len(sheet.headings) - len(cells))
-                if each.score is not None and label(cells[self.column]) != "ex":
-                    cells[self.column] = written(
-                        rounded(Fraction(str(each.score)) * (self.maxima[row] or total) / total)
-                    )
+                if each.exact is not None and label(cells[self.column]) != "ex":
+                    cells[self.column] = written(rounded(each.exact * (self.maxima[row] or total) / total))
                 if each.comment and comments is not None:
-                    cells[comments] = inert(each.comment, guard=" ")
+                    cells[comments] = inert(_as_html(each.comment), guard=" ")
+        if self.roster.platform == "canvas":
+            # Another assignment's column would undo the grades that were entered there since the export.
+            kept = [*range((sheet.column("section") or 0) + 1), self.column]
+            sheet.rows = [[cells[at] if at < len(cells) else "" for at in kept] for cells in sheet.rows[sheet.header :]]
         return sheet.as_csv()
+
+
+def _as_html(text: str) -> str:
+    """Moodle's feedback column is HTML."""
+    return "<br>".join(html.escape(text, quote=False).splitlines())
 
 
 def _is_empty(roster: Roster, column: int) -> bool:
@@ -114,8 +120,28 @@ def _canvas_column(roster: Roster, assignment: str, heading: str | None) -> int:
     return fitting[0]
 
 
-def write_feedback(path: Path, reports: Sequence[tuple[Entry, Path]]) -> None:
+def moodle_feedback(everyone: Sequence[Standing]) -> dict[str, str]:
     """The trailing underscore suits Moodle's older importer as well as the newer."""
-    with writing_whole(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for entry, report in reports:
-            archive.write(report, f"{entry.name}_{entry.id}_assignsubmission_file_/report.html")
+    return {
+        f"{entry.name}_{entry.id}_assignsubmission_file_/report.html": each.folder
+        for each in everyone
+        if (entry := each.person.own_entry) and entry.can_take_moodle_feedback
+    }
+
+
+def by_student(everyone: Sequence[Standing]) -> dict[str, str]:
+    reports: dict[str, str] = {}
+    for each in everyone:
+        name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", each.person.label)
+        while f"{name}.html" in reports:
+            name += "_"
+        if each.record:
+            reports[f"{name}.html"] = each.folder
+    return reports
+
+
+def write_reports_zip(out: OutputFolder, name: str, reports: Mapping[str, str]) -> None:
+    """`reports` gives, for each entry of the zip, the student's folder."""
+    with out.writing(name) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for entry, folder in reports.items():
+            archive.write(out.path / "students" / folder / "report.html", entry)

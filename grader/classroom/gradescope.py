@@ -15,7 +15,7 @@ from grader.grading.exam import open_exam
 from grader.grading.grade import grade
 from grader.grading.scoring import ByHand, score
 from grader.packaging import engine_files, requirements
-from grader.reports.files import write_whole, writing_whole
+from grader.reports.output import OutputFolder, write_whole
 from grader.results import CheckResult, Result, UnitResult
 from grader.submission.handin import open_handin
 from grader.text import Language
@@ -42,7 +42,7 @@ def export(material: Material, rubric: Path, language: Language | None, path: Pa
             extras={"science", *(["torch"] if material.assignment.tensors else [])}
         ).encode(),
     }
-    with writing_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with OutputFolder(path.parent).writing(path.name) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, content in files.items():
             info = zipfile.ZipInfo(name)
             info.external_attr = (0o100755 if (SCRIPTS / name).exists() else 0o100644) << 16
@@ -50,7 +50,7 @@ def export(material: Material, rubric: Path, language: Language | None, path: Pa
 
 
 def run(root: Path) -> bool:
-    """A submission that could not be graded gets no score, which Gradescope shows as an error and not as 0."""
+    """A submission that could not be graded gets no `score`, but `tests` that say why: Gradescope needs one of them."""
     private = [root / name for name in ("source", "submission", "results", "submission_metadata.json")]
     (root / "results").mkdir(exist_ok=True)
     for path in private:
@@ -58,7 +58,8 @@ def run(root: Path) -> bool:
     try:
         results = as_results(_graded(root, private))
     except GraderError as error:
-        results = {"output": str(error), "output_format": "text"}
+        test = {"name": "Not graded", "status": "failed", "output": str(error), "output_format": "text"}
+        results = {"output": str(error), "output_format": "text", "tests": [test]}
     write_whole(root / "results/results.json", json.dumps(results, indent=1).encode())
     return "score" in results
 
@@ -73,10 +74,16 @@ def _graded(root: Path, private: list[Path]) -> Result:
         result = grade(exam, open_handin(root / "submission").files, str(about["id"]))
     for flag in result.flags:
         print(f"{flag.reason}: {flag.detail}")  # only instructors see this
-    due = about["assignment"].get("due_date") or about["created_at"]
-    seconds = (datetime.fromisoformat(about["created_at"]) - datetime.fromisoformat(due)).total_seconds()
-    late = ByHand(days_late=Fraction(max(int(seconds), 0), 86400))
+    late = ByHand(days_late=days_late(about))
     return exam.translate(score(result, material.assignment, rubric, by_hand=late))
+
+
+def days_late(about: dict[str, Any]) -> Fraction:
+    """An extension shows only in a user's own due date. A team has the latest of its members'."""
+    common = about["assignment"].get("due_date") or about["created_at"]
+    own = [(user.get("assignment") or {}).get("due_date") or common for user in about.get("users", [])]
+    delay = datetime.fromisoformat(about["created_at"]) - max(map(datetime.fromisoformat, own or [common]))
+    return Fraction(max(int(delay.total_seconds()), 0), 86400)
 
 
 def _for_a_container(rubric: Rubric) -> Rubric:
@@ -86,12 +93,10 @@ def _for_a_container(rubric: Rubric) -> Rubric:
 
 
 def as_results(result: Result) -> dict[str, Any]:
-    remarks = [*(each.reason for each in result.adjustments), *result.notes]
-    if result.score is None:
-        waiting = (check.message for unit in result.units for check in unit.checks if check.score is None)
-        return {"output": "\n".join(dict.fromkeys([*waiting, *remarks])), "output_format": "text"}
+    waiting = (check.message for unit in result.units for check in unit.checks if check.score is None)
+    remarks = dict.fromkeys([*waiting, *(each.reason for each in result.adjustments), *result.notes])
     return {
-        "score": result.score,
+        **({} if result.score is None else {"score": result.score}),
         "output": "\n".join(remarks),
         "output_format": "text",
         "stdout_visibility": "hidden",
@@ -108,7 +113,7 @@ def _test(unit: UnitResult, check: CheckResult) -> dict[str, Any]:
     lines = (check.message, place.code if place else "", check.hint, check.advice)
     return {
         "name": f"{unit.title} – {check.title}",
-        "score": check.score or 0,
+        **({} if check.score is None else {"score": check.score}),
         "max_score": check.max_score,
         "status": "passed" if check.status == "passed" or check.kind == "advice" else "failed",
         "output": "\n".join(filter(None, lines)),

@@ -1,27 +1,34 @@
 """The one spreadsheet that the instructor types in. Once it has been touched, it is only ever read."""
 
-import hashlib
 import io
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
 from grader.classroom.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
-from grader.course.moments import parse_moment
+from grader.course.moments import between, parse_moment
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
 from grader.errors import GraderError
-from grader.reports.files import write_whole
+from grader.reports.output import OutputFolder
 from grader.reports.words import printable
+from grader.submission.names import fold
 
+BLANK = "marks.xlsx"
+SHEET_FORMATS = (".xlsx", ".csv", ".ods", ".xls")
+CONFIRM = "confirm hand-in"
+NOT_CONFIRMED = ("no", "non", "n", "0", "false", "faux")
 FRENCH = {
     **{"student": "étudiant", "name": "nom", "override": "note forcée", "reason": "motif"},
     **{"comment": "commentaire", "extension": "prolongation", "days_late": "jours de retard", "use": "fichier"},
+    CONFIRM: "rendu confirmé",
 }
+STUDENT = ("student", FRENCH["student"])
 
 
 @dataclass(frozen=True)
@@ -32,100 +39,153 @@ class Typed:
     override: Fraction | None = None
     reason: str = ""
     comment: str = ""
+    confirmation: str = ""
     extension: Fraction | datetime = Fraction(0)
     """A number of days, or the new deadline."""
     days_late: Fraction | None = None
     use: tuple[str, ...] = ()
 
 
-def find_marks(folder: Path, named: Path | None = None) -> Path | None:
+@dataclass(frozen=True)
+class Row:
+    """Whom a row is about: a hand-in, or one person."""
+
+    id: str
+    is_member: bool = False
+
+    def __str__(self) -> str:
+        return f"member {self.id}" if self.is_member else self.id
+
+
+@dataclass(frozen=True)
+class ClassList:
+    names: Mapping[Row, Sequence[str]]
+    """Every row that there may be, with the names that it has gone by."""
+    shared_ids: Collection[str] = ()
+    """The ids of a hand-in and of a student too, who is not alone behind it."""
+
+
+def find_marks(out: OutputFolder, named: Path | None = None) -> Path | None:
     """The instructor may have saved the sheet in another format, beside the blank one."""
-    saved = [
-        path for path in sorted(folder.glob("[mM]arks.*")) if path.suffix.lower() in (".xlsx", ".csv", ".ods", ".xls")
-    ]
-    touched = [path for path in saved if not _is_blank(path)]
-    touched = list({path.resolve(): path for path in (*touched, *filter(None, [named]))}.values())
-    if len(touched) > 1:
-        raise GraderError(f"There are two marks sheets, {touched[0]} and {touched[1]}. Keep one.")
-    return next(iter(touched), None)
+    saved = (path for path in sorted(out.path.glob("[mM]arks.*")) if path.suffix.lower() in SHEET_FORMATS)
+    theirs = [path for path in saved if not out.owns(path.name)]
+    theirs = list({path.resolve(): path for path in (*theirs, *filter(None, [named]))}.values())
+    if len(theirs) > 1:
+        theirs = [path for path in theirs if _has_anything_typed(path)] or theirs[-1:]
+    if len(theirs) > 1:
+        raise GraderError(f"There are two marks sheets, {theirs[0]} and {theirs[1]}. Keep one.")
+    return next(iter(theirs), None)
 
 
-def write_blank(folder: Path, names: Mapping[str, str], rubric: Rubric) -> None:
+def _has_anything_typed(path: Path) -> bool:
+    try:
+        sheet = read_sheet(path, STUDENT)
+        given = (sheet.column(*STUDENT), sheet.column("name", FRENCH["name"]))
+        cells = (cell for row in sheet.body() for at, cell in enumerate(sheet.rows[row]) if at not in given)
+        return any(cell.strip() for cell in cells)
+    except GraderError:
+        return True
+
+
+def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> None:
     """Call it only when `find_marks` finds none."""
     import openpyxl
     from openpyxl.utils import get_column_letter
 
     book = openpyxl.Workbook()
     page = book.worksheets[0]
-    page.append([*MARKS_COLUMNS[:2], *rubric.manual, *MARKS_COLUMNS[2:]])
+    page.append([*MARKS_COLUMNS[:2], *rubric.manual, *MARKS_COLUMNS[2:], CONFIRM])
     for row, texts in enumerate(names.items(), start=2):
         for column, text in enumerate(texts, start=1):
             cell = page.cell(row, column, printable(text))
             cell.data_type, cell.number_format = "s", "@"  # never a formula, and zeros stay
     for column, heading in enumerate(page[1], start=1):
         page.column_dimensions[get_column_letter(column)].width = (
-            28 if heading.value in ("name", "reason", "comment") else 14
+            28 if heading.value in ("name", "reason", "comment") else 16
         )
     page.freeze_panes = "C2"
     book.save(stream := io.BytesIO())
-    write_whole(folder / ".state/blank-marks", _digest(stream.getvalue()))
-    write_whole(folder / "marks.xlsx", stream.getvalue())
+    out.write(BLANK, stream.getvalue())
 
 
-def _is_blank(path: Path) -> bool:
-    written = path.parent / ".state/blank-marks"
-    return written.exists() and written.read_bytes() == _digest(path.read_bytes())
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
-
-
-def read_marks(
-    path: Path, rubric: Rubric, handins: Mapping[str, Collection[str]], people: Collection[str]
-) -> dict[str, Typed]:
-    """By a hand-in's id, or by `member(id)` for one person. `handins` gives the people behind each."""
-    sheet = read_sheet(path, ("student", FRENCH["student"]))
-    columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual)}
-    key = columns["student"] or 0
-    meanings: dict[str, list[str]] = defaultdict(list)
-    spellings = {member(each): member(each) for each in people} | {f"team {each}": each for each in handins}
-    spellings |= {each: member(each) for each in people} | {each: each for each in handins}
-    for spelling, meaning in spellings.items():
-        meanings[identity(printable(spelling))].append(meaning)
-    found: dict[str, Typed] = {}
-    rows: dict[str, int] = {}
+def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[Row, Typed]:
+    sheet = read_sheet(path, STUDENT)
+    columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual, CONFIRM)}
+    key, finder = columns["student"] or 0, _RowFinder(class_list)
+    found: dict[Row, Typed] = {}
+    rows: dict[Row, int] = {}
     for row in sheet.body():
         _require_known_columns(sheet, row, columns)
         if (typed := _row(sheet, row, columns, rubric)) == Typed():
             continue
-        text = sheet.cell(row, key)
-        matches = [spellings[text]] if text in spellings else meanings[identity(text)]
-        if len(matches) != 1:
-            raise sheet.error(row, key, f"`{text}` is not the id of one student. grades.csv lists the ids.")
-        (whose,) = matches
-        is_also_a_person = whose in people and list(handins[whose]) != [whose] and identity(text) == identity(whose)
-        if typed.override is not None and is_also_a_person:
-            problem = f"this is the id of a hand-in and of a student. Write `team {whose}` or `{member(whose)}`."
-            raise sheet.error(row, key, problem)
+        try:
+            whose = finder.find(sheet.cell(row, key), sheet.cell(row, columns["name"]), typed)
+        except ValueError as error:
+            raise sheet.error(row, key, str(error)) from error
         if (first := rows.setdefault(whose, row)) != row:
-            raise sheet.error(row, key, f"`{text}` is already on row {first + 1}.")
-        if whose not in handins and typed != Typed({}, typed.override, typed.reason, typed.comment):
-            problem = "this student has no hand-in of their own, so only an override and a comment apply."
-            raise sheet.error(row, key, problem)
+            raise sheet.error(row, key, f"`{sheet.cell(row, key)}` is already on row {first + 1}.")
         found[whose] = typed
     return found
 
 
-def member(person: str) -> str:
-    return f"member {person}"
+class _RowFinder:
+    def __init__(self, class_list: ClassList) -> None:
+        self._class = class_list
+        members = [row for row in class_list.names if row.is_member]
+        handins = [row for row in class_list.names if not row.is_member]
+        self._exact = {str(row): row for row in members} | {f"team {row.id}": row for row in handins}
+        self._exact |= {row.id: row for row in (*members, *handins)}
+        self._alike: dict[str, list[Row]] = defaultdict(list)
+        for spelling, row in self._exact.items():
+            self._alike[identity(printable(spelling))].append(row)
+        self._all_names = {_letters(name) for names in class_list.names.values() for name in names}
+
+    def find(self, text: str, name: str, typed: Typed) -> Row:
+        """Raises ValueError, with the reason."""
+        matches = [self._exact[text]] if text in self._exact else self._alike[identity(text)]
+        if len(matches) != 1:
+            raise ValueError(f"`{text}` is not the id of one student. grades.csv lists the ids.")
+        (row,) = matches
+        if not self._is_named(row, name):
+            raise ValueError(
+                f"`{text}` is the id of {self._class.names[row][-1]}, but the name beside it is {name}. "
+                "Was one column sorted without the others?"
+            )
+        if typed.override is not None and row.id in self._class.shared_ids and identity(text) == identity(row.id):
+            raise ValueError(
+                f"this is the id of a hand-in and of a student. Write `team {row.id}` or `member {row.id}`."
+            )
+        if row.is_member and typed != Typed({}, typed.override, typed.reason, typed.comment, typed.confirmation):
+            raise ValueError("this student has no hand-in of their own, so only an override and a comment apply.")
+        return row
+
+    def _is_named(self, row: Row, name: str) -> bool:
+        """A name may be shortened or turned round, and anything may describe a folder, but none may be another's."""
+        known = self._class.names[row]
+        if not label(name) or _letters(name) in map(_letters, known):
+            return True
+        if _letters(name) in self._all_names:
+            return False
+        real_names = [each for each in known if each != row.id and label(each) != "participant"]
+        return not real_names or any(word in label(each) for word in _words(name) for each in real_names)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", fold(name))
+
+
+def _letters(name: str) -> tuple[str, ...]:
+    """The same for `Le Gall, Zoé` and `zoe le gall`. Numbers keep their order, since `1.2` is not `2.1`."""
+    words = _words(name)
+    return (*sorted(word for word in words if not word.isdigit()), *(str(int(w)) for w in words if w.isdecimal()))
 
 
 def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None]) -> None:
     """A mark under a misspelt heading would otherwise be lost. With no column absent, text is just a note."""
+    is_any_absent = any(column is None for name, column in columns.items() if name != CONFIRM)
     for column in range(len(sheet.headings)):
         heading, text = sheet.cell(sheet.header, column), sheet.cell(row, column)
-        is_a_note = heading.startswith(OWN_COLUMN) or not (None in columns.values() or DECIMAL.fullmatch(text))
+        is_a_note = heading.startswith(OWN_COLUMN) or not (is_any_absent or DECIMAL.fullmatch(text))
         if text and column not in columns.values() and not is_a_note:
             fix = f"{suggestion(label(heading), columns)} Start a heading with {OWN_COLUMN} for a column of your own."
             raise sheet.error(row, column, f"this column is not known. {fix}")
@@ -140,7 +200,9 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
             )
         return value
 
-    reason, comment, use = (sheet.cell(row, columns[name]) for name in ("reason", "comment", "use"))
+    reason, comment, use, confirmation = (
+        sheet.cell(row, columns[name]) for name in ("reason", "comment", "use", CONFIRM)
+    )
     override = number("override", rubric.total)
     if override is not None and not reason:
         raise sheet.error(row, columns["override"] or 0, "an override needs a reason, in the column `reason`.")
@@ -150,6 +212,7 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
         override,
         reason,
         comment,
+        "" if label(confirmation) in NOT_CONFIRMED else confirmation,
         _extension(sheet, row, columns["extension"], rubric),
         number("days_late", Fraction(366)),
         tuple(filter(None, map(str.strip, use.split("|")))),
@@ -166,9 +229,9 @@ def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fr
     else:
         try:
             extension = parse_moment(text)
+            days = Fraction(between(deadline, extension).days)
         except ValueError as error:
             raise sheet.error(row, column, f"{error}, or give a number of days.") from error
-        days = Fraction((extension - deadline).days)
     if not 0 <= days <= 366:
         raise sheet.error(row, column or 0, f"`{text}` is before the deadline, or more than a year after it.")
     return extension

@@ -1,22 +1,28 @@
 """Reads everything that a person typed, and may refuse it, before any student code runs."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from grader.classroom import marks
+from grader.classroom import belonging, marks
 from grader.classroom.download import Entry, read_download
+from grader.classroom.enrolment import enrol, teams_of
 from grader.classroom.exports import Upload
+from grader.classroom.holds import Hold, find_holds
+from grader.classroom.lateness import days_late
+from grader.classroom.marks import Row, Typed
 from grader.classroom.records import Job, folder_names
+from grader.classroom.register import Register
 from grader.classroom.request import Request
-from grader.classroom.roster import Person, days_late, enrol, read_roster
+from grader.classroom.roster import Person, read_roster
 from grader.course.course import Course, Material
 from grader.course.recognition import choose_rubric
 from grader.course.rubric import Rubric
 from grader.errors import GraderError, RefusedError
 from grader.grading.scoring import ByHand
+from grader.reports.output import OutputFolder
 from grader.submission.files import Files
 
 SAMPLES = 7
@@ -31,14 +37,23 @@ class Plan:
     people: list[Person]
     uploads: list[Upload]
     sheet: Path | None
-    typed: dict[str, marks.Typed]
+    typed: dict[Row, Typed]
+    holds: dict[Row, Hold]
 
     @property
     def blank_rows(self) -> dict[str, str]:
         """The id and name on each row of a new marks sheet: the hand-ins, then those who have none."""
         rows = {job.entry.id: job.entry.name for job in self.jobs}
-        absent = (person for person in self.people if not person.entry)
-        return rows | {marks.member(each.id) if each.id in rows else each.id: each.name for each in absent}
+        for person in self.people:
+            if not person.entry:
+                rows[str(Row(person.id, is_member=person.id in rows))] = person.name
+        return rows
+
+    @property
+    def unused_rows(self) -> list[Row]:
+        """Typed for a hand-in that has left the download, or that does not count for its team."""
+        counting = {person.entry.id for person in self.people if person.entry}
+        return [row for row in self.typed if not row.is_member and row.id not in counting]
 
     def remarks(self) -> Iterator[str]:
         has_dates = any(each.submitted or each.late_by is not None for each in self.people)
@@ -52,36 +67,71 @@ class Plan:
                 yield f"They are scaled to be out of {float(maximum):g}."
 
 
-def make_plan(course: Course, request: Request, earlier_assignment: str | None) -> Plan:
-    project = {path.partition("/")[0] for name in course.ids for path in course.material(name).starter}
-    listed = {person.id for path in request.rosters for person in read_roster(path, with_dates=False).people}
-    entries = read_download(request.download, project, listed)
+def make_plan(course: Course, request: Request, register: Register, out: OutputFolder) -> Plan:
+    """The register learns which work each new mark was typed for. It is not saved here."""
+    entries = _entries(course, request, register)
     material, rubric = choose_rubric(course, request.assignment, request.rubric, islice(_readable(entries), SAMPLES))
-    if earlier_assignment not in (None, material.id):
-        raise GraderError(f"{request.out} holds the grades and marks of {earlier_assignment}. Choose another --out.")
+    if register.assignment not in (None, material.id):
+        raise GraderError(f"{request.out} holds the grades and marks of {register.assignment}. Choose another --out.")
+    if not request.is_same_class:
+        belonging.require_same_class(entries, request.download, register, request.out)
 
     rosters = [read_roster(path, with_dates=rubric.late is not None) for path in request.rosters]
     uploads = [Upload.plan(roster, material.id, request.column) for roster in rosters if roster.platform]
     people = enrol(rosters, entries)
-    members: dict[str, list[Person]] = {entry.id: [] for entry in entries}
-    for person in people:
-        if person.entry:
-            members[person.entry.id].append(person)
+    sheet = marks.find_marks(out, request.marks)
+    typed = marks.read_marks(sheet, rubric, _class_list(entries, people, register)) if sheet else {}
+    holds = find_holds(entries, people, typed, register)
+    return Plan(material, rubric, _jobs(entries, people, rubric, typed, holds), people, uploads, sheet, typed, holds)
 
-    sheet = marks.find_marks(request.out, request.marks)
-    behind = {key: [person.id for person in team] for key, team in members.items()}
-    typed = marks.read_marks(sheet, rubric, behind, {person.id for person in people}) if sheet else {}
-    folders, jobs = folder_names(entries), []
-    for entry in entries:
-        row = typed.get(entry.id, marks.Typed())
-        late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None, row)
-        jobs.append(
-            Job(entry, folders[entry.id], ByHand(row.marks, late, row.override, row.reason, row.comment), row.use)
-        )
-    return Plan(material, rubric, jobs, people, uploads, sheet, typed)
+
+def _entries(course: Course, request: Request, register: Register) -> list[Entry]:
+    project = {path.partition("/")[0] for name in course.ids for path in course.material(name).starter}
+    rosters = [read_roster(path, with_dates=False) for path in request.rosters]
+    not_students = {key for roster in rosters for key in roster.test_students}
+    listed = {person.id for roster in rosters for person in roster.people}
+    entries = read_download(request.download, project, listed | not_students)
+    belonging.keep_ids(entries, register)
+    return [entry for entry in entries if not (entry.layout == "canvas" and entry.id in not_students)] or entries
 
 
 def _readable(entries: Sequence[Entry]) -> Iterator[Files]:
     for entry in entries:
         with contextlib.suppress(RefusedError):
             yield entry.read()
+
+
+def _class_list(entries: Sequence[Entry], people: Sequence[Person], register: Register) -> marks.ClassList:
+    names = {Row(key): [*known.names] for key, known in register.handins.items()}
+    for entry in entries:
+        names.setdefault(Row(entry.id), []).append(entry.name)
+    in_company = {each.id for team in teams_of(people) if len(team) > 1 for each in team}
+    sharing = set()
+    for person in people:
+        names[Row(person.id, is_member=True)] = [person.name]
+        if person.own_entry:
+            names[Row(person.own_entry.id)] += filter(None, (person.name, person.team))
+        is_alone_behind_their_id = person.own_entry and person.own_entry.id == person.id and person.id not in in_company
+        if not is_alone_behind_their_id:
+            sharing.add(person.id)
+    return marks.ClassList(names, sharing & {entry.id for entry in entries})
+
+
+def _jobs(
+    entries: Sequence[Entry],
+    people: Sequence[Person],
+    rubric: Rubric,
+    typed: Mapping[Row, Typed],
+    holds: Mapping[Row, Hold],
+) -> list[Job]:
+    members: dict[str, list[Person]] = {entry.id: [] for entry in entries}
+    for person in people:
+        if person.entry:
+            members[person.entry.id].append(person)
+    folders, jobs = folder_names(entries), []
+    for entry in entries:
+        row, hold = typed.get(Row(entry.id), Typed()), holds.get(Row(entry.id))
+        late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None, row)
+        by_hand = ByHand(row.marks, late, row.override, row.reason, row.comment, hold.value if hold else "")
+        jobs.append(Job(entry, folders[entry.id], by_hand, row.use))
+    return jobs

@@ -7,18 +7,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from grader.classroom.download import Entry
 from grader.classroom.reading import likeness, written_answers
+from grader.classroom.register import Version
 from grader.errors import RefusedError
 from grader.grading.exam import Exam
 from grader.grading.grade import grade, ungraded
-from grader.grading.scoring import ByHand, score, verdicts_of
+from grader.grading.scoring import ByHand, score_exactly, verdicts_of
 from grader.packaging import engine_files
-from grader.reports.files import read_result, write_reports, write_result, write_whole
+from grader.reports.files import REPORT_FILES, as_json, read_result, write_reports
+from grader.reports.output import OutputFolder, write_whole
 from grader.results import Flag, Result, Status
 from grader.submission.files import Files
 from grader.text import _
@@ -60,7 +64,8 @@ class Record:
     """What the class's pages need of one hand-in. It is small, since all are held at once."""
 
     inputs: Inputs
-    score: float | None
+    version: Version
+    exact: Annotated[Fraction, PlainValidator(lambda text: Fraction(text)), PlainSerializer(str)] | None
     units: dict[str, float | None]
     faults: dict[str, Status]
     """The checks that did not pass."""
@@ -96,7 +101,7 @@ def _contents(folders: Iterable[Path]) -> list[bytes]:
 
 
 class Recorder:
-    def __init__(self, exam: Exam, out: Path) -> None:
+    def __init__(self, exam: Exam, out: OutputFolder) -> None:
         self._exam, self._out = exam, out
         rubric, material = exam.rubric, exam.material
         shared = [path for path in material.folder.parent.iterdir() if path.name not in material.course.ids]
@@ -117,28 +122,24 @@ class Recorder:
 
     def __call__(self, job: Job) -> tuple[Record, bool]:
         """The record, and whether student code had to run. It is written last, so a killed run can resume."""
-        reports, state = self._out / "students" / job.folder, self._out / STATE / "students" / job.folder
-        files = Files({})
-        try:
-            files, refusal = job.entry.read(), None
-        except RefusedError as error:
-            refusal = error.args[0]
-        contents = {name: hashlib.sha256(content).digest() for name, content in files.contents.items()}
-        handin = digest(contents, files.folders, files.uncopied, files.unopened, refusal, job.use)
+        reports, state = f"students/{job.folder}/", self._out.path / STATE / "students" / job.folder
+        files, refusal, version = job.entry.examine()
+        handin = digest(version, files.folders, refusal, job.use)
         inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
         old = self._reusable(state, inputs)
-        if old and old.inputs == inputs and all((reports / name).exists() for name in ("report.html", "result.json")):
+        if old and old.inputs == inputs and all((self._out.path / reports / name).exists() for name in REPORT_FILES):
             return old, False
         (state / "record.json").unlink(missing_ok=True)
         if old:
             verdicts = read_result(state / "verdicts.json")
         else:
             verdicts = self._grade(job, files, refusal)
-            write_result(verdicts, state / "verdicts.json")
+            write_whole(state / "verdicts.json", as_json(verdicts))
         exam = self._exam
-        result = exam.translate(score(verdicts, exam.material.assignment, exam.rubric, by_hand=job.by_hand))
-        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.entry.name), reports)
-        record = self._record(inputs, result, written_answers(files, exam.rubric))
+        result, exact = score_exactly(verdicts, exam.material.assignment, exam.rubric, None, job.by_hand)
+        result = exam.translate(result)
+        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.entry.name), self._out, reports)
+        record = self._record(inputs, version, result, exact, written_answers(files, exam.rubric))
         write_whole(state / "record.json", RECORD.dump_json(record))
         return record, not old and refusal is None
 
@@ -169,12 +170,15 @@ class Recorder:
             return ungraded(exam, student, "not_graded", Flag("fault", exam.material.course.blame(error)), message)
         return ungraded(exam, student, "pending", Flag("refused", refusal), refusal)
 
-    def _record(self, inputs: Inputs, result: Result, answers: dict[str, str]) -> Record:
+    def _record(
+        self, inputs: Inputs, version: Version, result: Result, exact: Fraction | None, answers: dict[str, str]
+    ) -> Record:
         failed = {name: each for name, each in verdicts_of(result).items() if each.status != "passed"}
         mistakes = {each.diagnosis: each.hint for each in failed.values() if each.diagnosis}
         return Record(
             inputs,
-            result.score,
+            version,
+            exact,
             {unit.id: unit.score for unit in result.units},
             {name: each.status for name, each in failed.items()},
             mistakes,

@@ -21,6 +21,8 @@ class Request:
     language: Language | None = None
     jobs: int = 1
     trust: bool = False
+    is_same_class: bool = False
+    """The instructor says that the download is of the output folder's class."""
 
     @property
     def to_remember(self) -> dict[str, Any]:

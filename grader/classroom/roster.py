@@ -1,19 +1,15 @@
 """Who is in the class: a Moodle worksheet, a Canvas gradebook, or any table with an id."""
 
+import contextlib
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
 from grader.classroom.download import Entry
-from grader.classroom.marks import Typed
 from grader.classroom.sheets import Sheet, identity, label, read_sheet
 from grader.course.moments import parse_moment
-from grader.errors import GraderError
 from grader.submission.names import fold
 
 MOODLE_ID = ("identifier", "identifiant")
@@ -35,6 +31,9 @@ TEAM = ("team", "équipe", "group name", "binôme")
 NO_TEAM = {"", "0", "na", "nd", "so", "none", "no", "non", "solo", "alone", "seul", "seule", "aucun", "aucune"}
 NO_TEAM |= {"individual", "individuel"}
 SUBMITTED = ("last modified (submission)", "dernière modification (travail remis)", "submitted", "remis")
+DUE = ("due date", "date limite")
+STATUS = ("status", "statut")
+EXTENSION = re.compile(r"(?:extension|prolongation)[^:]*: ?(.*?\d:\d\d(?: ?[ap]m)?)")
 LATENESS = re.compile(r"^(.*) late$|^en retard de (.*)|^(.*) en retard$")
 SECONDS = {"y": 365 * 86400, "an": 365 * 86400, "d": 86400, "j": 86400, "h": 3600, "m": 60, "s": 1}
 
@@ -48,7 +47,14 @@ class Person:
     late_by: timedelta | None = None
     """As Moodle worked it out, extensions included."""
     submitted: datetime | None = None
+    due: datetime | None = None
+    """Their own due date, where the roster gives one."""
+    is_draft: bool = False
+    is_from_moodle: bool = False
+    own_entry: Entry | None = None
+    """What they, or their group, uploaded."""
     entry: Entry | None = None
+    """What counts for them, which may be a teammate's."""
     is_listed: bool = True
     """False for someone who is known only by a hand-in."""
 
@@ -61,34 +67,49 @@ class Person:
 class Roster:
     sheet: Sheet
     platform: Literal["moodle", "canvas"] | None
-    rows: dict[str, int]
+    rows: dict[str, int] = field(default_factory=dict)
     """Each person's row, by `identity`."""
-    people: list[Person]
+    people: list[Person] = field(default_factory=list)
+    preamble: list[int] = field(default_factory=list)
+    """Canvas's rows above the students: the posting policy, in any wording, and the points possible."""
+    test_students: list[str] = field(default_factory=list)
 
 
 def read_roster(path: Path, with_dates: bool) -> Roster:
     sheet = read_sheet(path, ID)
     key = sheet.column(*ID)
     assert key is not None
-    body = [row for row in sheet.body() if not _is_canvas_preamble(sheet.rows[row])]
-    is_moodle = any(fold(sheet.cell(row, key)).startswith("participant") for row in body) and key == sheet.column(
-        *MOODLE_ID
-    )
-    is_canvas = sheet.column("section") is not None and label(sheet.headings[0]) in ("student", "lastname")
-    roster = Roster(sheet, "moodle" if is_moodle else "canvas" if is_canvas else None, {}, [])
+    roster, body = Roster(sheet, _platform(sheet, key)), list(sheet.body())
+    while roster.platform == "canvas" and body and not sheet.cell(body[0], key):
+        roster.preamble.append(body.pop(0))
     for row in body:
-        person = _person(sheet, row, key, is_moodle, with_dates)
+        person = _person(sheet, row, key, roster.platform == "moodle", with_dates)
+        if roster.platform == "canvas" and _is_test_student(sheet, row):
+            roster.test_students.append(person.id)
+            continue
         if (first := roster.rows.setdefault(identity(person.id), row)) != row:
             raise sheet.error(row, key, f"`{person.id}` is already on row {first + 1}.")
         roster.people.append(person)
     if any(person.late_by for person in roster.people):  # Moodle keeps a due date, and knows its exceptions
         for person in roster.people:
-            person.late_by = person.late_by or timedelta()
+            if person.submitted and person.late_by is None and not person.due:
+                person.late_by = timedelta()
     return roster
 
 
-def _is_canvas_preamble(cells: list[str]) -> bool:
-    return "pointspossible" in label(cells[0]) or {label(cell) for cell in cells} <= {"", "muted", "manualposting"}
+def _platform(sheet: Sheet, key: int) -> Literal["moodle", "canvas"] | None:
+    has_participants = any(fold(sheet.cell(row, key)).startswith("participant") for row in sheet.body())
+    if has_participants and key == sheet.column(*MOODLE_ID):
+        return "moodle"
+    is_canvas = sheet.column("section") is not None and label(sheet.headings[0]) in ("student", "lastname")
+    return "canvas" if is_canvas else None
+
+
+def _is_test_student(sheet: Sheet, row: int) -> bool:
+    """Canvas lists the account behind its "Student View"."""
+    name = " ".join(sheet.cell(row, sheet.column(each)) for each in ("student", "last name", "first name"))
+    is_so_named = sorted(re.findall(r"\w+", fold(name))) in (["student", "test"], ["etudiant", "test"])
+    return is_so_named and not sheet.cell(row, sheet.column("sis user id"))
 
 
 def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool) -> Person:
@@ -104,87 +125,38 @@ def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool)
         typed, name, cell(*TEAM, *(("group", "groupe") if is_moodle else ())), [*filter(None, map(cell, OTHER_IDS))]
     )
     person.team = "" if label(person.team) in NO_TEAM else person.team
+    status = " ".join(fold(cell(*STATUS)).split())
+    person.is_from_moodle, person.is_draft = is_moodle, is_moodle and status.startswith(("draft", "brouillon"))
     if with_dates:
-        person.late_by = _lateness(sheet, row)
-        if label(moment := cell(*SUBMITTED)):
-            try:
-                person.submitted = parse_moment(moment)
-            except ValueError as error:
-                if person.late_by is None:
-                    raise sheet.error(row, sheet.column(*SUBMITTED) or 0, f"{error}.") from error
+        person.late_by = _lateness(sheet, row, status)
+        person.submitted = _moment(sheet, row, SUBMITTED, is_needed=person.late_by is None)
+        person.due = _extended_to(status) or _moment(sheet, row, DUE, is_needed=person.late_by is None)
     return person
 
 
-def _lateness(sheet: Sheet, row: int) -> timedelta | None:
-    column = sheet.column("status", "statut")
-    status = " ".join(fold(sheet.cell(row, column)).split())
+def _moment(sheet: Sheet, row: int, headings: tuple[str, ...], is_needed: bool) -> datetime | None:
+    column = sheet.column(*headings)
+    if column is None or not label(sheet.cell(row, column)):
+        return None
+    try:
+        return parse_moment(sheet.cell(row, column))
+    except ValueError as error:
+        if is_needed:
+            raise sheet.error(row, column, f"{error}.") from error
+        return None
+
+
+def _extended_to(status: str) -> datetime | None:
+    with contextlib.suppress(ValueError):  # the status alone then says how late it is
+        if found := EXTENSION.search(status):
+            return parse_moment(found[1])
+    return None
+
+
+def _lateness(sheet: Sheet, row: int, status: str) -> timedelta | None:
     for found in filter(None, map(LATENESS.match, status.split(" - "))):
         spans = re.findall(r"(\d+) ?(an|[ydjhms])", found[found.lastindex or 0])
         if not spans:
-            raise sheet.error(row, column or 0, "this says that the work is late, but not by how much.")
+            raise sheet.error(row, sheet.column(*STATUS) or 0, "this says that the work is late, but not by how much.")
         return timedelta(seconds=sum(int(count) * SECONDS[unit] for count, unit in spans))
     return timedelta() if re.search("extension|prolongation", status) else None
-
-
-def enrol(rosters: Sequence[Roster], entries: Sequence[Entry]) -> list[Person]:
-    """Everyone who gets a row of grades: the rosters' people with their hand-ins, then hand-ins of nobody listed."""
-    people: dict[str, Person] = {}
-    for person in (person for roster in rosters for person in roster.people):
-        known = people.setdefault(identity(person.id), person)
-        known.team, known.submitted = known.team or person.team, known.submitted or person.submitted
-        known.late_by = person.late_by if known.late_by is None else known.late_by
-        known.other_ids = [*known.other_ids, *person.other_ids]
-    teams: dict[str, list[Person]] = defaultdict(list)
-    by_id: dict[str, list[Person]] = defaultdict(list)
-    for person in people.values():
-        teams[label(person.team)] += [person] if person.team else []
-        for key in {identity(each) for each in (person.id, *person.other_ids)}:
-            by_id[key].append(person)
-    strays = []
-    for entry in entries:
-        # A Moodle group's number looks like a participant's, so the group's name is tried first.
-        owners = teams.get(label(entry.name)) or list(_owners(entry, people, by_id))
-        for person in owners:
-            if person.entry:
-                raise GraderError(f"{person.name} has two hand-ins, `{person.entry.id}` and `{entry.id}`. Remove one.")
-            person.entry = entry
-        strays += [] if owners else [Person(entry.id, entry.name, entry=entry, is_listed=False)]
-    for members in teams.values():
-        shared = {each.entry.id: each.entry for each in members if each.entry}
-        for person in members if len(shared) == 1 else ():
-            (person.entry,) = shared.values()
-    return [*people.values(), *strays]
-
-
-def _owners(entry: Entry, people: dict[str, Person], by_id: dict[str, list[Person]]) -> Iterator[Person]:
-    if person := people.get(identity(entry.id)):
-        is_a_group = entry.layout == "moodle" and person.team and label(person.name) not in label(entry.name)
-        yield from (
-            [] if is_a_group and not label(entry.name).startswith(("participant", label(person.team))) else [person]
-        )
-    elif entry.layout == "folders":
-        # A repository is usually named `<assignment>-<login>`, and both halves may hold a dash.
-        parts = entry.id.split("-")
-        endings = (by_id.get(identity("-".join(parts[start:])), []) for start in range(len(parts)))
-        yield from next((found for found in endings if len(found) == 1), [])
-
-
-def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed) -> Fraction | None:
-    """After any extension. None if it is marked late, and nothing says by how much."""
-    handed_in = min(filter(None, (each.submitted for each in members)), default=None)
-    spans = [each.late_by for each in members if each.late_by is not None]
-    late, extension = typed.days_late, typed.extension
-    if isinstance(extension, datetime):
-        if handed_in and late is None:
-            return _days(handed_in - extension)
-        extension = _days(extension - (deadline or extension))
-    spans = spans or ([handed_in - deadline] if handed_in and deadline else [])
-    if late is None and spans:
-        late = _days(min(spans))
-    if late is None:
-        return None if entry.is_late else Fraction(0)
-    return max(late - extension, Fraction(0))
-
-
-def _days(span: timedelta) -> Fraction:
-    return Fraction(max(int(span.total_seconds()), 0), 86400)

@@ -124,6 +124,7 @@ def read_sheet(path: Path, keys: Sequence[str]) -> Sheet:
 def _readings(path: Path) -> Iterator[Sheet]:
     from bs4.dammit import UnicodeDammit
 
+    csv.field_size_limit(MAX_BYTES)  # a cell of Moodle's online text can pass the default
     content = path.read_bytes()
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])  # Excel's plain CSV is the second
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.classroom.marks import Typed, member
+from grader.classroom.holds import Hold
+from grader.classroom.marks import Row, Typed
 from grader.classroom.records import Record
 from grader.classroom.roster import Person
 from grader.grading.scoring import rounded
@@ -15,30 +16,44 @@ class Standing:
     person: Person
     record: Record | None
     folder: str
-    score: float | None
+    exact: Fraction | None
+    """The grade before any rounding."""
     comment: str
+    hold: Hold | None = None
+
+    @property
+    def score(self) -> float | None:
+        return None if self.exact is None else rounded(self.exact)
 
     @property
     def status(self) -> str:
         if self.score is not None:
             return "graded"
         if self.record is None:
-            return "no hand-in"
+            return "pending" if self.hold else "no hand-in"
         return "not graded" if "not_graded" in self.record.faults.values() else "pending"
 
 
 def standings(
-    people: Sequence[Person], records: Mapping[str, Record], folders: Mapping[str, str], typed: Mapping[str, Typed]
+    people: Sequence[Person],
+    records: Mapping[str, Record],
+    folders: Mapping[str, str],
+    typed: Mapping[Row, Typed],
+    holds: Mapping[Row, Hold],
 ) -> list[Standing]:
     """Everyone in a team gets its grade, unless they have an override of their own."""
     found = []
     for person in people:
         key = person.entry.id if person.entry else ""
-        record, own = records.get(key), typed.get(member(person.id), Typed())
-        score = rounded(own.override) if own.override is not None else record.score if record else None
-        found.append(
-            Standing(person, record, folders.get(key, ""), score, own.comment or typed.get(key, Typed()).comment)
-        )
+        own_row, record = Row(person.id, is_member=True), records.get(key)
+        own, hold = typed.get(own_row, Typed()), holds.get(own_row) or holds.get(Row(key))
+        exact = record.exact if record else None
+        if holds.get(own_row) is Hold.CHANGED:
+            exact = None
+        elif own.override is not None:
+            exact, hold = own.override, None
+        comment = "" if hold else own.comment or typed.get(Row(key), Typed()).comment
+        found.append(Standing(person, record, folders.get(key, ""), exact, comment, hold))
     return found
 
 

@@ -1,6 +1,5 @@
 """`grader batch` and `grader gradescope`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,9 @@ from grader.text import Language
     "--marks", type=options.PATH, help="The marks sheet. Default: marks.xlsx or marks.csv in the output folder."
 )
 @click.option("--column", metavar="TITLE", help="The column of the Canvas gradebook that gets the grades.")
+@click.option(
+    "--same-class", "is_same_class", is_flag=True, help="The output folder is this class's, whatever it seems."
+)
 @options.jobs_option
 @options.trust_option
 @options.course_option
@@ -29,6 +31,7 @@ from grader.text import Language
 def batch(path: Path, out: Path | None, course: Path | None, lang: Language | None, **settings: Any) -> None:
     """Grade a class: a folder of hand-ins, or a zip from Moodle or Canvas."""
     from grader.classroom.batch import run_batch
+    from grader.classroom.belonging import class_name
     from grader.classroom.console import print_batch, progress_bar
     from grader.classroom.request import Request
     from grader.course.course import find_course
@@ -36,7 +39,7 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
 
     download = path.expanduser().resolve()
     # A second download of the same class finds the marks of the first.
-    name = re.sub(r" ?\(\d+\)$", "", download.name if download.is_dir() else download.stem)
+    name = class_name(download)
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
         summary = run_batch(find_course(course), Request(download, folder, language=lang, **settings), progress)

@@ -36,17 +36,21 @@ def grade(
     from grader.course.recognition import choose_rubric
     from grader.grading.exam import open_exam
     from grader.grading.grade import grade as grade_files
-    from grader.reports.files import report_folder, write_reports
+    from grader.reports.files import REPORT_FILES, report_folder, write_reports
+    from grader.reports.output import OutputFolder
     from grader.reports.terminal import print_summary
     from grader.submission.handin import open_handin
 
     handin = open_handin(path)
     folder = report_folder(out, handin.name, away_from=handin.path)
+    output = OutputFolder(folder)
+    output.claim(REPORT_FILES)
     material, rules = choose_rubric(find_course(course), assignment, rubric, [handin.files])
     private = [handin.path, folder, *filter(None, [rubric])]
     with open_exam(material, rules, language=lang, trust=trust, private=private) as exam:
         result = grade_files(exam, handin.files, handin.name, only=units or None, use=use, verbose=verbose)
-    write_reports(result, folder)
+    write_reports(result, output)
+    output.tidy()
     print_summary(result, verbose=verbose)
     click.echo(click.format_filename(folder / "report.html"))
     if result.faulted:

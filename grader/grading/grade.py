@@ -53,7 +53,7 @@ def grade(
     notes = [*loading_notes(tree, runs, marker.findings, exam.rubric.sandbox_limits)]
     notes += dict.fromkeys(note for each in kept.values() for note in each.notes)
     flags = tuple(dict.fromkeys(_flags(marker)))
-    return _result(exam, student, only, units=tuple(units), notes=tuple(notes), flags=flags, digest=tree.digest)
+    return _result(exam, student, only, units=tuple(units), notes=tuple(notes), flags=flags, digest=files.digest)
 
 
 def ungraded(exam: Exam, student: str, status: Status, flag: Flag, message: str) -> Result:

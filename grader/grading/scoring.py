@@ -70,6 +70,8 @@ class ByHand:
     override: Fraction | None = None
     reason: str = ""
     comment: str = ""
+    held_because: str = ""
+    """Why there is no grade yet, whatever the rest says."""
 
 
 def score(
@@ -80,7 +82,13 @@ def score(
     by_hand: ByHand | None = None,
 ) -> Result:
     """`only` names the units to keep."""
-    by_hand = by_hand or ByHand()
+    return score_exactly(result, assignment, rubric, only, by_hand or ByHand())[0]
+
+
+def score_exactly(
+    result: Result, assignment: Assignment, rubric: Rubric, only: Collection[str] | None, by_hand: ByHand
+) -> tuple[Result, Fraction | None]:
+    """With the grade before it is rounded, for a platform that scales it."""
     checked = tuple(unit for unit in result.units if unit.id in assignment.units)
     scores = Scores(verdicts_of(dataclasses.replace(result, units=checked)), assignment, rubric)
     units, everything = [], []
@@ -95,15 +103,17 @@ def score(
         earned, possible = earned + by_hand.marks.get(name, 0), possible + item.points
     total, adjustments = _adjusted(earned, possible, rubric.late, by_hand)
     is_decided = by_hand.override is not None or all(unit.score is not None for unit in units)
-    return dataclasses.replace(
+    total = total if is_decided else None
+    scored = dataclasses.replace(
         result,
         units=tuple(units),
-        score=rounded(total) if is_decided and total is not None else None,
+        score=None if total is None else rounded(total),
         max_score=rounded(possible),
         earned=rounded(earned),
         adjustments=adjustments,
-        comment=by_hand.comment,
+        comment="" if by_hand.held_because else by_hand.comment,
     )
+    return scored, total
 
 
 def _manual(name: str, item: ManualItem, mark: Fraction | None) -> UnitResult:
@@ -117,6 +127,8 @@ def _adjusted(
     earned: Fraction, possible: Fraction, late: LatePolicy | None, by_hand: ByHand
 ) -> tuple[Fraction | None, tuple[Adjustment, ...]]:
     """An override is final. Otherwise each day that is begun costs a share of the maximum."""
+    if by_hand.held_because:
+        return None, (Adjustment(by_hand.held_because, None),)
     if by_hand.override is not None:
         reason = _("The instructor set the grade: {reason}", reason=by_hand.reason)
         return by_hand.override, (Adjustment(reason, rounded(by_hand.override - earned)),)

@@ -1,16 +1,16 @@
 """Writes and reads results on disk."""
 
-import contextlib
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from grader.errors import GraderError
+from grader.reports.output import OutputFolder
 from grader.reports.page import render_report
 from grader.results import Result
 
+REPORT_FILES = ("report.html", "result.json")
 _JSON = TypeAdapter(Result)
 
 
@@ -24,32 +24,17 @@ def report_folder(chosen: Path | None, name: str, away_from: Path) -> Path:
     return Path(tempfile.mkdtemp(prefix="report-"))
 
 
-def write_reports(result: Result, folder: Path) -> None:
+def write_reports(result: Result, out: OutputFolder, folder: str = "") -> None:
     """`result.json` comes last, so its presence means that the report beside it is complete."""
-    write_whole(folder / "report.html", render_report(result).encode())
-    write_result(result, folder / "result.json")
+    page, data = (folder + name for name in REPORT_FILES)
+    out.claim([data])
+    out.write(page, render_report(result).encode())
+    out.write(data, as_json(result))
 
 
-def write_result(result: Result, path: Path) -> None:
-    write_whole(path, _JSON.dump_json(result) + b"\n")
+def as_json(result: Result) -> bytes:
+    return _JSON.dump_json(result) + b"\n"
 
 
 def read_result(path: Path) -> Result:
     return _JSON.validate_json(path.read_bytes())
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    with writing_whole(path) as draft:
-        draft.write_bytes(content)
-
-
-@contextlib.contextmanager
-def writing_whole(path: Path) -> Iterator[Path]:
-    """An interrupted write leaves the old file, or none, and never half of the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.errors import GraderError
 from grader.grading.scoring import verdicts_of
 from grader.reports.files import write_reports
+from grader.reports.output import OutputFolder
 from grader.reports.page import render_report
 from grader.reports.terminal import print_summary
 from grader.reports.words import points
@@ -29,7 +30,8 @@ def main(folder: Path) -> int:
     try:
         result = handout.check(() if arguments.pack else arguments.units)
         out = arguments.out or folder / REPORT_FOLDER
-        write_reports(result, out)
+        write_reports(result, output := OutputFolder(out))
+        output.tidy()
         print_summary(result)
         print(out / "report.html")
         if arguments.pack:

@@ -3,8 +3,9 @@
 import dataclasses
 import json
 import sys
+import tempfile
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from grader.course.course import Course
@@ -12,11 +13,12 @@ from grader.errors import GraderError
 from grader.grading.exam import Exam, preload_for
 from grader.grading.grade import grade
 from grader.grading.scoring import verdicts_of
+from grader.reports.output import OutputFolder
 from grader.results import Result
 from grader.sandbox.launchers import ForkServer, Spawner
 from grader.selfcheck.recording import RecordedKey
+from grader.submission import listing
 from grader.submission.files import read_files
-from grader.submission.listing import is_debris
 from grader.text import Language, Translator, _
 
 INSIDE = ".selfcheck"
@@ -54,17 +56,12 @@ class Handout:
 
     def pack(self, checked: Result) -> Path:
         """Zip the work, leaving out what the handout brought for reading and checking."""
-        draft = self.archive.with_name(f"{self.archive.stem}-draft.zip")
-        left_out = {*self._manifest["not_work"], REPORT_FOLDER, self.archive.name, draft.name}
-        try:
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                for top in (path for path in sorted(self.folder.iterdir()) if path.name not in left_out):
-                    for path in (
-                        [] if is_debris(top.name) or (top / "pyvenv.cfg").exists() else [top, *sorted(top.rglob("*"))]
-                    ):
-                        name = path.relative_to(self.folder).as_posix()
-                        if path.is_file() and not is_debris(name):
-                            archive.write(path, name)
+        with tempfile.TemporaryDirectory() as scratch:
+            draft = Path(scratch, self.archive.name)
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+                for entry in self._work():
+                    with entry.open() as content:
+                        archive.writestr(entry.name, content.read())
             if _statuses(self.check(path=draft)) != _statuses(checked):
                 raise GraderError(
                     _(
@@ -72,9 +69,14 @@ class Handout:
                         "Is some of your code outside the folder, or in `data`?"
                     )
                 )
-            return draft.replace(self.archive)
-        finally:
-            draft.unlink(missing_ok=True)
+            OutputFolder(self.folder).write(self.archive.name, draft.read_bytes())
+        return self.archive
+
+    def _work(self) -> Iterator[listing.Entry]:
+        left_out = {*self._manifest["not_work"], REPORT_FOLDER, self.archive.name}
+        for entry in listing.folder_entries(self.folder):
+            if entry.kind == "file" and entry.name.partition("/")[0] not in left_out:
+                yield entry
 
 
 def _statuses(result: Result) -> dict[str, str]:

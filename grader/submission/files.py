@@ -1,6 +1,7 @@
 """Reads a hand-in into memory: all of its code, and as much of its data as a child is given."""
 
 import collections
+import hashlib
 import lzma
 import re
 import shutil
@@ -65,6 +66,20 @@ class Files:
     def contents(self) -> dict[str, bytes]:
         return {**{path: source.content for path, source in self.code.items()}, **self.data}
 
+    @property
+    def digest(self) -> str:
+        """Of the code alone, with its paths."""
+        digest = hashlib.sha256()
+        for path, source in sorted(self.code.items()):
+            digest.update(f"{path}\0{len(source.content)}\0".encode() + source.content)
+        return digest.hexdigest()
+
+
+class NoCodeError(RefusedError):
+    def __init__(self, label: str, files: Files) -> None:
+        super().__init__(_("`{name}` holds no Python file or notebook.", name=label))
+        self.files = files
+
 
 def is_code(name: str) -> bool:
     return name.lower().endswith(CODE)
@@ -94,7 +109,7 @@ def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]], without: 
         raise RefusedError(_("The hand-in cannot be read: {error}", error=clean(str(error)))) from error
     files = reader.files()
     if not (files.code or files.unopened or any(map(RENAMED_CODE.search, files.data))):
-        raise RefusedError(_("`{name}` holds no Python file or notebook.", name=label))
+        raise NoCodeError(label, files)
     return files
 
 

@@ -1,10 +1,9 @@
 """A hand-in beside the starter, and which of their files an import is meant to lead to."""
 
-import hashlib
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache
 from importlib.util import find_spec
 from pathlib import PurePosixPath
 
@@ -42,13 +41,6 @@ class Tree:
         for path, source in self.sources.items():
             if not source.is_notebook:
                 self._by_stem[_dotted(path)[-1]].append(path)
-
-    @cached_property
-    def digest(self) -> str:
-        digest = hashlib.sha256()
-        for path, source in sorted(self.own.items()):
-            digest.update(f"{path}\0{len(source.content)}\0".encode() + source.content)
-        return digest.hexdigest()
 
     def copy(self, reached: Iterable[str]) -> Copy:
         """The whole hand-in, and those of the starter's files that a unit reaches."""

@@ -29,12 +29,22 @@ class Evening:
     def add_to_rubric(self, text):
         self.rubric.write_text(self.rubric.read_text() + text)
 
+    def type_marks(self, text):
+        write(self.out, {"marks.csv": text})
+
+    def roster(self, text, name="roster.csv"):
+        return [write(self.folder, {name: text}) / name]
+
     def run(self, download=None, **options):
         request = Request(download or self.folder / "class", self.out, **options)
         return run_batch(Course(self.folder / "course"), request, lambda *_: None)
 
     def table(self, name="grades.csv", **options):
         return list(csv.DictReader((self.out / name).read_text("utf-8-sig").splitlines(), **options))
+
+    @property
+    def statuses(self):
+        return {row["student"]: row["status"] for row in self.table()}
 
     @property
     def grades(self):

@@ -99,7 +99,7 @@ def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
 def test_an_output_folder_keeps_to_one_assignment(evening):
     evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.right})
     evening.run()
-    state = evening.out / ".state/run.json"
+    state = evening.out / ".class.json"
     state.write_text(state.read_text().replace('"hw"', '"other"'))
 
     with pytest.raises(GraderError, match="holds the grades and marks of other"):

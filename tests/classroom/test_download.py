@@ -94,6 +94,6 @@ def test_a_bad_entry_is_refused_for_its_owner_alone(tmp_path):
     escaping, good, unknown = read_download(tmp_path / "class.zip", [])
 
     assert good.read().contents == {"x.py": CODE}
-    for entry in (escaping, unknown):
-        with pytest.raises(RefusedError):
-            entry.read()
+    assert unknown.read().unopened == ("c.rar",)
+    with pytest.raises(RefusedError):
+        escaping.read()

@@ -73,4 +73,38 @@ assert gradescope.run(pathlib.Path.cwd())
 def test_what_could_not_be_graded_has_no_score(container):
     (container / "source/course/assignments/data/digits.npz").unlink()
     assert not gradescope.run(container)
-    assert "score" not in read_json(container / "results/results.json")
+    results = read_json(container / "results/results.json")
+    assert "score" not in results
+    assert ["score" in test for test in results["tests"] if "digits" in test["name"]] == [False] * 3
+
+
+def test_with_nothing_to_grade_the_results_are_still_valid(container):
+    shutil.rmtree(container / "submission")
+    write(container / "submission", {"report.pdf": ""})
+
+    gradescope.run(container)
+
+    results = read_json(container / "results/results.json")
+    assert "score" not in results
+    assert "no Python file" in results["tests"][0]["output"]
+
+
+def test_a_students_own_due_date_counts():
+    extended = {"assignment": {"due_date": "2026-10-12T23:59:00.000000-07:00"}}
+
+    assert gradescope.days_late(ABOUT | {"users": [{"name": "A"}]}) > 0
+    assert gradescope.days_late(ABOUT | {"users": [{"name": "A"}, extended]}) == 0
+
+
+def test_on_an_old_system_the_set_up_installs_a_released_python(tmp_path):
+    log = f'#!/bin/sh\necho "${{0##*/}} $*" >> {tmp_path}/log\n'
+    programs = dict.fromkeys(("apt-get", "add-apt-repository", "python3.12", "../venv/bin/pip"), log)
+    for path in programs | {"python3": ""}:
+        write(tmp_path / "bin", {path: programs.get(path, "#!/bin/sh\nexit 1\n")})
+        (tmp_path / "bin" / path).chmod(0o755)
+    environment = {"AUTOGRADER": str(tmp_path), "PATH": f"{tmp_path}/bin:/bin"}
+
+    subprocess.run(["bash", gradescope.SCRIPTS / "setup.sh"], env=environment, check=True)
+
+    assert f"python3.12 -m venv {tmp_path}/venv" in (tmp_path / "log").read_text()
+    assert "python3.11" not in (tmp_path / "log").read_text()

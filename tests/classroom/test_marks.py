@@ -1,14 +1,16 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from fractions import Fraction
 
 import openpyxl
 import pytest
 
 from grader.classroom import marks
+from grader.classroom.marks import Row
 from grader.classroom.reading import likeness
 from grader.course.moments import parse_moment
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
+from grader.reports.output import OutputFolder
 from tests.support import GOOD, LOSS, edited, run, write
 
 RUBRIC = Rubric.model_validate(
@@ -23,7 +25,10 @@ CLEAN = "student,q1,comment\n007,1.5,Très bien\n"
 
 
 def read(path):
-    return marks.read_marks(path, RUBRIC, {"007": ["007"], "b": ["b", "mate"]}, ["007", "mate", "absent"])
+    handins = {Row("007"): ["007", "Zoé Le Gall"], Row("b"): ["b"]}
+    people = {Row(key, is_member=True): [name] for key, name in (("mate", "Max Mate"), ("absent", "Abe Sent"))}
+    typed = marks.read_marks(path, RUBRIC, marks.ClassList(handins | people))
+    return {str(row): each for row, each in typed.items()}
 
 
 @pytest.mark.parametrize(
@@ -31,6 +36,8 @@ def read(path):
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
+        'student,name,q1,comment\n007,"LE GALL, Zoe",1.5,Très bien\n',
+        "student,name,q1,comment,confirm hand-in\n007,Zoé,1.5,Très bien,no\n",
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\r\nÉtudiant;Q1;Commentaire\r\n7;1,50;Très bien\r\n;;\r\n".encode("cp1252"),
         "student,q1,# comment,comment\n007,1.5,Private,Très bien\n",
@@ -57,6 +64,10 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, content):
         ("student,override\nb,5", "needs a reason"),
         ("student,q1\nabsent,1", "no hand-in of their own"),
         ("student,extension\nb,08/10/2026", "which is the day"),
+        ("student,name,q1\n007,Max Mate,1", "is the id of Zoé Le Gall, but the name beside it is Max Mate"),
+        ("student,name,q1\n007,Someone Else,1", "one column sorted"),
+        ("student,name,q1\nb,007,1", "one column sorted"),
+        ("student,extension\nb,2026-10-08T12:00Z", "has a time zone and"),
         ("who,q1\nb,1", "no column `student`"),
     ],
 )
@@ -66,14 +77,14 @@ def test_a_bad_cell_is_named(tmp_path, content, message):
 
 
 def typed_in(folder, **cells):
-    marks.write_blank(folder, {"007": "=1+1", "b": "B"}, RUBRIC)
-    assert marks.find_marks(folder) is None
+    marks.write_blank(OutputFolder(folder), {"007": "=Zoé", "b": "B"}, RUBRIC)
+    assert marks.find_marks(OutputFolder(folder)) is None
     book = openpyxl.load_workbook(folder / "marks.xlsx")
     assert book.active["B2"].data_type == "s"
     for place, value in cells.items():
         book.active[place] = value
     book.save(folder / "marks.xlsx")
-    return marks.find_marks(folder)
+    return marks.find_marks(OutputFolder(folder))
 
 
 def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
@@ -82,7 +93,7 @@ def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
 
     write(tmp_path, {"marks.csv": CLEAN})
     with pytest.raises(GraderError, match="two marks sheets"):
-        marks.find_marks(tmp_path)
+        marks.find_marks(OutputFolder(tmp_path))
 
 
 @pytest.mark.parametrize("value", [datetime(2026, 5, 1), "=1+1", True])
@@ -105,6 +116,27 @@ def test_a_cell_that_the_spreadsheet_made_into_something_else_is_refused(tmp_pat
 )
 def test_dates_in_either_language(typed):
     assert parse_moment(typed) == datetime(2026, 3, 17, 23, 58)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "2026-10-06T23:59:00Z",
+        "2026-10-06T23:59:00.000+00:00",
+        "2026-10-06 23:59:00 UTC",
+        "2026-10-06 19:59 -04:00",
+        "2026-10-07T01:59+0200",
+        "7 October 2026, 1:59 AM (GMT+2)",
+    ],
+)
+def test_dates_with_a_zone(typed):
+    assert parse_moment(typed) == datetime(2026, 10, 6, 23, 59, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("typed", ["2026-10-06 23:59 EDT", "2026-10-06 23:59 Europe/Paris"])
+def test_a_zone_that_is_not_understood_is_named_as_the_problem(typed):
+    with pytest.raises(ValueError, match="the time zone in"):
+        parse_moment(typed)
 
 
 def test_likeness_ignores_names_and_comments_only(exam):

@@ -1,13 +1,14 @@
 import re
 
 from grader.reports.files import write_reports
+from grader.reports.output import OutputFolder
 from tests.support import checks, edited, in_softmax, run, with_rubric
 
 HIDDEN = "softmax_vec.penalty"
 
 
 def published(result, folder):
-    write_reports(result, folder)
+    write_reports(result, OutputFolder(folder))
     return (folder / "report.html").read_text("utf-8") + (folder / "result.json").read_text("utf-8")
 
 

@@ -11,9 +11,11 @@ from playwright.sync_api import sync_playwright
 from grader.classroom import dashboard
 from grader.classroom.download import Entry
 from grader.classroom.records import Inputs, Record
+from grader.classroom.register import Version
 from grader.classroom.roster import Person
 from grader.classroom.standings import Standing
 from grader.reports.files import read_result, write_reports
+from grader.reports.output import OutputFolder
 from grader.reports.words import first_fixes
 from grader.results import Flag
 from tests.support import DENSE, GOOD, ROOT, edited, in_softmax, run
@@ -39,7 +41,7 @@ def result(exam):
 
 @pytest.fixture
 def report(result, tmp_path):
-    write_reports(result, tmp_path)
+    write_reports(result, OutputFolder(tmp_path))
     return tmp_path / "report.html"
 
 
@@ -99,7 +101,8 @@ def class_page(exam, folder, count):
     def standing(n):
         flags = (Flag("ambiguous", ATTACK),) if n == 1 else ()
         mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
-        record = Record(Inputs(*"abcdef"), n % 11, {}, {"mlp.overfitting": "failed"}, mistakes, [], flags, "", {})
+        faults = {"mlp.overfitting": "failed"}
+        record = Record(Inputs(*"abcdef"), Version(), n % 11, {}, faults, mistakes, [], flags, "", {})
         person = Person(str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder))
         return Standing(person, record, str(n), n % 11, "")
 

@@ -1,0 +1,71 @@
+"""Which grades wait for the instructor, whatever the code earns, and which hand-in counts for a team."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum
+
+from grader.classroom.download import Entry
+from grader.classroom.enrolment import teams_of
+from grader.classroom.marks import Row, Typed
+from grader.classroom.register import Register, Version
+from grader.classroom.review import Review, review
+from grader.classroom.roster import Person
+from grader.text import _
+
+
+class Hold(Enum):
+    """Each with what the student reads."""
+
+    CHANGED = _("The hand-in changed after it was marked. The instructor will look at it again.")
+    RIVALS = _("Members of the team handed in different work. The instructor will choose.")
+    DRAFT = _("This was left as a draft. The instructor will decide whether it counts.")
+    NOT_CHOSEN = _("Another of the team's hand-ins is the one that counts.")
+
+
+def find_holds(
+    entries: Sequence[Entry], people: Sequence[Person], typed: Mapping[Row, Typed], register: Register
+) -> dict[Row, Hold]:
+    """Every member of a team is given the hand-in that counts, if there is one."""
+    reviews = {
+        row: review(row, typed[row], each.version, register) for each in entries if (row := Row(each.id)) in typed
+    }
+    holds: dict[Row, Hold] = {}
+    for members in teams_of(people):
+        holds |= _settle_team(members, typed, reviews)
+    for person in people:
+        if person.is_draft and person.own_entry:
+            row = Row(person.own_entry.id)
+            if not (reviews.get(row, Review()).is_confirmed or typed.get(row, Typed()).override is not None):
+                holds.setdefault(row, Hold.DRAFT)
+    for row, found in reviews.items():
+        if found.is_stale:
+            holds.setdefault(row, Hold.CHANGED)
+    for person in people:
+        row = Row(person.id, is_member=True)
+        if row in typed and review(row, typed[row], version_of(person), register).is_stale:
+            holds[row] = Hold.CHANGED
+    return holds
+
+
+def version_of(person: Person) -> Version:
+    return person.entry.version if person.entry else Version()
+
+
+def _settle_team(members: list[Person], typed: Mapping[Row, Typed], reviews: Mapping[Row, Review]) -> dict[Row, Hold]:
+    uploads = {Row(each.own_entry.id): each.own_entry for each in members if each.own_entry}
+    chosen = [row for row in uploads if len(uploads) == 1 or reviews.get(row, Review()).is_confirmed]
+    if len(uploads) > 1 and not chosen and len({entry.version for entry in uploads.values()}) == 1:
+        chosen = _among_copies(uploads, typed)
+    if len(chosen) != 1:
+        waiting = [Row(each.id, is_member=True) for each in members if uploads and not each.own_entry]
+        return dict.fromkeys([*uploads, *waiting], Hold.RIVALS)
+    for person in members:
+        person.entry = uploads[chosen[0]]
+    return {row: Hold.NOT_CHOSEN for row in uploads if row != chosen[0]}
+
+
+def _among_copies(uploads: Mapping[Row, Entry], typed: Mapping[Row, Typed]) -> list[Row]:
+    """The same work, uploaded twice: the copy that was marked counts, or else one that is on time."""
+    marked = [row for row in uploads if row in typed]
+    if len(marked) > 1 and any(typed[row] != typed[marked[0]] for row in marked):
+        return marked
+    return marked[:1] or [min(uploads, key=lambda row: uploads[row].is_late)]
