@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, holds
+from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, excusing_toys, holds
+
+from .blackbox import new_linear
 
 N, BATCH, EPOCHS, EPSILON = 22, 5, 3, 0.25
 
@@ -56,8 +58,11 @@ class Spy:
 def run(code: Any, name: str, **options: int) -> dict[str, Any]:
     spy = as_instance_of(Spy(), code, "Lineaire", "Module")
     loss = as_instance_of(SpyLoss(spy), code, "MSE", "Loss")
-    x = np.arange(N, dtype=float)[:, None]
-    history = getattr(code, name)(spy, loss, x.repeat(3, axis=1), x + 1000, EPSILON, EPOCHS, *options.values())
+    x, descent, rest = np.arange(N, dtype=float)[:, None], getattr(code, name), (EPOCHS, *options.values())
+    with excusing_toys(
+        lambda: descent(new_linear(code.Lineaire, 3, 1), code.MSE(), x.repeat(3, 1) / N, x, 1e-4, *rest)
+    ):
+        history = descent(spy, loss, x.repeat(3, axis=1), x + 1000, EPSILON, *rest)
     columns = np.reshape(spy.rows, (-1, 6)).T
     names = ("step", "epsilon", "computed at", "example", "target of", "axes")
     return dict(zip(names, columns, strict=True)) | {"history": history, "steps": spy.version}
@@ -131,7 +136,10 @@ def in_batches(trial: Trial) -> Findings:
 def loss_of_each_step(trial: Trial) -> Findings:
     steps = int(trial["steps"])
     yield holds(0 < steps < 10_000, _("The parameters are never updated from a gradient."))
-    yield trial.close("history", trial.seen["history"], np.arange(min(steps, 10_000)) + 1.0)
+    losses, sizes = np.arange(min(steps, 10_000)) + 1.0, [len(batch) or 1 for batch in batches_of(trial)]
+    # A descent whose own loss is one for each example takes its mean.
+    is_averaged = len(sizes) == len(losses) and trial.close("", trial.seen["history"], losses / sizes).holds
+    yield trial.close("history", trial.seen["history"], losses / sizes if is_averaged else losses)
 
 
 def check_descent(unit: Unit, name: str, uses_the_examples: Callable[[Trial], Findings], **options: int) -> None:

@@ -26,7 +26,7 @@ linear_classifier = unit(
 dense_forward = unit("dense_forward", "Dense layer, forward pass", "layers/Dense.py:Dense.forward")
 dense_backward = unit("dense_backward", "Dense layer, backward pass", "layers/Dense.py:Dense.backward")
 cross_entropy = unit("cross_entropy", "Cross-entropy of the network", CROSS_ENTROPY)
-solver = unit("solver", "Training loop", SOLVER, uses=[MODEL, SGD, DENSE])
+solver = unit("solver", "Training loop", SOLVER, uses=[MODEL, SGD, DENSE, CROSS_ENTROPY])
 mlp = unit("mlp", "The whole network", uses=[DENSE, CROSS_ENTROPY, SOLVER, MODEL, SGD])
 
 losses.check_pair(softmax_naive, softmax_vec, "softmax_ce_forward_backward")

@@ -50,27 +50,26 @@ class Ledger:
 
 
 class Dial:
-    """A layer whose scores are its own parameter, with a loss to match. It notes the batches it is trained on."""
+    """A layer whose scores come from its weights alone, with a loss to match. It notes its training batches."""
 
     def __init__(self, rng: Rng) -> None:
-        self.W, self.b, self.goal = rng.randn(3), np.zeros(3), rng.randn(3)
-        self.dW, self.db, self.reg = np.zeros(3), np.zeros(3), 0.0
+        self.W, self.b, self.goal = rng.randn(4, 3), np.zeros(3), rng.randn(3)
+        self.dW, self.db, self.reg = np.zeros((4, 3)), np.zeros(3), 0.0
         self.dim_input, self.dim_output, self.weight_scale, self.activation_id = 4, 3, 1.0, "identity"
-        self.cache = None
         self.batches: list[tuple[Array, Array]] = []
 
     def forward(self, X: Array, *_settings: Any, **_options: Any) -> Array:
         self.X = np.array(X)
-        return np.tile(self.W, (len(X), 1))
+        return np.tile(self.W.sum(axis=0), (len(X), 1))
 
     def loss(self, scores: Array, t: Array, reg: float, model_params: Any) -> tuple[float, Array, Array]:
         self.batch = self.X, np.array(t)
         offset = scores - self.goal
-        return np.abs(offset).mean() + reg, offset / len(scores), np.exp(-(scores**2))
+        return np.abs(offset).mean() + reg, offset / len(scores), np.full(np.shape(scores), 1 / 3)
 
     def backward(self, dA: Array, *_settings: Any, **_options: Any) -> Array:
         self.batches.append(self.batch)
-        self.dW = dA.sum(axis=0) + self.reg
+        self.dW = np.tile(dA.sum(axis=0) + self.reg, (4, 1)) / 4
         return np.zeros((len(dA), 4))
 
     def reset(self) -> None:

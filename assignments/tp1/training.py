@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, holds
+from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, excusing_toys, holds
 
 from ..digits import accurate, as_rows, split
 from .toys import Dial, Ledger, Loss, bowl, describe_batches, numbered_samples
@@ -81,12 +81,17 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
 
 
 def solve(code: Any, rng: Rng, num_iter: int, lr: float, reg: float, N: int = SAMPLES) -> tuple[Any, Dial]:
-    dial, model = as_instance_of(Dial(rng), code, "Dense"), code.Model()
-    model.add(dial)
-    model.add_loss(dial.loss)
-    X, y = numbered_samples(N)
-    options = {"num_iter": num_iter, "batch_size": BATCH, "verbose": False}
-    history, _train, _validation = code.solver(X, y, X[:6], y[:6], reg, code.SGD(lr, model), **options)
+    def train(layer: Any, loss: Any) -> Any:
+        model, (X, y) = code.Model(), numbered_samples(N)
+        model.add(layer)
+        model.add_loss(loss)
+        options = {"num_iter": num_iter, "batch_size": BATCH, "verbose": False}
+        history, _train, _validation = code.solver(X, y, X[:6], y[:6], reg, code.SGD(lr, model), **options)
+        return history
+
+    dial = as_instance_of(Dial(rng), code, "Dense")
+    with excusing_toys(lambda: train(code.Dense(4, 3), code.cross_entropy_loss)):
+        history = train(dial, dial.loss)
     if not hasattr(dial, "batch") and not np.any(history):
         raise NotImplementedError  # the loop ran, with nothing in it
     return history, dial

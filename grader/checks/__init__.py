@@ -7,7 +7,7 @@ returns arrays. Its *judge* runs outside, and makes claims about them. Only the 
 from grader.checks.claims import Advice, Array, Findings, Rng, Trial, holds
 from grader.checks.declare import Assignment, Check, Unit
 from grader.checks.gradients import central_differences
-from grader.checks.toys import as_instance_of
+from grader.checks.toys import as_instance_of, excusing_toys
 from grader.results import Chart, Series
 from grader.text import _
 
@@ -25,5 +25,6 @@ __all__ = [
     "_",
     "as_instance_of",
     "central_differences",
+    "excusing_toys",
     "holds",
 ]

@@ -18,7 +18,7 @@ FLAGS = {
     "fault": ("The grader failed", "Mend the cause and run again. These grades are blank."),
     "refused": ("Hand-ins that could not be read", "Repack the hand-in, or give an override in the marks sheet."),
     "ambiguous": ("Several files could be the answer", "Name the file in the marks sheet, under `use`."),
-    "library": ("A library is missing here", "Install it beside the grader and run again."),
+    "library": ("A library is missing here", "If it is not a typo or a forgotten file, install it and run again."),
     "doubt": (
         "The cause may be the grader's",
         "Read the code. Accept a name under `names` in the rubric, or give an override in the marks sheet.",

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from grader.checks.declare import Check, Unit
+from grader.checks.diagnosis import GENERAL_CAUSES
 from grader.errors import GraderError
 from grader.grading import problems
 from grader.grading.attempt import Attempt
@@ -15,7 +16,7 @@ from grader.grading.key import Outcomes
 from grader.grading.loops import LOOP_CAUSES, LoopJudge
 from grader.results import UNDECIDED, CheckResult, Flag
 from grader.sandbox.process import StoppedError
-from grader.sandbox.replies import Outcome
+from grader.sandbox.replies import Outcome, Problem
 from grader.sandbox.session import LoadError, Session
 from grader.text import _
 
@@ -134,9 +135,13 @@ class Assessment:
         return result
 
     def _explain(self, check: Check, result: CheckResult) -> CheckResult:
+        borrowed = next((outcome.borrowed for outcome in self._seen[check] if outcome.borrowed), "")
         if cause := self._causes.name(check, self._unexplained[check]):
             status = "passed" if cause.id in self._exam.rubric.accept else result.status
-            return dataclasses.replace(result, status=status, diagnosis=cause.id, hint=cause.hint)
+            if cause.id not in GENERAL_CAUSES or not borrowed:
+                return dataclasses.replace(result, status=status, diagnosis=cause.id, hint=cause.hint)
+        if borrowed and result.status == "failed":  # what the toy lent may be why
+            return self._attempt.held(check, Problem(type="", message="", obstacle="toy", subject=borrowed)) or result
         return result
 
     def _judge_loops(self, check: Check) -> CheckResult:

@@ -67,6 +67,8 @@ def _blocked(check: Check, known: Verdicts) -> CheckResult | None:
     message = _("This check depends on {names}. Fix that first.", names=joined(names, ", "))
     message = message if names else _("This check depends on an earlier one of this unit. Fix that first.")
     undecided = next((known[each.name] for each in causes if known[each.name].status in UNDECIDED), None)
+    if undecided:
+        message = _("This check depends on one that has no verdict yet.")
     return dataclasses.replace(
         result,
         status=undecided.status if undecided else "blocked",

@@ -27,7 +27,8 @@ def _reason(problem: Problem, tree: Tree) -> str | None:
             )
         case "library":
             return _(
-                "This code needs `{library}`, which is not installed where it was graded.", library=problem.subject
+                "This code imports `{library}`, which is neither in the hand-in nor installed where it was graded.",
+                library=problem.subject,
             )
         case "gpu":
             return _("This code needs a GPU, and there is none where it was graded.")
@@ -39,10 +40,15 @@ def _reason(problem: Problem, tree: Tree) -> str | None:
             return _("This code is written for a newer Python than the one that graded it.")
         case "overrun":
             return _("This code relies on a top-level statement that did not finish in the time allowed.")
+        case "toy" if not problem.subject:
+            return _("This code fails only with the grader's stand-in for a model: `{error}`", error=problem.message)
         case "toy" if _could_be_real(problem.subject, tree):
             return _("This code uses `{name}`, which the grader's stand-in does not offer.", name=problem.subject)
     if file := _file_at_fault(problem, tree):
-        return _("This code did not find `{file}`, which is in the hand-in but too large, or elsewhere.", file=file)
+        return _(
+            "This code did not find `{file}`, which may be in the hand-in but too large, hidden or elsewhere.",
+            file=file,
+        )
     return None
 
 
@@ -58,6 +64,8 @@ def _file_at_fault(problem: Problem, tree: Tree) -> str | None:
     if problem.type not in ("FileNotFoundError", "OSError"):
         return None
     words = set(re.split(r"""[/\\'"]| not found""", problem.message.casefold()))
+    if hidden := sorted(word for word in words if re.fullmatch(r"\.\w[\w.-]*", word)):
+        return hidden[0]  # a name that starts with a dot is never copied
     for path in (*tree.files.uncopied, *tree.files.data, *tree.files.folders, *tree.own):
         if PurePosixPath(path).name.casefold() in words:
             return path

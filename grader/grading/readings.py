@@ -28,7 +28,7 @@ class Readings:
         if on_the_page.is_held or on_the_page.program is None:
             return on_the_page
         shuffled = [path for path in on_the_page.program.scripts if self._ran_out_of_order(path)]
-        if not shuffled or (on_the_page.is_perfect and self._same_needs(on_the_page.program)):
+        if not shuffled or (on_the_page.is_perfect and self._is_beyond_doubt(on_the_page.program, shuffled)):
             return on_the_page
         as_run = self._best(Reading(in_order_run=True))
         if as_run.is_held:
@@ -96,8 +96,10 @@ class Readings:
         source = self.tree.sources[path]
         return source.is_notebook and source.statements(in_order_run=True) != source.statements()
 
-    def _same_needs(self, program: Program) -> bool:
-        """Whether the statements that the unit needs come in the same order either way."""
+    def _is_beyond_doubt(self, program: Program, shuffled: list[str]) -> bool:
+        """Full marks stand if some cells merely never ran, or if what the unit needs keeps its order."""
+        if not any(self.tree.sources[path].has_counts_out_of_order for path in shuffled):
+            return True
         if program.reading.is_whole:
             return False
         reordered = self._program(replace(program.reading, in_order_run=True))

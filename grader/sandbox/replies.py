@@ -47,6 +47,8 @@ class Outcome(_Model):
     transcript: Annotated[str, Field(max_length=100_000)] = ""
     idle: bool = False
     """Whatever was asked of the unit, it gave back nothing, zeros or its input."""
+    borrowed: Short = ""
+    """An attribute of the student's own class that the code asked a toy for."""
     seconds: Annotated[float, Field(ge=0, lt=1e6)] = 0
     work: dict[Short, dict[Count, Count]] = {}
     """Interpreter work, by origin and line."""

@@ -6,7 +6,7 @@ This is a guess, and is used only to be quick and to share out time. No verdict 
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from grader.submission.statements import DEFINITIONS, IMPORTS, Statement
 
@@ -17,6 +17,7 @@ ALWAYS = "*"
 def providers(statements: Sequence[Statement], is_interactive: bool) -> dict[str, list[Statement]]:
     imported = {name for each in statements if isinstance(each.node, IMPORTS) for name in each.binds}
     functions = {each.node.name: each for each in statements if isinstance(each.node, ast.FunctionDef)}
+    containers = {name for each in statements if _makes_a_container(each.node) for name in each.binds}
     takeovers = _takeovers(statements, is_interactive)
     found: dict[str, list[Statement]] = defaultdict(list)
     for statement in statements:
@@ -26,6 +27,7 @@ def providers(statements: Sequence[Statement], is_interactive: bool) -> dict[str
             actors = [functions[node.id] for node in decorators if isinstance(node, ast.Name) and node.id in functions]
         else:
             actors = [statement, *(functions[name] for name in statement.reads if name in functions)]
+            provided |= _arguments(statement.node, functions) & containers
         for actor in actors:
             provided |= actor.assigns | (actor.receivers - imported)
         if statement.imports_everything or _is_setting(statement):
@@ -33,6 +35,18 @@ def providers(statements: Sequence[Statement], is_interactive: bool) -> dict[str
         for name in provided:
             found[name].append(statement)
     return found
+
+
+def _makes_a_container(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Dict | ast.List | ast.Set)
+
+
+def _arguments(node: ast.stmt, functions: Collection[str]) -> set[str]:
+    """What one of the file's own functions is called on for its effect, as in `fill(TABLE)`."""
+    match node:
+        case ast.Expr(ast.Call(ast.Name(function), arguments)) if function in functions:
+            return {each.id for each in arguments if isinstance(each, ast.Name)}
+    return set()
 
 
 def _is_setting(statement: Statement) -> bool:

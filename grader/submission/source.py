@@ -60,8 +60,8 @@ class Source:
     def _nodes(self, text: str) -> Iterable[ast.stmt | Unparsed]:
         if self.is_notebook:
             return parsing.cell_statements(text)
-        if notebooks.COMMENTED_CELL.search(text):
-            return parsing.one_by_one(notebooks.with_commented_cells(text))
+        if notebooks.COLAB_REMARK in text:
+            return parsing.one_by_one(notebooks.with_commented_magics(text))
         with contextlib.suppress(*parsing.REFUSALS):
             return parsing.parsed(self.content)
         return parsing.one_by_one(text)
@@ -74,11 +74,21 @@ class Source:
         return any(notebooks.EXPORT_MARK.search(cell.text) for cell in self.parsed.cells.values())
 
     def statements(self, in_order_run: bool = False) -> list[Statement]:
-        if not in_order_run:
+        if not (in_order_run and self.is_notebook):
             return self.parsed.statements
         cells = notebooks.in_order_run(list(self.parsed.cells.values()))
         turns = {self._origin_of(cell): turn for turn, cell in enumerate(cells)}
-        return sorted(self.parsed.statements, key=lambda statement: turns[statement.origin])
+        statement_turns = []
+        for statement in self.parsed.statements:
+            statement_turns.append((turns[statement.origin], statement))
+            if isinstance(statement.node, ast.Raise):
+                turns[statement.origin] = -1  # the rest of the cell never ran
+        return [statement for _turn, statement in sorted(statement_turns, key=lambda pair: pair[0])]
+
+    @property
+    def has_counts_out_of_order(self) -> bool:
+        counts = [cell.count for cell in self.parsed.cells.values() if cell.count is not None]
+        return counts != sorted(counts)
 
     def script(self, steps: Iterable[Step] | None = None) -> Script:
         """By default, all of it, as it stands on the page."""

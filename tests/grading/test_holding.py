@@ -40,11 +40,13 @@ def is_graded_as_wrong(result):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("import absent_library", "needs `absent_library`"),
+        ("import absent_library", "imports `absent_library`"),
         ("from scipy.special import removed_long_ago", "version of `scipy.special`"),
         ("import subprocess; subprocess.run(['true'])", "another process"),
         ("import multiprocessing; multiprocessing.Pool(2)", "another process"),
         ("import socket; socket.socket()", "the network"),
+        ("open('.env')", "`.env`"),
+        ("get_ipython().system('unzip a.zip'); open('a/b.txt')", "another process"),
         ("import torch; torch.cuda.synchronize()", "a GPU"),
         pytest.param("print(t'{reg}')", "newer Python", marks=BEFORE_3_14),
     ],
@@ -90,7 +92,15 @@ def test_an_ordinary_mistake_beside_any_of_that_is_graded(exam, clutter):
 
 
 @pytest.mark.parametrize(
-    "mistake", ["X = undefined", "print(f'{X')", "from utils.absent import f", "open('never_handed_in.txt')"]
+    "mistake",
+    [
+        "X = undefined",
+        "print(f'{X')",
+        "from utils.absent import f",
+        "open('never_handed_in.txt')",
+        "from numpy import softmax",
+        "import os\nos.system('true')\nX @ X",
+    ],
 )
 def test_mistakes_that_look_like_doubts_are_graded(exam, mistake):
     assert run(exam, in_softmax(mistake), "softmax_vec").score == 0
@@ -199,3 +209,12 @@ def test_cells_whose_two_orders_give_different_marks_are_held(exam, first, secon
 
     assert "another order" in reason_held(run(exam, {"tp.ipynb": notebook(*cells)}, "softmax_vec"))
     assert run(exam, {"tp.ipynb": notebook(*cells)}, "hinge_vec").score == 1.5
+
+
+def test_an_old_version_that_never_ran_is_a_doubt_and_a_new_one_is_not(exam):
+    def ran(source):
+        return {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": 1, "source": source}
+
+    for old in (WRONG_LOSS, ran(f"raise SystemExit\n{WRONG_LOSS}")):
+        assert "another order" in reason_held(run(exam, {"tp.ipynb": notebook(ran(GOOD[LOSS]), old)}, "softmax_vec"))
+    assert run(exam, {"tp.ipynb": notebook(ran(WRONG_LOSS), GOOD[LOSS])}, "softmax_vec").score == 1.5

@@ -90,7 +90,9 @@ def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_m
         return run(exam, files, "solver")
 
     assert solver_with("from layers.Dense import Dense; assert isinstance(layer, Dense)").score == 0.75
-    assert "`frozen`" in solver_with("layer.frozen").flags[0].detail
+    assert solver_with("layer.W.shape[1]").score == 0.75
+    for lacking in ("layer.frozen", "layer.cache[1]", "__import__('pickle').dumps(layer)"):
+        assert "only with the grader's stand-in" in solver_with(lacking).flags[0].detail
     assert solver_with("layer.frozzen").score == 0
 
 
@@ -100,3 +102,25 @@ def test_a_toy_model_takes_arguments_under_the_students_names(exam_for):
     files = edited("model.update_parameters(rate)", "model.update_parameters(rate=rate)", "descent.py", files)
     files = edited("    model.zero_grad()", "    assert isinstance(loss, Loss); model.zero_grad()", "descent.py", files)
     assert run(exam, files, "descent_batch").score == 0.5
+
+
+@pytest.mark.parametrize(
+    ("addition", "old", "new", "score"),
+    [
+        ("__call__ = forward", "loss.forward(", "loss(", 0.5),
+        ("", "float(value)", "float(value.sum() / len(x))", 0.5),
+        ("def value(self, y, p):\n        return MSE.forward(self, y, p)", "loss.forward(", "loss.value(", None),
+        ("", "model.update_parameters(", "model.backward(", 0),
+    ],
+)
+def test_what_a_descent_does_with_its_own_classes(exam_for, addition, old, new, score):
+    exam = exam_for("as-tp1")
+    files = edited(
+        "\nclass PerceptronLoss", f"    {addition}\nclass PerceptronLoss", "losses.py", exam.material.solution
+    )
+    assert run(exam, edited(old, new, "descent.py", files), "descent_batch").score == score
+
+
+def test_a_backward_pass_may_free_its_cache(exam):
+    files = edited("X, H = self.cache", "(X, H), self.cache = self.cache, None", DENSE, exam.material.solution)
+    assert run(exam, files, "dense_backward").score == 1

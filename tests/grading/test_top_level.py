@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, notebook, run, with_limits
 
-HIDDEN_NEED = "TABLE = {}\ndef fill(table):\n    table['one'] = 1\nfill(TABLE)"
+HIDDEN_NEED = "TABLE = {}\ndef fill(table):\n    table['one'] = 1\nfill(*[TABLE])"
 """No reading of the code shows that the last line matters."""
 USES_IT = in_softmax("X = X * TABLE['one']")
 
@@ -91,3 +91,15 @@ def test_a_definition_that_is_made_by_a_call_is_found(exam):
     made = "import functools\nsoftmax_ce_forward_backward = functools.partial(mine)"
     cells = [GOOD[LOSS].replace("softmax_ce_forward_backward", "mine"), made]
     assert run(exam, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+
+
+def test_a_setting_that_makes_the_work_wrong_is_not_left_out(exam):
+    spoiled = "TABLE = {'one': 1}\ndef spoil(table):\n    table['one'] = 2\nspoil(TABLE)"
+    assert run(exam, appended(spoiled, files=USES_IT), "softmax_vec").score < 1.5
+
+
+@pytest.mark.parametrize("magic", ["%run start.py", "%pylab inline", "%aimport start\nnp = start.np"])
+def test_a_magic_that_colab_commented_out_works(exam, magic):
+    remark = "# Commented out IPython magic to ensure Python compatibility."
+    export = f"{remark}\n# {magic}\n{GOOD[LOSS].replace('import numpy as np', '')}"
+    assert run(exam, {"tp.py": export, "start.py": "import numpy as np"}, "softmax_vec").score == 1.5

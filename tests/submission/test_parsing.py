@@ -77,11 +77,11 @@ def test_an_export_keeps_its_definitions_and_their_lines(export):
     assert source.is_interactive
 
 
-def test_only_the_cells_that_have_a_count_change_places():
+def test_cells_that_never_ran_come_before_those_that_did():
     cell = {"cell_type": "code", "metadata": {}, "outputs": []}
     cells = [
         cell | {"source": f"{name} = 1", "execution_count": count}
         for name, count in zip("abc", (9, None, 2), strict=True)
     ]
     source = Source("tp.ipynb", notebook(*cells).encode())
-    assert [name for each in source.statements(in_order_run=True) for name in each.binds] == ["c", "b", "a"]
+    assert [name for each in source.statements(in_order_run=True) for name in each.binds] == ["b", "c", "a"]

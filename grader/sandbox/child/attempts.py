@@ -11,6 +11,7 @@ from typing import Any
 
 from grader.sandbox.child.home import Home
 from grader.sandbox.requests import Obstacle
+from grader.submission.program import Place
 
 PROCESS_EVENTS = ("subprocess.Popen", "os.fork", "os.system", "os.exec", "os.posix_spawn")
 EVENTS: dict[str, Obstacle | None] = {
@@ -25,10 +26,17 @@ MAX_ATTEMPTS = 10
 class Attempts:
     def __init__(self, home: Home) -> None:
         self.seen: list[str] = []
-        self.latest: Obstacle | None = None
+        self.latest: tuple[Obstacle, Place] | None = None
+        self.skipped_a_shell_line = False
         self._home = home
         self._allowed = (*sys.path, str(home.folder.parent), os.devnull, "/proc/self/", "/sys/")
         sys.addaudithook(self._hear)
+
+    def behind(self, error: BaseException, place: Place) -> Obstacle | None:
+        """The blocked attempt that explains an error: on its own line, or by leaving a file unmade."""
+        if self.latest and (isinstance(error, OSError) or self.latest[1] == place):
+            return self.latest[0]
+        return "process" if self.skipped_a_shell_line and isinstance(error, FileNotFoundError) else None
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in PATH_EVENTS and isinstance(arguments[0], str | Path):
@@ -38,16 +46,17 @@ class Attempts:
             event = f"{event} {path}"[:200]
         elif event not in EVENTS:
             return
-        if self._is_by_student():
-            self.latest = EVENTS.get(event) or self.latest
+        if frame := self._students_frame():
+            if obstacle := EVENTS.get(event):
+                self.latest = obstacle, self._home.place(frame)
             if event not in self.seen and len(self.seen) < MAX_ATTEMPTS:
                 self.seen.append(event)
 
-    def _is_by_student(self) -> bool:
+    def _students_frame(self) -> FrameType | None:
         """Libraries look around while they are being imported."""
         frame: FrameType | None = sys._getframe()
         while frame and not self._home.holds(frame.f_code.co_filename):
             if frame.f_code.co_filename.startswith("<frozen importlib"):
-                return False
+                return None
             frame = frame.f_back
-        return frame is not None
+        return frame

@@ -35,17 +35,23 @@ class Counter:
         self._work: collections.Counter[Place] = collections.Counter()
         self._entered: set[str] = set()
 
-    def count(self, call: Callable[[], object]) -> dict[str, Any]:
+    def count(self, set_up: Callable[[], Callable[[], object]]) -> dict[str, Any]:
+        """`set_up` gives the call to count."""
+        call = set_up()
         call()  # caches and lazy imports are not work that grows
-        try:
-            with self._hooks():
-                self._trace(call)
-        except Exception:  # it ran a moment ago, so a hook may be the cause, as in `isinstance(items, map)`
-            self._trace(call)
+        # A call may not bear repeating, as a backward pass that frees its cache; or a hook may be in its way.
+        if not (self._trace_with_hooks(call) or self._trace_with_hooks(set_up())):
+            self._trace(set_up())
         work: dict[str, dict[int, int]] = collections.defaultdict(dict)
         for (origin, line), amount in self._work.items():
             work[origin][line] = amount
         return {"work": work, "entered": sorted(self._entered)}
+
+    def _trace_with_hooks(self, call: Callable[[], object]) -> bool:
+        with contextlib.suppress(Exception), self._hooks():
+            self._trace(call)
+            return True
+        return False
 
     def _trace(self, call: Callable[[], object]) -> None:
         self._work, self._entered = collections.Counter(), set()

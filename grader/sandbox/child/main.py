@@ -106,14 +106,18 @@ class _Worker:
         recorder = Recorder(self._request.entry, self._request.tensors, mode)
         if mode != "time":
             self._seed_everything(case.seed ^ 1)
-        self._rng.seed(case.seed)
         self._runtime.troubles.start_afresh()
+
+        def start() -> Any:
+            self._rng.seed(case.seed)
+            return self._probe(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
+
         body: Body = {}
         try:
-            result = self._probe(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
             if mode == "count":
-                body = self._counter.count(result)
+                body = self._counter.count(start)
             else:
+                result = start()
                 if callable(result):  # what came before it is set-up, and is not timed
                     recorder.seconds = 0
                     result = result()

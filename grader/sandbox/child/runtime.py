@@ -31,7 +31,7 @@ class Runtime:
         self._plain_import = builtins.__import__
 
     def start(self) -> None:
-        standins.install(self.home, Shell(self.home, self.importer), self._aliases.add)
+        standins.install(self.home, Shell(self.home, self.importer, self._attempts), self._aliases.add)
         self.importer.install()
         builtins.__import__ = self._import
         for path in self._program.reading.after:

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from grader.sandbox.child.attempts import Attempts
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.importer import Importer
 from grader.sandbox.child.standins import Inert
@@ -17,9 +18,12 @@ PYLAB = "import numpy, numpy as np\nfrom numpy import *\nfrom numpy.random impor
 
 
 class Shell(Inert):
-    def __init__(self, home: Home, importer: Importer) -> None:
+    def __init__(self, home: Home, importer: Importer, attempts: Attempts) -> None:
         super().__init__()
-        self._home, self._importer = home, importer
+        self._home, self._importer, self._attempts = home, importer, attempts
+
+    def system(self, _command: str) -> None:
+        self._attempts.skipped_a_shell_line = True
 
     def run_line_magic(self, name: str, arguments: str = "") -> Any:
         return self._line(name, arguments, sys._getframe(1))
@@ -49,6 +53,8 @@ class Shell(Inert):
                 return _evaluate(arguments, caller)
             case "pylab":
                 exec(PYLAB, caller.f_globals)
+            case "aimport" if arguments and not arguments.startswith("-"):
+                exec(f"import {arguments}", caller.f_globals)
             case "cd":
                 os.chdir(" ".join(_split(arguments)[1]))
                 sys.path.insert(1, str(Path.cwd()))  # Jupyter imports from the current folder, wherever it is

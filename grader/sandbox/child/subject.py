@@ -22,12 +22,8 @@ MAX_ENTRIES = 1 << 20
 CLOCK = time.process_time if sys.platform == "linux" else time.perf_counter  # the kind that the parent reads
 
 
-class ToyError(TypeError):
-    """A toy cannot do what the student's own class would."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"the grader's stand-in cannot take this call of {name}()")
-        self.name = name
+class ToyError(Exception):
+    """A toy cannot do what the student's own object would."""
 
 
 class Subject:
@@ -71,6 +67,7 @@ class Recorder:
         self._originals: dict[int, tuple[Any, Any]] = {}
         """By the identity of what a probe was given: that, and the student's object behind it."""
         self.seconds = 0.0
+        self.borrowed = ""
 
     def call(self, target: Any, name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         record = [name, args, options]
@@ -134,7 +131,11 @@ class Recorder:
                 view.update(self._view(original, name))
 
     def summary(self) -> dict[str, Any]:
-        body: dict[str, Any] = {"idle": bool(self._idle), "seconds": float(self.seconds)}
+        body: dict[str, Any] = {
+            "idle": bool(self._idle),
+            "seconds": float(self.seconds),
+            "borrowed": self.borrowed[:100],
+        }
         records = [*self._first, *self._last]
         if self._mode in ("plain", "verbose"):
             body["calls"] = list(dict.fromkeys(_written(record, _brief)[:400] for record in records))
@@ -142,6 +143,11 @@ class Recorder:
             with np.printoptions(precision=8, threshold=2_000, linewidth=110):
                 body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
         return body
+
+
+def note_borrowed(code: Subject | Namespace, name: str) -> None:
+    """The student's code asked a toy for something that only the student's own class has."""
+    code._recorder.borrowed = code._recorder.borrowed or name
 
 
 def unwrapped(subject: Subject) -> Any:

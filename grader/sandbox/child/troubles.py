@@ -81,17 +81,23 @@ class Troubles:
     def _obstacle(self, error: BaseException, trouble: Trouble) -> tuple[Obstacle | None, str]:
         if isinstance(error, Overrun):
             return "overrun", ""
-        if isinstance(error, ImportError) and error.name and not self._is_students_module(error.name):
+        if (
+            isinstance(error, ImportError)
+            and error.name not in (None, "numpy")
+            and not self._is_students_module(error.name or "")
+        ):
             return "library", str(error.name)
         if library := self._imitations.behind((trouble.origin, trouble.line), trouble.message):
             return "library", library
-        if isinstance(error, ToyError) or (isinstance(error, AttributeError) and _is_toy(error.obj)):
+        if isinstance(error, ToyError):
+            return "toy", ""
+        if isinstance(error, AttributeError) and _is_toy(error.obj):
             return "toy", str(error.name)
         if "torch" in sys.modules and _asks_for_a_gpu(error):
             return "gpu", ""
         if isinstance(error, OSError) and _went_through(error, PROCESS_MODULES):
             return "process", ""
-        return self._attempts.latest, ""
+        return self._attempts.behind(error, (trouble.origin, trouble.line)), ""
 
     def _is_students_module(self, name: str) -> bool:
         top = sys.modules.get(name.partition(".")[0])
