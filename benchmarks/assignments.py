@@ -21,16 +21,16 @@ def main(count: int) -> None:
     course = Course(BUNDLED)
     click.echo(f"grader --help: {statistics.median(measure('--help').seconds for _ in range(9)):.2f} s")
     click.echo(f"{'':12}{'one hand-in':>18}{f'batch of {count}':>22}")
-    for material in map(course.material, course.ids):
+    for loaded in map(course.load, course.ids):
         with tempfile.TemporaryDirectory() as scratch:
             work, download, out = (Path(scratch, name) for name in ("work.zip", "class.zip", "out"))
             with zipfile.ZipFile(work, "w") as archive:
-                for name, text in material.solution.items():
+                for name, text in loaded.solution.items():
                     archive.writestr(name, text)
-            write_class(material, count, download, troubled=False)
+            write_class(loaded, count, download, troubled=False)
             one = sorted((measure("grade", work, "--out", out / "one") for _ in range(3)), key=lambda c: c.seconds)[1]
             batch = measure("batch", download, "--out", out, every=1)
-        click.echo(f"{material.id:12}" + "".join(f"{c.seconds:10.1f} s{c.megabytes:6.0f} MB" for c in (one, batch)))
+        click.echo(f"{loaded.id:12}" + "".join(f"{c.seconds:10.1f} s{c.megabytes:6.0f} MB" for c in (one, batch)))
 
 
 if __name__ == "__main__":

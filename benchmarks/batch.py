@@ -21,7 +21,7 @@ from grader.course.course import BUNDLED, Course
 def main(count: int, resume: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         download, whole, resumed = (Path(scratch, name) for name in ("class.zip", "whole", "resumed"))
-        write_class(Course(BUNDLED).material("tp1"), count, download, troubled=True)
+        write_class(Course(BUNDLED).load("tp1"), count, download, troubled=True)
         for label in ("first run", "rerun"):
             cost = measure("batch", download, "--out", whole, every=1)
             click.echo(f"{label:10}{cost.seconds:7.1f} s{cost.megabytes:6.0f} MB  {cost.output.splitlines()[0]}")

@@ -4,7 +4,7 @@ import random
 import zipfile
 from pathlib import Path
 
-from grader.course.course import Material
+from grader.course.course import LoadedAssignment
 from grader.course.variants import apply_variants
 
 # Each goes at the top of every region that students write.
@@ -23,17 +23,17 @@ MISBEHAVIOURS = (
 HANG = "while True: pass"
 
 
-def write_class(material: Material, count: int, path: Path, *, troubled: bool) -> None:
+def write_class(loaded: LoadedAssignment, count: int, path: Path, *, troubled: bool) -> None:
     """Half are right and half have up to three slips. If `troubled`, a tenth misbehave, and two of those hang."""
-    draw = random.Random(0)
+    draw, in_the_text = random.Random(0), [variant for variant in loaded.variants if not variant.is_stock]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(count):
-            files = material.solution
+            files = loaded.solution
             if troubled and number % 10 == 0:
                 files = _with_code(files, HANG if number in (10, 20) else draw.choice(MISBEHAVIOURS))
             elif number % 2:
-                slips = {variant.unit: variant for variant in draw.sample(material.variants, 3)}
-                files = apply_variants(files, material.assignment, slips.values())
+                slips = {variant.unit: variant for variant in draw.sample(in_the_text, 3)}
+                files = apply_variants(files, loaded.assignment, slips.values())
             for name, text in files.items():
                 archive.writestr(
                     f"Student {number}_{1000 + number}_assignsubmission_file/{name}", f"# {number}\n{text}"

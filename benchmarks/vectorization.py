@@ -1,11 +1,10 @@
-"""Grades every form in `forms.py` many times on a busy machine, and reports each verdict and slowdown.
+"""Grades every form in `tests/grading/forms.py` many times on a busy machine, and reports each verdict.
 
 python -m benchmarks.vectorization [--runs 20] [--idle] [--no-count] [--only 'softmax_vec/*']
 """
 
 import contextlib
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,13 +13,9 @@ from unittest import mock
 
 import click
 
-from benchmarks.forms import FREE, LOOPING, as_variants
 from grader.course.course import BUNDLED, Course
-from grader.course.variants import Variant, apply_variants
-from grader.grading.exam import Exam, open_exam
-from grader.grading.grade import grade
-from grader.results import CheckResult
-from grader.submission.files import Files
+from grader.grading.context import open_context
+from tests.grading.forms import FREE, LOOPING, as_variants, loop_verdict
 
 SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(10**6))"
 
@@ -36,14 +31,6 @@ def busy_cores(count: int) -> Iterator[None]:
             spinner.wait()
 
 
-def loop_verdict(exam: Exam, form: Variant) -> CheckResult:
-    files = apply_variants(exam.material.solution, exam.material.assignment, [form])
-    (unit,) = grade(exam, Files.of(files), form.id, only=[form.unit]).units
-    if wrong := [check for check in unit.faults if check.kind != "vectorization"]:
-        raise click.ClickException(f"{form.unit}/{form.id} is not correct: {wrong[0].message}")
-    return next(check for check in unit.checks if check.kind == "vectorization")
-
-
 @click.command(help=__doc__)
 @click.option("--runs", default=20)
 @click.option("--idle", is_flag=True, help="Do not load the cores.")
@@ -53,18 +40,20 @@ def main(runs: int, idle: bool, no_count: bool, only: str) -> None:
     course = Course(BUNDLED)
     tally = dict.fromkeys(("loop-free", "accused", "looping", "missed", "flipped"), 0)
     with (
-        open_exam(course.material("tp1"), course.rubric(course.rubric_path("tp1"))) as exam,
+        open_context(course.load("tp1"), course.rubric(course.rubric_path("tp1"))) as context,
         busy_cores(0 if idle else os.cpu_count() or 1),
-        mock.patch("grader.checks.growth.growing_line", return_value=None) if no_count else contextlib.nullcontext(),
+        mock.patch("grader.checks.types.loop_free.growing_line", return_value=None)
+        if no_count
+        else contextlib.nullcontext(),
     ):
         for label, fault, right, forms in (
             ("loop-free", "accused", "passed", FREE),
             ("looping", "missed", "failed", LOOPING),
         ):
             for form in (form for form in as_variants(forms) if fnmatch(f"{form.unit}/{form.id}", only)):
-                verdicts = [loop_verdict(exam, form) for _ in range(runs)]
+                verdicts = [loop_verdict(context, form) for _ in range(runs)]
                 statuses = sorted({verdict.status for verdict in verdicts})
-                ratios = [int(m[1]) if (m := re.search(r"(\d+) times as long", v.message)) else 1 for v in verdicts]
+                ratios = [round(verdict.evidence.slowdown or 1) for verdict in verdicts]
                 advised = sum(bool(verdict.advice) for verdict in verdicts)
                 name = f"{form.unit}/{form.id}"
                 click.echo(

@@ -9,18 +9,20 @@ PACKAGE = Path(__file__).resolve().parent
 
 
 def engine_files(without: Collection[str] = ()) -> Iterator[tuple[str, bytes]]:
-    """Never with the bundled course, or with bytecode."""
+    """Never with the bundled course, or with bytecode. `without` names files or folders of the package."""
     for top in sorted(path for path in PACKAGE.iterdir() if path.name not in {*without, "bundled"}):
         for path in sorted([top, *top.rglob("*")]):
-            if path.is_file() and "__pycache__" not in path.relative_to(PACKAGE).parts:
+            inner = path.relative_to(PACKAGE)
+            if path.is_file() and "__pycache__" not in inner.parts and inner.as_posix() not in without:
                 yield path.relative_to(PACKAGE.parent).as_posix(), path.read_bytes()
 
 
-def requirements(extras: Collection[str] = (), without: Collection[str] = ()) -> str:
+def requirements(extras: Collection[str] = (), only: Collection[str] | None = None) -> str:
     """The package's own ranges, as a requirements file."""
     lines = []
     for line in metadata.requires("nn-grader") or []:
         plain, _, extra = line.partition("; extra == ")
-        if (not extra or extra.strip("'\"") in extras) and re.split(r"[<>=;]", plain)[0] not in without:
+        is_wanted = extra.strip("'\"") in extras if extra else only is None or re.split(r"[<>=;]", plain)[0] in only
+        if is_wanted:
             lines.append(f"{plain}\n")
     return "".join(lines)

@@ -38,7 +38,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ComparedEntry:
     """One entry of a compared array. `error` runs from 0, within tolerance, to 4."""
 
     expected: str
@@ -57,7 +57,7 @@ class Comparison:
     wrong: int = 1
     size: int = 1
     corner: tuple[int, int] = (0, 0)
-    window: tuple[tuple[Cell, ...], ...] = ()
+    window: tuple[tuple[ComparedEntry, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,8 @@ class Evidence:
     location: Location | None = None
     charts: tuple[Chart, ...] = ()
     transcript: str = ""
+    slowdown: float | None = None
+    """For code that must have no loop, how many times as long as the reference it takes."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class CheckResult:
     hidden: bool = False
     blocked_by: tuple[str, ...] = ()
     """The checks, as `unit.check`, whose share of points a blocked check earns."""
+    slips: tuple[str, ...] = ()
+    """For a check on loops that passed with wrong results: the mistakes that explain them."""
     waived: bool = False
     """Failed, but the same mistake is charged elsewhere."""
     evidence: Evidence = Evidence()

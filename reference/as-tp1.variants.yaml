@@ -1,7 +1,4 @@
 autograd:
-  hint: >
-    This gradient is computed by torch's autograd. The point of the assignment is to derive it and write it
-    yourself, with plain tensor operations.
   forms:
     - units: [linear_gradient]
       replace:

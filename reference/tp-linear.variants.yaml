@@ -43,17 +43,6 @@ lecture-summed-gradients:
 
 # Any loss
 
-missing-mean:
-  hint: The result is N times too large. It is a sum over the batch, where the statement asks for the mean.
-  forms:
-    - units: &losses [perceptron, hinge, logistic, multiclass, one_vs_all]
-      replace: {" / N,": ",", "dscores / N": "dscores"}
-
-mean-twice:
-  hint: The result is N times too small. The mean over the batch is taken twice.
-  forms:
-    - {units: *losses, replace: {"/ N,": "/ N**2,", "dscores / N": "dscores / N**2"}}
-
 mean-over-errors:
   hint: >
     You divide by the number of samples that add to the loss. The mean is over all N samples, those that add
@@ -68,24 +57,6 @@ mean-over-classes:
   hint: The result is C times too small. The classes' terms are added up; the mean is over the samples only.
   forms:
     - {units: [one_vs_all], replace: {"/ N,": "/ losses.size,", "dscores / N": "dscores / losses.size"}}
-
-gradient-left-zero:
-  hint: The gradient is zero everywhere. It is not written yet, or is not what you return.
-  forms:
-    - {units: *losses, replace: {"X.T @ dscores": "0 * X.T @ dscores"}}
-    - {units: [l1, l2], replace: {"return penalty, dW": "return penalty, 0 * dW"}}
-
-gradient-sign:
-  hint: >
-    Your gradient has the wrong sign. Return the direction in which the loss rises: it is the descent that goes
-    the other way.
-  forms:
-    - {units: *losses, replace: {"X.T @ dscores": "-X.T @ dscores"}}
-
-loss-sign:
-  hint: Your loss has the wrong sign. It is never negative, and it grows with the errors.
-  forms:
-    - {units: [perceptron, logistic, multiclass], replace: {"losses.sum()": "-losses.sum()"}}
 
 # Two classes
 
@@ -292,16 +263,10 @@ l2-unsquared:
 
 # The descents
 
-gradient-ascent:
-  hint: The weights move along the gradient, which raises the loss. Descent goes the other way.
-  forms:
-    - units: &descents [full_batch, stochastic, minibatch]
-      replace: {"W = W - ": "W = W + "}
-
 step-divided:
   hint: Your steps are divided by the number of samples. The gradient that the loss returns is already a mean.
   forms:
-    - {units: *descents, replace: {"* dW": "* dW / len(X)"}}
+    - {units: &descents [full_batch, stochastic, minibatch], replace: {"* dW": "* dW / len(X)"}}
     - {units: [minibatch], replace: {"* dW": "* dW / len(batch)"}}
 
 epoch-short:
@@ -363,30 +328,23 @@ history-per-epoch:
       replace: {"return W, history": "return W, np.reshape(history, (epochs, -1))[:, -1]"}
 
 lost-axis:
-  hint: Indexing with a single integer drops the axis of the samples. A batch of one sample has shape `(1, D)`.
   forms:
     - {units: [stochastic], replace: {"batch = [n]": "batch = n"}}
 
 labels-misaligned:
-  hint: The samples and the labels are picked separately. One set of indices must select both.
   forms:
     - {units: [stochastic, minibatch], replace: {"t[batch]": "np.random.choice(t, len(batch))"}}
 
 whole-set:
-  hint: Each update uses the whole training set. Give the loss only the samples of the batch.
   forms:
     - {units: [stochastic, minibatch], replace: {"loss(X[batch], W, t[batch])": "loss(X, W, t)"}}
 
 same-batch:
-  hint: Every update gets the same batch. Move through the data, and do not reset the random seed in the loop.
   forms:
     - {units: [stochastic], replace: {"batch = [n]": "batch = [0]"}}
     - {units: [minibatch], replace: {"order[start : start + batch_size]": "np.arange(batch_size)"}}
 
 remainder-dropped:
-  hint: >
-    The samples after the last full batch are never used. Give them a shorter batch, or shuffle the data in each
-    epoch.
   forms:
     - units: [minibatch]
       replace: {"np.random.permutation": "np.arange", "range(0, len(X),": "range(0, len(X) - batch_size + 1,"}

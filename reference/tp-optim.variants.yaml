@@ -65,15 +65,11 @@ half-step-differences:
 # Activations
 
 upstream-ignored:
-  hint: >
-    You return the derivative of the activation, and not the gradient of the loss. By the chain rule, `dA` has a
-    part to play.
   forms:
     - units: [sigmoid, tanh, relu, leaky_relu, prelu, elu]
       replace: {"dA * derivative": "1.0 * derivative"}
 
 derivative-skipped:
-  hint: Your `dH` is `dA` unchanged. On its way back, the gradient must go through the activation's derivative.
   forms:
     - units: [sigmoid, tanh, relu, leaky_relu, prelu, elu]
       replace: {"dA * derivative": "dA"}
@@ -245,7 +241,6 @@ weights-transposed:
       replace: {"randn(fan_in, fan_out)": "randn(fan_out, fan_in)"}
 
 repeated-weights:
-  hint: Every weight needs a draw of its own. Neurons that start alike get the same gradients, and stay alike.
   forms:
     - units: *initializers
       replace: {"randn(fan_in, fan_out)": "randn() * np.ones((fan_in, fan_out))"}
@@ -253,15 +248,11 @@ repeated-weights:
       replace: {"randn(fan_in, fan_out)": "randn(fan_in, 1) * np.ones(fan_out)"}
 
 same-draw:
-  hint: >
-    Two layers of the same size would get the same weights. Look for a seed that is set inside the function:
-    that is for the caller to do.
   forms:
     - units: *initializers
       replace: {"np.random.randn": "np.random.RandomState(0).randn"}
 
 not-centred:
-  hint: The distribution is not centred on zero. Check its bounds or its mean; `rand`, unlike `randn`, draws from 0 to 1.
   forms:
     - units: *initializers
       replace: {"np.random.randn": "np.random.rand"}
@@ -316,16 +307,7 @@ fixed-scale:
 
 # Optimizers
 
-gradient-ascent:
-  hint: Your steps have the right size and the wrong sign, so they climb the loss. Check the sign of the update.
-  forms:
-    - units: &optimizers [momentum, adagrad, rmsprop, adam]
-      replace: {"params[name] - ": "params[name] + "}
-
 state-not-kept:
-  hint: >
-    At every step, what the optimizer should remember starts again from zero. Store the new values on `self`,
-    and do not reset them.
   forms:
     - units: [momentum]
       replace: {"self.velocity[name] = velocity": "pass"}
@@ -350,7 +332,7 @@ state-shared:
 one-parameter-only:
   hint: Only one of the parameters is updated. Look at what is indented under your loop, and what is not.
   forms:
-    - units: *optimizers
+    - units: &optimizers [momentum, adagrad, rmsprop, adam]
       replace: {"in grads.items()": "in list(grads.items())[:1]"}
     - units: *optimizers
       replace: {"in grads.items()": "in list(grads.items())[-1:]"}

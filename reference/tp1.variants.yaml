@@ -81,26 +81,6 @@ no-accumulation:
 
 # The data term
 
-missing-mean:
-  hint: The result is N times too large. It is a sum over the batch, where the statement asks for the mean.
-  forms:
-    - units: &losses [softmax_naive, softmax_vec, hinge_naive, hinge_vec, cross_entropy]
-      replace: {"total_loss / N": "total_loss", "total_gradient / N": "total_gradient"}
-
-mean-twice:
-  hint: The result is N times too small. The batch mean is taken twice; it belongs in the loss, once.
-  forms:
-    - units: *losses
-      replace: {"total_loss / N": "total_loss / N**2", "total_gradient / N": "total_gradient / N**2"}
-    - units: [dense_backward]
-      replace: {"X.T @ dH": "X.T @ dH / len(X)", "dH.sum(axis=0)": "dH.mean(axis=0)"}
-
-gradient-left-zero:
-  hint: The gradient of the data term is zero everywhere. It is not written yet, or is never added to the result.
-  forms:
-    - units: *losses
-      replace: {"total_gradient / N": "0 * total_gradient"}
-
 true-class-left-out:
   hint: >
     Your gradient treats the true class like the others. The loss falls as the true class's score rises, so
@@ -157,56 +137,18 @@ lost-axis:
 
 # The L2 penalty
 
-l2-missing-from-loss:
-  hint: The loss does not change with `reg`. The L2 penalty is missing from it.
-  forms:
-    - units: *losses
-      replace: {"0.5 * reg": "0"}
-
-l2-missing-from-gradient:
-  hint: The gradient does not change with `reg`. The penalty is part of the loss, so it has a gradient too.
-  forms:
-    - units: &linear [softmax_naive, softmax_vec, hinge_naive, hinge_vec]
-      replace: {" + reg * W": ""}
-    - units: [dense_backward]
-      replace: {" + self.reg * self.W": "", " + self.reg * self.b": ""}
-
 l2-doubled:
   hint: >
     The penalty's share is twice what it should be. The statement's penalty has a factor of one half, which
     cancels the 2 that comes from differentiating a square.
-  forms:
-    - units: *linear
-      replace: {"0.5 * reg": "reg", "+ reg * W": "+ 2 * reg * W"}
-    - units: [cross_entropy]
-      replace: {"0.5 * reg": "reg"}
-    - units: [dense_backward]
-      replace: {"self.reg * self.W": "2 * self.reg * self.W", "self.reg * self.b": "2 * self.reg * self.b"}
 
 l2-halved:
   hint: The penalty's gradient is half of what it should be. Differentiating a square brings down a 2.
-  forms:
-    - units: *linear
-      replace: {"+ reg * W": "+ 0.5 * reg * W"}
-    - units: [dense_backward]
-      replace: {"self.reg * self.W": "0.5 * self.reg * self.W", "self.reg * self.b": "0.5 * self.reg * self.b"}
-
-l2-over-n:
-  hint: The penalty's share is divided by the number of samples. Only the data term is a mean over the batch.
-  forms:
-    - units: *linear
-      replace: {"0.5 * reg": "0.5 * reg / N", "+ reg * W": "+ reg * W / N"}
-    - units: *linear
-      replace: {"0.5 * reg": "reg / N", "+ reg * W": "+ 2 * reg * W / N"}
-    - units: [cross_entropy]
-      replace: {"0.5 * reg": "0.5 * reg / N"}
-    - units: [dense_backward]
-      replace: {"self.reg * self.W": "self.reg * self.W / len(X)", "self.reg * self.b": "self.reg * self.b / len(X)"}
 
 l2-unsquared:
   hint: Your penalty uses the norm of the parameters. The statement uses its square.
   forms:
-    - units: *losses
+    - units: &losses [softmax_naive, softmax_vec, hinge_naive, hinge_vec, cross_entropy]
       replace: {"np.sum(W**2)": "np.linalg.norm(W)"}
     - units: *losses
       replace: {"np.sum(W**2)": "2 * np.linalg.norm(W)"}
@@ -283,12 +225,6 @@ bias-gradient-not-set:
     - units: [dense_backward]
       replace: {"self.db = ": "db = "}
 
-gradients-pile-up:
-  hint: The gradients of earlier calls are still in `dW` and `db`. Each backward pass replaces them.
-  forms:
-    - units: [dense_backward]
-      replace: {"self.dW = ": "self.dW = self.dW + ", "self.db = ": "self.db = self.db + "}
-
 # The training loops
 
 learning-rate-as-reg:
@@ -307,12 +243,6 @@ reg-ignored:
     - units: [solver]
       replace: {"y_train[batch], reg)": "y_train[batch], 0)"}
 
-gradient-ascent:
-  hint: The weights move along the gradient, which raises the loss. Descent goes the other way.
-  forms:
-    - units: [linear_classifier]
-      replace: {"self.W -= ": "self.W += "}
-
 history-not-filled:
   hint: The list of losses comes back empty. Each step adds its loss to it.
   forms:
@@ -328,7 +258,6 @@ no-update:
       replace: {"optimizer.step()": "pass"}
 
 same-batch:
-  hint: Every step gets the same batch. Draw it inside the loop, and do not reset the random seed there.
   forms:
     - units: [linear_classifier]
       replace: {"np.random.choice(len(X), min(batch_size, len(X)), replace=False)": "slice(batch_size)"}
@@ -336,7 +265,6 @@ same-batch:
       replace: {"np.random.permutation(len(X_train))": "np.arange(len(X_train))"}
 
 whole-set:
-  hint: Each step uses the whole training set. It should use `batch_size` of its samples.
   forms:
     - units: [linear_classifier]
       replace: {"min(batch_size, len(X))": "len(X)"}
@@ -344,7 +272,6 @@ whole-set:
       replace: {"[:batch_size]": ""}
 
 labels-misaligned:
-  hint: The samples and the labels are picked separately. One set of indices must select both.
   forms:
     - units: [linear_classifier]
       replace: {"y[batch]": "np.random.choice(y, len(batch))"}

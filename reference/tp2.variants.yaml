@@ -15,7 +15,6 @@ plain-dropout:
       replace: {"kept / (1 - self.drop_rate)": "kept"}
 
 keep-and-drop-swapped:
-  hint: You use `drop_rate` as the probability of keeping an entry. It is the probability of dropping one.
   forms:
     - {units: [dropout_forward], replace: {">= self.drop_rate": "< self.drop_rate"}}
     - {units: [dropout_forward], replace: {"(1 - self.drop_rate)": "self.drop_rate"}}
@@ -23,60 +22,46 @@ keep-and-drop-swapped:
       replace: {">= self.drop_rate": "< self.drop_rate", "(1 - self.drop_rate)": "self.drop_rate"}
 
 scaled-down:
-  hint: The entries that are kept shrink. They should grow, to make up for those that are dropped.
   forms:
     - {units: [dropout_forward], replace: {"kept / (": "kept * ("}}
     - {units: [dropout_backward], replace: {"dA * self.cache": "dA * (self.cache > 0) * (1 - self.drop_rate)"}}
 
 scaled-twice:
-  hint: The scale is applied twice. Look at whether the mask that you use already holds it.
   forms:
     - {units: [dropout_forward], replace: {"X * self.cache": "X * self.cache / (1 - self.drop_rate)"}}
     - {units: [dropout_backward], replace: {"dA * self.cache": "dA * self.cache / (1 - self.drop_rate)"}}
 
 same-mask:
-  hint: >
-    Without a `seed`, each call needs a new mask. Look for a mask that is kept from an earlier call, or for a
-    generator that always starts from the same seed.
   forms:
     - {units: [dropout_forward], replace: {"np.random.random if": "np.random.default_rng(1).random if"}}
 
 shared-mask:
-  hint: One draw decides for a whole line of entries. Each entry of the input needs a draw of its own.
   forms:
     - {units: [dropout_forward], replace: {"uniform(X.shape)": "uniform(X.shape[1:])"}}
     - {units: [dropout_forward], replace: {"uniform(X.shape)": "uniform(X.shape[:2] + (1,) * (X.ndim - 2))"}}
 
 test-mode-ignored:
-  hint: In test mode, the layer still drops or scales entries. It should do so only in training.
   forms:
     - {units: [dropout_forward, dropout_backward], replace: {'mode == "test"': "False"}}
 
 seed-ignored:
-  hint: The `seed` does not decide the mask. It must reach the generator that you draw from, before the draw.
   forms:
     - {units: [dropout_forward], replace: {"if seed is None": "if True"}}
 
 seed-zero-ignored:
-  hint: A `seed` of 0 is treated as no seed. In a condition, Python takes 0 for false, as it does `None`.
   forms:
     - {units: [dropout_forward], replace: {"if seed is None": "if not seed"}}
 
 other-mask:
-  hint: >
-    The backward pass stops other entries than the forward pass dropped. It needs the very mask of the last
-    forward pass.
   forms:
     - units: [dropout_backward]
       replace: {"self.cache": "(np.random.random(dA.shape) >= self.drop_rate) / (1 - self.drop_rate)"}
 
 mask-not-applied:
-  hint: The gradient passes through every entry. One that was dropped had no effect on the loss.
   forms:
     - {units: [dropout_backward], replace: {"dA * self.cache": "dA / (1 - self.drop_rate)"}}
 
 gradient-not-scaled:
-  hint: The gradient is masked, but not scaled. The forward pass's scale is part of what you differentiate.
   forms:
     - {units: [dropout_backward], replace: {"self.cache": "(self.cache > 0)"}}
 
@@ -185,12 +170,6 @@ shares-overwritten:
     - {units: [conv_backward], replace: {"dpadded[window] +=": "dpadded[window] ="}}
     - {units: [conv_backward], replace: {"dH.sum(axis=(0, 2, 3))": "dH[-1, :, -1, -1]"}}
 
-mean-twice:
-  hint: The result is N times too small. The batch mean is taken twice; it belongs in the loss, once.
-  forms:
-    - units: [conv_backward]
-      replace: {"= dW +": "= dW / len(dA) +", "(0, 2, 3))": "(0, 2, 3)) / len(dA)"}
-
 gradient-left-zero:
   hint: The gradient of the data term is zero everywhere. It is not written yet, or is never added to the result.
   forms:
@@ -201,12 +180,6 @@ bias-gradient-not-set:
   hint: "`self.db` still holds its first value, 0. The backward pass must store the gradient of the bias too."
   forms:
     - {units: [conv_backward], replace: {"self.db = ": "db = "}}
-
-gradients-pile-up:
-  hint: The gradients of earlier calls are still in `dW` and `db`. Each backward pass replaces them.
-  forms:
-    - units: [conv_backward]
-      replace: {"self.dW = ": "self.dW = self.dW + ", "self.db = ": "self.db = self.db + "}
 
 activation-derivative-skipped:
   hint: >
@@ -228,11 +201,6 @@ activation-derivative-misapplied:
 
 # The L2 penalty
 
-l2-missing-from-gradient:
-  hint: The gradient does not change with `reg`. The penalty is part of the loss, so it has a gradient too.
-  forms:
-    - {units: [conv_backward], replace: {" + self.reg * self.W": "", " + self.reg * self.b": ""}}
-
 l2-without-biases:
   hint: The biases are left out of the penalty. In this course it covers every parameter.
   forms:
@@ -242,21 +210,9 @@ l2-doubled:
   hint: >
     The penalty's share is twice what it should be. The statement's penalty has a factor of one half, which
     cancels the 2 that comes from differentiating a square.
-  forms:
-    - units: [conv_backward]
-      replace: {"reg * self.W": "reg * self.W * 2", "reg * self.b": "reg * self.b * 2"}
 
 l2-halved:
   hint: The penalty's gradient is half of what it should be. Differentiating a square brings down a 2.
-  forms:
-    - units: [conv_backward]
-      replace: {"reg * self.W": "reg * self.W / 2", "reg * self.b": "reg * self.b / 2"}
-
-l2-over-n:
-  hint: The penalty's share is divided by the number of samples. Only the data term is a mean over the batch.
-  forms:
-    - units: [conv_backward]
-      replace: {"reg * self.W": "reg * self.W / len(dA)", "reg * self.b": "reg * self.b / len(dA)"}
 
 l2-repeated:
   hint: The penalty's gradient is added at each turn of a loop. The loss holds the penalty once.

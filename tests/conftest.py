@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from grader.course.course import BUNDLED, Course
-from grader.grading.exam import open_exam
+from grader.grading.context import open_context
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -17,18 +17,18 @@ def course():
 
 
 @pytest.fixture(scope="session")
-def exam_for(course):
-    """Opens an exam by its rubric's name, once."""
+def context_for(course):
+    """Opens a context by its rubric's name, once."""
     with contextlib.ExitStack() as stack:
 
         @functools.cache
         def opened(name, **options):
             rubric = course.rubric(BUNDLED / "rubrics" / f"{name}.yaml")
-            return stack.enter_context(open_exam(course.material(rubric.assignment), rubric, **options))
+            return stack.enter_context(open_context(course.load(rubric.assignment), rubric, **options))
 
         yield opened
 
 
 @pytest.fixture(scope="session")
-def exam(exam_for):
-    return exam_for("tp1")
+def context(context_for):
+    return context_for("tp1")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.grading.grade import grade
+from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
 ROOT = Path(__file__).parents[1]
@@ -65,16 +65,16 @@ def as_bytes(files):
     return {path: text if isinstance(text, bytes) else text.encode() for path, text in files.items()}
 
 
-def run(exam, files, *only, **options):
-    return grade(exam, Files.of(files), "student", only=only or None, **options)
+def run(context, files, *only, **options):
+    return grade(context, Files.of(files), "student", only=only or None, **options)
 
 
-def with_rubric(exam, **changes):
-    return dataclasses.replace(exam, rubric=exam.rubric.model_copy(update=changes))
+def with_rubric(context, **changes):
+    return dataclasses.replace(context, rubric=context.rubric.model_copy(update=changes))
 
 
-def with_limits(exam, **changes):
-    return with_rubric(exam, limits=exam.rubric.limits.model_copy(update=changes))
+def with_limits(context, **changes):
+    return with_rubric(context, limits=context.rubric.limits.model_copy(update=changes))
 
 
 def checks(result):

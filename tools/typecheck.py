@@ -32,7 +32,7 @@ def main() -> bool:
             (copy / name).rename(copy / name.replace("-", "_"))
         passed.append(mypy(Path(scratch), "assignments"))
     for name in course.ids:
-        folders = tuple(ROOT / "reference" / each.id for each in reversed(course.material(name).lineage))
+        folders = tuple(ROOT / "reference" / each.id for each in reversed(course.load(name).lineage))
         passed.append(mypy(folders[0], ".", search=folders))
     return all(passed)
 

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -82,26 +81,3 @@ def _initialised(Linear: Any, D: int, C: int) -> Any:
             getattr(module, name)()
     module.forward(np.ones((D + 1, D)))
     return module
-
-
-@contextlib.contextmanager
-def watching_autograd() -> Iterator[list[str]]:
-    """Yields the list of autograd's entry points that get called."""
-    used: list[str] = []
-    autograd = sys.modules.get("torch.autograd")
-    originals = {name: getattr(autograd, name) for name in ("backward", "grad")} if autograd else {}
-
-    def noting(name: str) -> Any:
-        def call(*args: Any, **options: Any) -> Any:
-            used.append(name)
-            return originals[name](*args, **options)
-
-        return call
-
-    for name in originals:
-        setattr(autograd, name, noting(name))
-    try:
-        yield used
-    finally:
-        for name, function in originals.items():
-            setattr(autograd, name, function)

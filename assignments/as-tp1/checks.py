@@ -2,7 +2,7 @@
 
 from grader.checks import Assignment
 
-from . import activations, descents, linear, losses, training
+from . import descents, linear, losses, training
 
 STOOD_FOR = ["Lineaire", "Module", "MSE", "Loss"]
 """The classes of which a descent's toys are instances."""
@@ -31,11 +31,11 @@ linear.check_delta(delta, forward)
 losses.check_loss(mse, losses.real_values)
 losses.check_loss(perceptron, losses.signed_scores)
 losses.check_loss(bce, losses.probabilities, tolerance=losses.GUARDED)
-activations.check_activation(tanh)
-activations.check_activation(sigmoid)
-descents.check_descent(batch, "batch_descent", descents.on_everything)
-descents.check_descent(stochastic, "stochastic_descent", descents.one_by_one)
-descents.check_descent(minibatch, "minibatch_descent", descents.in_batches, batch_size=descents.BATCH)
+losses.check_activation(tanh)
+losses.check_activation(sigmoid)
+descents.check_descent(batch, "batch_descent", "all")
+descents.check_descent(stochastic, "stochastic_descent", "one")
+descents.check_descent(minibatch, "minibatch_descent", "mini")
 training.check_housing(housing, after=[forward, gradient, mse, minibatch])
 training.check_perceptron(perceptron_digits, after=[forward, gradient, perceptron])
 training.check_logistic(logistic_digits, after=[forward, gradient, sigmoid, bce])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from grader.checks import Array, Findings, Rng, Trial, Unit, _, holds
+from grader.contracts import by_hand, same_up_to_scale, watching_autograd
 
-from .blackbox import accumulate, backward, new_linear, read_parameters, watching_autograd
-from .scales import by_hand, same_up_to_scale
+from .blackbox import accumulate, backward, new_linear, read_parameters
 
 SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 5, "D": 2, "C": 7}, {"N": 6, "D": 4, "C": 1}]
 AXES = {"N": "examples", "D": "inputs", "C": "outputs"}

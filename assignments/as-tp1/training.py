@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Chart, Findings, Rng, Series, Trial, Unit, _, holds
+from grader.checks import Array, Rng, Unit
+from grader.contracts import fits
 
 from ..digits import CLASSES, accurate, as_rows, split
 from .blackbox import backward, loss_gradient, move, new_linear, read_parameters
@@ -53,28 +54,8 @@ def houses(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:
     return given, {"train": train[:, -1:], "test": test[:, -1:]}
 
 
-def fits_prices(trial: Trial) -> Findings:
-    def errors(predictions: Array, part: str) -> tuple[float, ...]:
-        return tuple(np.square(predictions - trial.withheld[part]).mean(axis=(1, 2)))
-
-    epochs = tuple(range(HOUSING_EPOCHS + 1))
-    test, reference = errors(trial["test"], "test"), errors(trial.expected["test"], "test")
-    curves = (
-        Series(_("Yours, test"), epochs, test),
-        Series(_("Yours, training"), epochs, errors(trial["train"], "train")),
-        Series(_("Reference, test"), epochs, reference, "reference"),
-    )
-    yield Chart(_("Learning curve"), _("epoch"), _("mean squared error"), curves)
-    message = _(
-        "The test error ends at {error}, and the reference's at {reference}.",
-        error=f"{test[-1]:.3g}",
-        reference=f"{reference[-1]:.3g}",
-    )
-    yield holds(test[-1] <= trial.threshold * reference[-1], message)
-
-
 def check_housing(unit: Unit, after: list[Unit]) -> None:
-    @unit.judged_by(fits_prices, kind="training", data=houses, threshold=1.5, after=after)
+    @unit.judged_by(fits, kind="training", data=houses, threshold=1.5, after=after)
     def regression(code: Any, rng: Rng, x: Array, y: Array, x_test: Array) -> dict[str, Any]:
         """Your module, loss and mini-batch descent learn to predict house prices."""
         (module, factor), loss = steered(code.Lineaire, rng, x.shape[1], 1), code.MSE()

@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.checks import Array, Rng
 
-Batch = tuple[Array, Array, Array]
+Batch = dict[str, Array]
 
 MIXED = (-1.2, 0.4, 1.05, -0.4, 0.95, 2.0, -0.05, 0.05)
 """Samples that are misclassified, right by less than 1, and right by more, some of them only just."""
@@ -26,12 +26,17 @@ def signed(rng: Rng, N: int, D: int, margins: Sequence[float] = MIXED) -> Batch:
     w *= rng.uniform(1.2, 1.6) / np.linalg.norm(w)
     t = np.resize([-1, 1, 1, 1, -1, -1, 1], N)
     scores = t * (np.resize(margins, N) + rng.uniform(-JITTER, JITTER, N))
-    return X + np.outer(scores - X @ w, w) / (w @ w), w, t
+    return {"X": X + np.outer(scores - X @ w, w) / (w @ w), "W": w, "t": t}
 
 
 def zero_or_one(rng: Rng, N: int, D: int, margins: Sequence[float] = MIXED) -> Batch:
-    X, w, t = signed(rng, N, D, margins)
-    return X, w, (t + 1) // 2
+    batch = signed(rng, N, D, margins)
+    return batch | {"t": (batch["t"] + 1) // 2}
+
+
+def saturated(rng: Rng, N: int, D: int) -> Batch:
+    batch = zero_or_one(rng, N, D)
+    return batch | {"W": 5000 * batch["W"]}
 
 
 def ranked(rng: Rng, N: int, D: int, C: int, margins: Sequence[float] = MIXED, spacing: float = 0.8) -> Batch:
@@ -46,12 +51,12 @@ def ranked(rng: Rng, N: int, D: int, C: int, margins: Sequence[float] = MIXED, s
     directions, triangle = np.linalg.qr(rng.randn(D, C))
     directions *= np.sign(np.diag(triangle))  # the same from any linear algebra library
     X, lengths = rng.randn(N, D), rng.uniform(0.8, 1.6, C)
-    return X + (scores / lengths - X @ directions) @ directions.T, directions * lengths, t
+    return {"X": X + (scores / lengths - X @ directions) @ directions.T, "W": directions * lengths, "t": t}
 
 
-def one_rival(rng: Rng, N: int, D: int, C: int, margins: Sequence[float]) -> Batch:
+def one_rival(rng: Rng, N: int, D: int, C: int) -> Batch:
     """At most one class is within the margin. With more, the lecture's gradient departs from the derivative."""
-    return ranked(rng, N, D, C, margins, spacing=2.8)
+    return ranked(rng, N, D, C, UNDISPUTED, spacing=2.8)
 
 
 def scattered(rng: Rng, N: int, D: int, C: int) -> Batch:
@@ -62,5 +67,5 @@ def scattered(rng: Rng, N: int, D: int, C: int) -> Batch:
         ordered, leads = np.sort(scores), scores[np.arange(N), t][:, None] - scores
         near = (ordered[:, -1] - ordered[:, -2] < 1e-4) | (np.abs(leads - 1) < 1e-4).any(axis=1)
         if not near.any():
-            return X, W, t
+            return {"X": X, "W": W, "t": t}
         X[near] = rng.randn(near.sum(), D)

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from grader.checks import Array, Check, Findings, Rng, Trial, Unit
+from grader.contracts import clusters, separates
 
 from ..digits import CLASSES, accurate, as_rows, split
-from .plane import clusters, separates
-from .toys import sums_gradients
 
 BATCH = 20
 
@@ -29,6 +28,16 @@ def objective(loss: Any, penalty: Any = None, reg: float = 0) -> Any:
 def start(rng: Rng, *shape: int) -> Array:
     """Not zeros, at which the perceptron, the L1 penalty and the L2 norm all have a kink."""
     return 0.01 * rng.randn(*shape)
+
+
+def sums_gradients(fit: Any, N: int = 8, **options: int) -> bool:
+    """Whether a descent adds up the gradients of a batch, as the lecture does, and does not average them.
+
+    With a slope of 1 and a rate of 1, sums travel N in an epoch, and means only 1 for each batch.
+    """
+    X, t = np.ones((N, 4)), np.arange(N) % 2
+    W, _history = fit(lambda X, W, t: (1.0, np.ones(4)), X, np.zeros(4), t, 1.0, 1, **options)
+    return bool(np.allclose(W, -N))
 
 
 def by_minibatch(code: Any, loss: Any, X: Array, W: Array, t: Array, lr: float, epochs: int) -> Any:

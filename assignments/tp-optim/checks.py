@@ -1,8 +1,9 @@
-"""Activations, initialisation and optimizers. The checks are in the modules beside this one."""
+"""Activations, initialisation and optimizers."""
 
+from grader import contracts
 from grader.checks import Assignment
 
-from . import activations, descent, differences, weights
+from . import activations, descent, differences
 
 assignment = Assignment("Activations, initialisation and optimizers")
 unit = assignment.unit
@@ -21,39 +22,39 @@ adagrad = unit("adagrad", "AdaGrad", "optimizers.py:AdaGradOptimizer.step")
 rmsprop = unit("rmsprop", "RMSProp", "optimizers.py:RMSPropOptimizer.step")
 adam = unit("adam", "Adam", "optimizers.py:AdamOptimizer.step")
 
-activations.check_activation(sigmoid)
-activations.check_activation(tanh)
+activations.check_activation(sigmoid, has_exponential=True)
+activations.check_activation(tanh, has_exponential=True)
 activations.check_activation(relu)
 activations.check_activation(leaky_relu, alphas=(0.2, 0.05, 0.6))
 activations.check_prelu(prelu)
-activations.check_activation(elu, alphas=(0.7, 1.6, 0.3))
-for exponential in (sigmoid, tanh, elu):
-    activations.check_stability(exponential)
+activations.check_activation(elu, alphas=(0.7, 1.6, 0.3), has_exponential=True)
 
 differences.check_estimate(numerical_gradient)
-weights.check_initializer(xavier)
-weights.check_initializer(he)
+contracts.initialiser(xavier)
+contracts.initialiser(he)
 
-descent.check_optimizer(
+contracts.optimizer(
     momentum,
     settings=[{"lr": 0.1, "momentum": 0.6}, {"lr": 0.3, "momentum": 0.85}],
     in_valley={"lr": 0.04, "momentum": 0.8},
-    on_digits={"lr": 0.1, "momentum": 0.7},
+    loop_free=True,
 )
-descent.check_optimizer(
-    adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], in_valley={"lr": 0.9}, on_digits={"lr": 0.02}, has_eps=True
-)
-descent.check_optimizer(
+contracts.optimizer(adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], epsilon="eps", in_valley={"lr": 0.9}, loop_free=True)
+contracts.optimizer(
     rmsprop,
     settings=[{"lr": 0.1, "decay": 0.7}, {"lr": 0.3, "decay": 0.95}],
+    epsilon="eps",
     in_valley={"lr": 0.12, "decay": 0.95},
-    on_digits={"lr": 0.002, "decay": 0.9},
-    has_eps=True,
+    loop_free=True,
 )
-descent.check_optimizer(
+contracts.optimizer(
     adam,
     settings=[{"lr": 0.1, "beta1": 0.6, "beta2": 0.8}, {"lr": 0.3, "beta1": 0.85, "beta2": 0.97}],
+    epsilon="eps",
     in_valley={"lr": 0.3, "beta1": 0.8, "beta2": 0.95},
-    on_digits={"lr": 0.004, "beta1": 0.9, "beta2": 0.99},
-    has_eps=True,
+    loop_free=True,
 )
+descent.check_on_digits(momentum, lr=0.1, momentum=0.7)
+descent.check_on_digits(adagrad, lr=0.02)
+descent.check_on_digits(rmsprop, lr=0.002, decay=0.9)
+descent.check_on_digits(adam, lr=0.004, beta1=0.9, beta2=0.99)

@@ -1,20 +1,26 @@
-"""Checks for the four linear losses, which share a signature."""
+"""Checks for the four linear losses, and for the network's."""
 
-from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, central_differences, holds
+from grader import contracts
+from grader.checks import Rng, Unit, _
+from grader.contracts import Terms, Tuning
 
-# Within a shape all sizes differ, so that no axis can stand in for another.
-SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 12, "D": 15, "C": 10}, {"N": 1, "D": 4, "C": 5}]
-AXES = {"N": "samples", "D": "features", "C": "classes"}
-FAINT = 1e-9
-"""A `reg` at which the penalty's code runs, while a mistake in it does not show."""
+SLIPS = ("missing-from-loss", "missing-from-gradient", "doubled", "halved", "over-n")
+L2 = {f"penalty-{slip}": f"l2-{slip}" for slip in SLIPS}
+CLASSES = {"C": 30}
+"""`np.choose` has no loop, and before numpy 2 it takes at most 31 choices."""
+OVERFLOW = _(
+    "With scores in the thousands, the result is not finite. The softmax is the same if a constant is "
+    "taken from all of a sample's scores: choose one that keeps the exponentials small."
+)
 
 
-def batch(rng: Rng, N: int, D: int, C: int, gap: float = 0.05) -> tuple[Array, Array, Array]:
+def batch(rng: Rng, N: int, D: int, C: int, gap: float = 0.05, scale: float = 1) -> dict[str, Any]:
     """Each sample's best score leads by `gap`. The first sample is misclassified, and the last is not."""
     while True:
         X, W = rng.randn(N, D), rng.randn(D, C) * 0.8 / np.sqrt(D)
@@ -25,77 +31,62 @@ def batch(rng: Rng, N: int, D: int, C: int, gap: float = 0.05) -> tuple[Array, A
             if not tied.any():
                 y = rng.randint(C, size=N)
                 y[-1], y[0] = scores[-1].argmax(), scores[0].argmin()
-                return X, W, y
+                return {"X": X, "W": scale * W, "y": y}
             X[tied] = rng.randn(tied.sum(), D)
 
 
-def check_pair(naive: Unit, vectorized: Unit, vectorized_name: str) -> None:
-    check_correctness(naive)
-    check_correctness(vectorized)
-
-    @naive.own_loops(instead_of=[vectorized_name], cases=[{"N": 12, "D": 5, "C": 7}], weight=1)
-    def own_loops(loss: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:
-        """The naive version does its own work."""
-        return measured_call(loss, rng, N, D, C)
-
-    @vectorized.loop_free(AXES, naive=naive, weight=6)
-    def loop_free(loss: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:
-        """There is no loop over the data."""
-        return measured_call(loss, rng, N, D, C)
+def check_pair(naive: Unit, vectorized: Unit, vectorized_name: str, has_exponential: bool = False) -> None:
+    stability = contracts.stays_finite(partial(batch, scale=5000), OVERFLOW, N=4, D=5, C=3) | {"outputs": ["dW"]}
+    checks = {"stability": stability} if has_exponential else {}
+    linear = partial(contracts.loss, inputs=batch, returns=("loss", "dW"), wrt="W", penalty="reg", mistakes=L2)
+    own_loops: Tuning = {"cases": [{"N": 12, "D": 5, "C": 7}]}
+    linear(naive, checks=checks | {"own_loops": own_loops}, instead_of=[vectorized_name])
+    loop_free: Tuning = {"inputs": partial(batch, gap=1e-4), "weight": 6}
+    linear(vectorized, checks=checks | {"loop_free": loop_free}, loop_free=True, naive=naive, cap=CLASSES)
 
 
-def measured_call(loss: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:
-    X, W, y = batch(rng, N, D, C, gap=1e-4)
-    return lambda: dict(zip(("loss", "dW"), loss(X, W, y, FAINT), strict=True))
+def scores(
+    rng: Rng, N: int, C: int, layers: int = 2, weights: float = 1, biases: float = 1, scale: float = 1
+) -> dict[str, Any]:
+    sizes = enumerate(pairwise([*range(4, 4 + layers), C]))
+    params = {f"L{i}": {"W": weights * rng.randn(m, n), "b": biases * rng.randn(n)} for i, (m, n) in sizes}
+    return {"scores": scale * rng.randn(N, C), "t": rng.randint(C, size=N), "reg": 0.0, "model_params": params}
 
 
-def check_correctness(unit: Unit) -> None:
-    @unit.matches_reference(cases=SHAPES, weight=3)
-    def data_loss(loss: Any, rng: Rng, **shape: int) -> dict[str, Any]:
-        """With `reg = 0`, the loss is the mean over the batch."""
-        value, _gradient = loss(*batch(rng, **shape), 0.0)
-        return {"loss": value}
-
-    @unit.matches_reference(cases=SHAPES, kind="gradient", weight=4)
-    def data_gradient(loss: Any, rng: Rng, **shape: int) -> dict[str, Any]:
-        """With `reg = 0`, the gradient is right."""
-        _value, gradient = loss(*batch(rng, **shape), 0.0)
-        return {"dW": gradient}
-
-    @unit.matches_reference(cases=SHAPES)
-    def penalty(loss: Any, rng: Rng, **shape: int) -> dict[str, Any]:
-        """`reg` adds the L2 penalty to the loss."""
-        inputs = batch(rng, **shape)
-        return {"loss(reg) - loss(0)": loss(*inputs, rng.uniform(0.6, 0.9))[0] - loss(*inputs, 0.0)[0]}
-
-    @unit.matches_reference(cases=SHAPES, kind="gradient")
-    def penalty_gradient(loss: Any, rng: Rng, **shape: int) -> dict[str, Any]:
-        """`reg` adds the penalty's gradient."""
-        inputs = batch(rng, **shape)
-        return {"dW(reg) - dW(0)": loss(*inputs, rng.uniform(0.6, 0.9))[1] - loss(*inputs, 0.0)[1]}
-
-    @unit.matches_differences(
-        cases=[{"N": 5, "D": 4, "C": 3}], after=[data_loss, data_gradient, penalty, penalty_gradient]
-    )
-    def numerical_gradient(loss: Any, rng: Rng, **shape: int) -> dict[str, Any]:
-        """The gradient agrees with central differences of your own loss."""
-        X, W, y = batch(rng, **shape)
-        return {"dW": (loss(X, W, y, 0.3)[1], central_differences(lambda V: loss(X, V, y, 0.3)[0], W))}
-
-
-def stays_finite(trial: Trial) -> Findings:
-    message = _(
-        "With scores in the thousands, the result is not finite. The softmax is the same if a constant is "
-        "taken from all of a sample's scores: choose one that keeps the exponentials small."
-    )
-    gradient = trial.seen["gradient"]
-    yield holds(not isinstance(gradient, str) and np.isfinite(gradient).all(), message)
-
-
-def check_stability(unit: Unit) -> None:
-    @unit.judged_by(stays_finite, kind="advice", after=[unit])
-    def stability(loss: Any, rng: Rng) -> dict[str, Any]:
-        """With large scores, the result stays finite."""
-        X, W, y = batch(rng, N=4, D=5, C=3)
-        with np.errstate(all="ignore"):
-            return {"gradient": loss(X, 5000 * W, y, 0.0)[1]}
+def check_cross_entropy(unit: Unit) -> None:
+    depths = [{"N": N, "C": 3, "layers": layers} for N, layers in [(7, 2), (4, 3), (2, 4)]]
+    stability = contracts.stays_finite(partial(scores, scale=5000), OVERFLOW, N=4, C=3)
+    terms: Terms = {
+        "cases": [{"N": 7, "C": 3}, {"N": 4, "C": 6}, {"N": 12, "C": 10}, {"N": 1, "C": 5}],
+        "loop_free": True,
+        "cap": CLASSES,
+        "mistakes": L2,
+    }
+    terms["checks"] = {
+        "data_loss": 2,
+        "data_gradient": {
+            "title": "The gradient for the scores is right, and owes nothing to the penalty.",
+            "strength": 0.3,
+            "weight": 2.5,
+        },
+        "softmax_output": {"id": "probabilities", "weight": 0.5},
+        "penalty": {
+            "id": "weight_penalty",
+            "title": "`reg` adds the L2 penalty of every layer's weights.",
+            "inputs": partial(scores, biases=0),
+            "cases": depths,
+            "weight": 1.5,
+        },
+        "bias_penalty": {
+            "like": "penalty",
+            "title": "`reg` adds the L2 penalty of every layer's biases.",
+            "inputs": partial(scores, weights=0),
+            "cases": depths,
+            "after": ["penalty"],
+        },
+        "penalty_gradient": None,
+        "stability": stability | {"outputs": ["dScores"], "after": ["data_gradient"]},
+        "numerical_gradient": {"weight": 0.5, "strength": 0, "after": ["data_loss", "data_gradient"]},
+    }
+    returns = ("loss", "dScores", "softmax_output")
+    contracts.loss(unit, inputs=scores, returns=returns, wrt="scores", penalty="reg", **terms)

@@ -1,82 +1,17 @@
-"""Checks for the network's loss, and for the network that all the units make together."""
+"""Checks for the network that all the units make together."""
 
-from collections.abc import Callable
-from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, central_differences, holds
+from grader.checks import Array, Findings, Rng, Trial, Unit
+from grader.contracts import rises
 
 from ..digits import CLASSES, PIXELS, accurate, as_rows, split
 from .dense import layer_with
-from .losses import FAINT, stays_finite
 
-SHAPES = [{"N": 7, "C": 3}, {"N": 4, "C": 6}, {"N": 12, "C": 10}, {"N": 1, "C": 5}]
-DEPTHS = [{"N": 7, "layers": 2}, {"N": 4, "layers": 3}, {"N": 2, "layers": 4}]
 FEW = 20
-
-
-def parameters(rng: Rng, C: int, layers: int = 2, weights: float = 1, biases: float = 1) -> dict[str, Any]:
-    sizes = enumerate(pairwise([*range(4, 4 + layers), C]))
-    return {f"L{i}": {"W": weights * rng.randn(m, n), "b": biases * rng.randn(n)} for i, (m, n) in sizes}
-
-
-def call(loss: Any, rng: Rng, N: int, C: int, reg: float) -> dict[str, Any]:
-    outputs = loss(rng.randn(N, C), rng.randint(C, size=N), reg, parameters(rng, C))
-    return dict(zip(("loss", "dScores", "softmax_output"), outputs, strict=True))
-
-
-def penalty(loss: Any, rng: Rng, N: int, model_params: dict[str, Any]) -> dict[str, Any]:
-    scores, t = rng.randn(N, 3), rng.randint(3, size=N)
-    on, off = (loss(scores, t, reg, deepcopy(model_params))[0] for reg in (rng.uniform(0.6, 0.9), 0.0))
-    return {"loss(reg) - loss(0)": on - off}
-
-
-def check_cross_entropy(unit: Unit) -> None:
-    @unit.matches_reference(cases=SHAPES, weight=2)
-    def data_loss(loss: Any, rng: Rng, N: int, C: int) -> dict[str, Any]:
-        """With `reg = 0`, the loss is the mean over the batch."""
-        return {"loss": call(loss, rng, N, C, 0.0)["loss"]}
-
-    @unit.matches_reference(cases=SHAPES, kind="gradient", weight=2.5)
-    def data_gradient(loss: Any, rng: Rng, N: int, C: int) -> dict[str, Any]:
-        """The gradient for the scores is right, and owes nothing to the penalty."""
-        return {"dScores": call(loss, rng, N, C, 0.3)["dScores"]}
-
-    @unit.matches_reference(cases=SHAPES, weight=0.5)
-    def probabilities(loss: Any, rng: Rng, N: int, C: int) -> dict[str, Any]:
-        """The third output is the softmax of the scores."""
-        return {"softmax_output": call(loss, rng, N, C, 0.0)["softmax_output"]}
-
-    @unit.matches_reference(cases=DEPTHS, weight=1.5)
-    def weight_penalty(loss: Any, rng: Rng, N: int, layers: int) -> dict[str, Any]:
-        """`reg` adds the L2 penalty of every layer's weights."""
-        return penalty(loss, rng, N, parameters(rng, 3, layers, biases=0))
-
-    @unit.matches_reference(cases=DEPTHS, after=[weight_penalty])
-    def bias_penalty(loss: Any, rng: Rng, N: int, layers: int) -> dict[str, Any]:
-        """`reg` adds the L2 penalty of every layer's biases."""
-        return penalty(loss, rng, N, parameters(rng, 3, layers, weights=0))
-
-    @unit.matches_differences(cases=[{"N": 4, "C": 3}], weight=0.5, after=[data_loss, data_gradient])
-    def numerical_gradient(loss: Any, rng: Rng, N: int, C: int) -> dict[str, Any]:
-        """The gradient agrees with central differences of your own loss."""
-        scores, rest = rng.randn(N, C), (rng.randint(C, size=N), 0.0, parameters(rng, C))
-        return {"dScores": (loss(scores, *rest)[1], central_differences(lambda s: loss(s, *rest)[0], scores))}
-
-    @unit.judged_by(stays_finite, kind="advice", after=[data_gradient])
-    def stability(loss: Any, rng: Rng) -> dict[str, Any]:
-        """With large scores, the result stays finite."""
-        with np.errstate(all="ignore"):
-            return {"gradient": loss(5000 * rng.randn(4, 3), rng.randint(3, size=4), 0.0, parameters(rng, 3))[1]}
-
-    @unit.loop_free({"N": "samples", "C": "classes"}, weight=2)
-    def loop_free(loss: Any, rng: Rng, N: int, C: int) -> Callable[[], Any]:
-        """There is no loop over the data."""
-        inputs = rng.randn(N, C), rng.randint(C, size=N), FAINT, parameters(rng, C)
-        return lambda: dict(zip(("loss", "dScores"), loss(*inputs), strict=False))
 
 
 def build(code: Any, rng: Rng, sizes: list[int], scale: float = 1, bias: float = 0) -> Any:
@@ -97,14 +32,6 @@ def train(code: Any, rng: Rng, X: Array, y: Array, lr: float, steps: int, batch:
 
 def near_uniform(trial: Trial) -> Findings:
     yield trial.close("loss", trial["loss"], np.log(trial.sizes["C"]))
-
-
-def rises(trial: Trial) -> Findings:
-    losses = trial["losses"]
-    shown = ", ".join(f"{loss:.4g}" for loss in losses)
-    yield holds(
-        (np.diff(losses) > 0).all(), _("As `reg` grows, the loss should rise. It goes: {losses}.", losses=shown)
-    )
 
 
 def few_digits(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:

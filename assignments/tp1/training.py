@@ -4,34 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, as_instance_of, excusing_toys, holds
+from grader import contracts
+from grader.checks import Array, Rng, Unit, as_instance_of, excusing_toys
+from grader.contracts import Tuning
 
 from ..digits import accurate, as_rows, split
-from .toys import Dial, Ledger, Loss, bowl, describe_batches, numbered_samples
 
-RUNS = [{"num_iter": 5, "lr": 0.1, "reg": 0.3}, {"num_iter": 8, "lr": 0.2, "reg": 0.05}]
-LONG_RUN = [{"num_iter": 40, "lr": 0.1, "reg": 0.3}]
-SAMPLES, BATCH = 60, 10
-
-
-def draws_batches(trial: Trial) -> Findings:
-    """Any sampler will do: with or without replacement, or epoch by epoch."""
-    sizes, samples, labels = (np.ravel(trial.seen[name]) for name in ("sizes", "samples", "labels"))
-    largest = int(sizes.max(initial=0))
-    message = _("A batch should hold {size} samples, but the largest held {largest}.", size=BATCH, largest=largest)
-    yield holds(largest == BATCH, message, cause="whole-set" if largest == SAMPLES else None)
-    are_aligned = labels.shape == samples.shape and (labels == samples % 3).all()
-    yield holds(are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned")
-    used = len(np.unique(samples))
-    message = _("Only {used} of the {total} samples were ever used.", used=used, total=SAMPLES)
-    yield holds(used > SAMPLES / 2, message, cause="same-batch" if used <= BATCH else None)
+SIZES = {"N": 60, "batch_size": 10}
+RUNS = [SIZES | {"num_iter": 5, "lr": 0.1, "reg": 0.3}, SIZES | {"num_iter": 8, "lr": 0.2, "reg": 0.05}]
+LONG_RUNS = [RUNS[0] | {"num_iter": 40}]
 
 
-def descend(code: Any, rng: Rng, loss: Loss, num_iter: int, lr: float, reg: float) -> tuple[Any, Any]:
-    classifier = code.LinearClassifier(loss)
-    classifier.W = rng.randn(4, 3)
-    options = {"learning_rate": lr, "reg": reg, "num_iter": num_iter, "batch_size": BATCH}
-    history = classifier.train(*numbered_samples(SAMPLES), **options)
+def descend(code: Any, toy: Any, X: Array, W: Array, y: Array, lr: float, **options: Any) -> tuple[Any, Any]:
+    def toy_forward_backward(X: Array, W: Array, y: Array, reg: float) -> Any:
+        return toy(X, W, y, reg)
+
+    classifier = code.LinearClassifier(toy_forward_backward)
+    classifier.W = W
+    history = classifier.train(X, y, learning_rate=lr, **options)
     return classifier.W, history
 
 
@@ -42,23 +32,9 @@ def classify(code: Any, loss: Any, lr: float, images: Array, labels: Array, test
 
 
 def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
-    @unit.matches_reference(cases=RUNS, weight=3)
-    def descent(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """Each step moves the weights against the gradient."""
-        return {"W": descend(code, rng, bowl(rng), **run)[0]}
-
-    @unit.matches_reference(cases=RUNS, after=[descent])
-    def history(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """The loss of every step is returned."""
-        return {"loss_history": descend(code, rng, bowl(rng), **run)[1]}
-
-    @unit.judged_by(draws_batches, cases=LONG_RUN, weight=2)
-    def batches(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """Each step uses a new batch of samples, with their own labels."""
-        ledger = Ledger()
-        W, _history = descend(code, rng, ledger.forward_backward, **run)
-        return describe_batches(ledger.batches(W))
-
+    checks: dict[str, Tuning] = {"updates": {"id": "descent", "weight": 3}, "batches": {"after": []}}
+    contracts.training_loop(unit, run=descend, cases=RUNS, long_runs=LONG_RUNS, checks=checks)
+    descent, batches = unit["descent"], unit["batches"]
     on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split}
 
     @unit.judged_by(
@@ -80,40 +56,58 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
         return classify(code, code.hinge_forward_backward, 0.005, **data)
 
 
-def solve(code: Any, rng: Rng, num_iter: int, lr: float, reg: float, N: int = SAMPLES) -> tuple[Any, Dial]:
+class Dial:
+    """A layer, with a loss to match, whose gradient is the toy's if the passes are chained as they should be."""
+
+    def __init__(self, toy: Any, W: Array) -> None:
+        self.toy, self.W, self.b = toy, W, np.zeros(W.shape[1])
+        self.dW, self.db, self.reg = np.zeros(W.shape), np.zeros(W.shape[1]), 0.0
+        (self.dim_input, self.dim_output), self.weight_scale, self.activation_id = W.shape, 1.0, "identity"
+
+    def forward(self, X: Array, *_settings: Any, **_options: Any) -> Array:
+        self.X, self.scores = np.array(X), np.tile(self.W.sum(axis=0), (len(X), 1))
+        return self.scores.copy()
+
+    def loss(self, scores: Array, t: Array, reg: float, model_params: Any) -> tuple[float, Array, Array]:
+        value, self.slope = self.toy(self.X, self.W, t, reg)
+        ones = np.ones(np.shape(scores))
+        return value + np.sum(scores - self.scores), ones / ones.size, ones / self.dim_output
+
+    def backward(self, dA: Array, *_settings: Any, **_options: Any) -> Array:
+        self.dW = np.sum(dA) * self.slope
+        return np.zeros(self.X.shape)
+
+    def reset(self) -> None:
+        pass
+
+    def get_params(self) -> dict[str, Array]:
+        return {"W": self.W, "b": self.b}
+
+    def get_gradients(self) -> dict[str, Array]:
+        return {"W": self.dW, "b": self.db}
+
+
+def solve(code: Any, toy: Any, X: Array, W: Array, y: Array, lr: float, reg: float, **options: int) -> Any:
     def train(layer: Any, loss: Any) -> Any:
-        model, (X, y) = code.Model(), numbered_samples(N)
+        model = code.Model()
         model.add(layer)
         model.add_loss(loss)
-        options = {"num_iter": num_iter, "batch_size": BATCH, "verbose": False}
-        history, _train, _validation = code.solver(X, y, X[:6], y[:6], reg, code.SGD(lr, model), **options)
+        optimizer = code.SGD(lr, model)
+        history, _train, _validation = code.solver(X, y, X[:6], y[:6], reg, optimizer, verbose=False, **options)
         return history
 
-    dial = as_instance_of(Dial(rng), code, "Dense")
-    with excusing_toys(lambda: train(code.Dense(4, 3), code.cross_entropy_loss)):
+    dial = as_instance_of(Dial(toy, W), code, "Dense")
+    with excusing_toys(lambda: train(code.Dense(*W.shape), code.cross_entropy_loss)):
         history = train(dial, dial.loss)
-    if not hasattr(dial, "batch") and not np.any(history):
+    if not hasattr(dial, "slope") and not np.any(history):
         raise NotImplementedError  # the loop ran, with nothing in it
-    return history, dial
+    return dial.W, history
 
 
 def check_solver(unit: Unit) -> None:
-    @unit.matches_reference(cases=RUNS, weight=3.5)
-    def descent(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """Each step goes forward, then backward, then updates the parameters."""
-        return {"W": solve(code, rng, **run)[1].W}
-
-    @unit.matches_reference(cases=RUNS, after=[descent])
-    def history(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """The loss of every step is returned."""
-        return {"loss_history": solve(code, rng, **run)[0]}
-
-    @unit.judged_by(draws_batches, cases=LONG_RUN, weight=2, after=[descent])
-    def batches(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """Each step uses a new batch of samples, with their own labels."""
-        return describe_batches(solve(code, rng, **run)[1].batches)
-
-    @unit.matches_reference(cases=[RUNS[0] | {"N": 5}], kind="behaviour", after=[descent])
-    def small_set(code: Any, rng: Rng, **run: Any) -> dict[str, Any]:
-        """It works with fewer samples than `batch_size`."""
-        return {"W": solve(code, rng, **run)[1].W}
+    title = "Each step goes forward, then backward, then updates the parameters."
+    checks: dict[str, Tuning] = {
+        "updates": {"id": "descent", "title": title, "weight": 3.5},
+        "small_set": {"title": "It works with fewer samples than `batch_size`.", "cases": [RUNS[0] | {"N": 5}]},
+    }
+    contracts.training_loop(unit, run=solve, cases=RUNS, long_runs=LONG_RUNS, checks=checks)

@@ -3,9 +3,10 @@
 None of them runs code that students wrote for TP1, so a fault that is carried over is not charged again.
 """
 
+from grader import contracts
 from grader.checks import Assignment
 
-from . import convolution, dropout, network, pooling
+from . import convolution, network, pooling
 
 DROPOUT, CONV, POOL = ("layers/Dropout.py:Dropout", "layers/Conv.py:Conv2DNaive", "layers/MaxPool.py:MaxPool2DNaive")
 
@@ -20,12 +21,16 @@ maxpool_forward = unit("maxpool_forward", "Max-pooling, forward pass", f"{POOL}.
 maxpool_backward = unit("maxpool_backward", "Max-pooling, backward pass", f"{POOL}.backward")
 cnn = unit("cnn", "The whole network", uses=[CONV, POOL, DROPOUT])
 
-dropout.check_forward(dropout_forward)
-dropout.check_backward(dropout_backward, dropout_forward)
-convolution.check_forward(conv_forward)
-convolution.check_backward(conv_backward, conv_forward)
-pooling.check_forward(maxpool_forward)
-pooling.check_backward(maxpool_backward, maxpool_forward)
+contracts.stochastic_layer(
+    dropout_forward,
+    dropout_backward,
+    training={"mode": "train"},
+    testing={"mode": "test"},
+    seed="seed",
+    mistakes={"not-scaled": "plain-dropout"},
+)
+convolution.check_convolution(conv_forward, conv_backward)
+pooling.check_pooling(maxpool_forward, maxpool_backward)
 network.check_network(
     cnn,
     conv=[conv_forward, conv_backward],

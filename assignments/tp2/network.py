@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, central_differences
+from grader.checks import Array, Findings, Rng, Trial, Unit, nearby
 
 from ..digits import CLASSES, accurate, split
 from .convolution import layer_with
@@ -63,7 +63,7 @@ def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[
         layers = [convolution(code, rng, 1, 3, 2), code.Dropout(0.25), convolution(code, rng, 3, 2, 2)]
         X, dA, seed = rng.randn(2, 1, 3, 4), rng.randn(2, 2, 1, 2), int(rng.randint(1, 10**6))
         # The network is linear whatever the mask. It is flat only if all 36 entries are dropped: 0.25^36.
-        numeric = central_differences(lambda shifted: np.sum(forward(layers, shifted, seed=seed) * dA), X)
+        numeric = nearby(lambda shifted: np.sum(forward(layers, shifted, seed=seed) * dA), X)
         forward(layers, X, seed=seed)
         return {"dX": (backward(layers, dA), numeric)}
 

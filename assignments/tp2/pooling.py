@@ -1,11 +1,14 @@
 """Checks for naive max-pooling."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit, _, central_differences, holds
+from grader import contracts
+from grader.checks import Findings, Rng, Trial, Unit, _, holds
+from grader.contracts import Tuning
 
 LEVELS = 4
 
@@ -22,28 +25,20 @@ OVERLAPPING = [case(2, 3, 5, 6, 3, 1), case(3, 2, 7, 9, 3, 2), case(2, 2, 4, 3, 
 PAIRS = [case(2, 3, 4, 9, (2, 3), (2, 3)), case(3, 2, 7, 4, (3, 2), (2, 1)), case(2, 2, 5, 7, 3, (1, 2))]
 
 
-def draw(rng: Rng, N: int, C: int, height: int, width: int, pooling_size: Any, **_options: Any) -> Array:
-    """Positive values that recur across an image, but never within a window, so that there is no tie."""
+def draw(
+    rng: Rng, N: int, C: int, height: int, width: int, pooling_size: Any, stride: Any, sign: Any = 1
+) -> dict[str, Any]:
+    """Values of one sign that recur across an image, but never within a window, so that there is no tie."""
     rows, columns = np.broadcast_to(pooling_size, 2)
     ranks = rng.rand(N, C, rows * columns).argsort().reshape(N, C, rows, columns)
     tiled = np.tile(ranks, (height, width))[:, :, :height, :width]
-    return 0.37 * (0.5 + tiled + rows * columns * rng.randint(LEVELS, size=tiled.shape))
+    X = 0.37 * (0.5 + tiled + rows * columns * rng.randint(LEVELS, size=tiled.shape))
+    return {"X": X * sign, "pooling_size": pooling_size, "stride": stride}
 
 
-def new_layer(Pool: Any, pooling_size: Any, stride: Any, **_shape: int) -> Any:
-    return Pool(pooling_size=pooling_size, stride=stride)
-
-
-def output(Pool: Any, rng: Rng, case: dict[str, Any], sign: int = 1) -> dict[str, Any]:
-    return {"A": new_layer(Pool, **case).forward(sign * draw(rng, **case))}
-
-
-def both_passes(layer: Any, X: Array, rng: Rng) -> dict[str, Any]:
-    return {"dX": layer.backward(rng.standard_normal(np.shape(layer.forward(X))))}
-
-
-def gradient(Pool: Any, rng: Rng, case: dict[str, Any], sign: int = 1) -> dict[str, Any]:
-    return both_passes(new_layer(Pool, **case), sign * draw(rng, **case), rng)
+def both_signs(rng: Rng) -> dict[str, Any]:
+    """The incoming gradient has the right shape, or two passes that hand back their input would agree."""
+    return draw(rng, 2, 2, 5, 4, (3, 2), (2, 1), sign=[[[[1]]], [[[-1]]]]) | {"upstream": rng.randn(2, 2, 2, 3)}
 
 
 def shared_once(trial: Trial) -> Findings:
@@ -54,96 +49,73 @@ def shared_once(trial: Trial) -> Findings:
     yield holds(trial.close("dX", trial["dX"].sum(), trial.expected["dX"].sum()).holds, message)
 
 
-def check_forward(unit: Unit) -> None:
-    @unit.matches_reference(cases=TILED, weight=3)
-    def maxima(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """Each output is the maximum of one window of one channel."""
-        return output(Pool, rng, case)
+NEGATIVE: Tuning = {"title": "A maximum may be negative.", "inputs": partial(draw, sign=-1), "cases": TILED[:2]}
+LENGTH_ONE: Tuning = {"title": "It works when an axis has length 1.", "cases": SINGLE, "weight": 0.5}
+STRIDE: Tuning = {"title": "The window moves by `stride`."}
+TWO_SIZES: Tuning = {"title": "Each size may be a (vertical, horizontal) pair.", "cases": PAIRS}
 
-    @unit.matches_reference(cases=TILED[:2], after=[maxima])
-    def negative(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """A maximum may be negative."""
-        return output(Pool, rng, case, sign=-1)
+FORWARD: dict[str, Tuning] = {
+    "output": {"id": "maxima", "title": "Each output is the maximum of one window of one channel.", "weight": 3},
+    "negative": NEGATIVE,
+    "single": LENGTH_ONE,
+    "stride": STRIDE | {"cases": OVERLAPPING + APART, "weight": 2},
+    "pairs": TWO_SIZES | {"after": ["maxima", "stride"]},
+}
+BACKWARD: dict[str, Tuning] = {
+    "dX": {
+        "id": "routing",
+        "title": "Each window's gradient goes to its maximum, and nowhere else.",
+        "weight": 3,
+        "after": ["maxpool_forward.maxima"],
+    },
+    "negative": NEGATIVE | {"weight": 0.5, "after": ["maxpool_forward.negative", "routing"]},
+    "stride": STRIDE | {"cases": APART, "after": ["maxpool_forward.stride", "routing"]},
+    "overlap": {
+        "title": "Where windows overlap, their gradients add up.",
+        "cases": OVERLAPPING,
+        "weight": 2,
+        "after": ["maxpool_forward.stride", "routing", "stride"],
+    },
+    "pairs": TWO_SIZES | {"after": ["maxpool_forward.pairs", "routing", "stride", "overlap"]},
+    "single": LENGTH_ONE | {"after": ["maxpool_forward.single", "routing"]},
+    "second_call": {"weight": 0.5, "after": ["maxpool_forward.maxima", "routing"]},
+}
 
-    @unit.matches_reference(cases=SINGLE, weight=0.5, after=[maxima])
-    def single(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """It works when an axis has length 1."""
-        return output(Pool, rng, case)
 
-    @unit.matches_reference(cases=OVERLAPPING + APART, weight=2, after=[maxima])
-    def stride(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """The window moves by `stride`."""
-        return output(Pool, rng, case)
+def check_pooling(forward: Unit, backward: Unit) -> None:
+    tried: list[Any] = [forward, "routing", "negative", "stride", "overlap", "pairs"]
+    differences: Tuning = {"inputs": both_signs, "cases": [{}], "weight": 0.5, "after": tried}
+    contracts.layer(
+        forward,
+        backward,
+        inputs=draw,
+        returns=("A", "dX"),
+        wrt="X",
+        cases=TILED,
+        on_forward={"checks": FORWARD},
+        on_backward={"checks": BACKWARD | {"numerical_gradient": differences}},
+    )
 
-    @unit.matches_reference(cases=PAIRS, after=[maxima, stride])
-    def pairs(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """Each size may be a (vertical, horizontal) pair."""
-        return output(Pool, rng, case)
-
-    @unit.own_loops(instead_of=["MaxPool2DCython.forward", "im2col"], forfeit=True, cases=TILED[:1], weight=0)
-    def own_loops(Pool: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
-        """The naive version does its own work."""
-        return lambda: output(Pool, rng, case)
-
-
-def check_backward(unit: Unit, forward: Unit) -> None:
-    ahead = {check.id: check for check in forward.checks}
-
-    @unit.matches_reference(cases=TILED, kind="gradient", weight=3, after=[ahead["maxima"]])
-    def routing(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """Each window's gradient goes to its maximum, and nowhere else."""
-        return gradient(Pool, rng, case)
-
-    @unit.matches_reference(cases=TILED[:2], kind="gradient", weight=0.5, after=[ahead["negative"], routing])
-    def negative(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """A maximum may be negative."""
-        return gradient(Pool, rng, case, sign=-1)
-
-    @unit.matches_reference(cases=APART, kind="gradient", after=[ahead["stride"], routing])
-    def stride(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """The window moves by `stride`."""
-        return gradient(Pool, rng, case)
-
-    @unit.matches_reference(cases=OVERLAPPING, kind="gradient", weight=2, after=[ahead["stride"], routing, stride])
-    def overlap(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """Where windows overlap, their gradients add up."""
-        return gradient(Pool, rng, case)
-
-    @unit.matches_reference(cases=PAIRS, kind="gradient", after=[ahead["pairs"], routing, stride, overlap])
-    def pairs(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """Each size may be a (vertical, horizontal) pair."""
-        return gradient(Pool, rng, case)
-
-    @unit.matches_differences(cases=[case(2, 2, 5, 4, (3, 2), (2, 1))], weight=0.5, after=[forward, *unit.checks])
-    def numerical_gradient(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """The gradient agrees with central differences of your own forward pass."""
-        layer, X = new_layer(Pool, **case), draw(rng, **case) * [[[[1]]], [[[-1]]]]
-        dA = rng.randn(2, 2, 2, 3)  # not any shape, or two passes that hand back their input would agree
-        layer.forward(X)
-        dX = layer.backward(dA)
-        return {"dX": (dX, central_differences(lambda x: np.sum(new_layer(Pool, **case).forward(x) * dA), X))}
-
-    @unit.matches_reference(cases=SINGLE, kind="gradient", weight=0.5, after=[ahead["single"], routing])
-    def single(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """It works when an axis has length 1."""
-        return gradient(Pool, rng, case)
-
-    @unit.matches_reference(cases=TILED[:2], kind="behaviour", weight=0.5, after=[ahead["maxima"], routing])
-    def second_call(Pool: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """A second pass owes nothing to the first."""
-        layer = new_layer(Pool, **case)
-        both_passes(layer, draw(rng, **case), rng)
-        return both_passes(layer, draw(rng, **case), rng)
-
-    @unit.judged_by(shared_once, kind="advice", after=[routing])
+    @backward.judged_by(shared_once, kind="advice", after=[backward["routing"]])
     def ties(Pool: Any, _rng: Rng) -> dict[str, Any]:
         """A tie does not multiply the gradient."""
-        layer = new_layer(Pool, 2, 2)
+        layer = Pool(pooling_size=2, stride=2)
         return {"dX": layer.backward(np.ones(np.shape(layer.forward(np.ones((2, 2, 4, 4))))))}
 
-    shortcuts = ["MaxPool2DCython.backward", "col2im"]
+    check_own_work(forward, ["MaxPool2DCython.forward", "im2col"], after=[])
+    check_own_work(backward, ["MaxPool2DCython.backward", "col2im"], after=[forward])
 
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=TILED[:1], weight=0, after=[forward])
+
+def check_own_work(unit: Unit, shortcuts: list[str], after: list[Unit]) -> None:
+    goes_backward = bool(after)
+
+    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=TILED[:1], weight=0, after=after)
     def own_loops(Pool: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
         """The naive version does its own work."""
-        return lambda: gradient(Pool, rng, case)
+
+        def passes() -> dict[str, Any]:
+            layer = Pool(pooling_size=case["pooling_size"], stride=case["stride"])
+            A = layer.forward(draw(rng, **case)["X"])
+            return {"dX": layer.backward(rng.standard_normal(np.shape(A)))} if goes_backward else {"A": A}
+
+        return passes

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.course.course import Material
+from grader.course.course import LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import AuthoringError
 from grader.reports.page import environment
@@ -28,34 +28,34 @@ del sys.modules["imp"]
 %autoreload 2"""
 
 
-def documents(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
+def documents(loaded: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
     """A name and a text for each, in every language that has a statement."""
-    languages = [language for language in LANGUAGES if (material.folder / f"statement.{language}.md").exists()]
+    languages = [language for language in LANGUAGES if (loaded.folder / f"statement.{language}.md").exists()]
     if not languages:
-        raise AuthoringError(f"{material.folder}: write statement.en.md or statement.fr.md.")
+        raise AuthoringError(f"{loaded.folder}: write statement.en.md or statement.fr.md.")
     for language in languages:
-        yield f"statement.{language}.html", _statement(material, rubric, language)
-        path = material.folder / f"walkthrough.{language}.md"
+        yield f"statement.{language}.html", _statement(loaded, rubric, language)
+        path = loaded.folder / f"walkthrough.{language}.md"
         text = path.read_text("utf-8") if path.exists() else SHORTEST_WALKTHROUGH
         text += "".join(f"\n\n### {item.title or name}\n\n…" for name, item in rubric.manual.items())
         yield f"walkthrough.{language}.ipynb", _notebook(text, language)
 
 
-def _statement(material: Material, rubric: Rubric, language: Language) -> str:
+def _statement(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> str:
     def mathml(formula: str, options: dict[str, Any]) -> str:
         return convert(formula, display="block" if options["display_mode"] else "inline")
 
     markdown = MarkdownIt().enable("table").use(dollarmath_plugin, renderer=mathml)
-    translate = Translator(language, material.catalogues)
-    units = material.assignment.units
+    translate = Translator(language, loaded.catalogues)
+    units = loaded.assignment.units
     worth = [(name, translate(units[name].title), float(rules.points)) for name, rules in rubric.units.items()]
     worth += [(name, item.title, float(item.points)) for name, item in rubric.manual.items()]
     return (
         environment(language)
         .get_template("statement.html")
         .render(
-            title=translate(material.assignment.title),
-            statement=Markup(markdown.render((material.folder / f"statement.{language}.md").read_text("utf-8"))),
+            title=translate(loaded.assignment.title),
+            statement=Markup(markdown.render((loaded.folder / f"statement.{language}.md").read_text("utf-8"))),
             units=worth,
         )
     )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from grader.authoring.public import definition_of, withheld_checks
-from grader.course.course import Material
+from grader.course.course import LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.course.solution import REGION, fingerprint, read_solution
 
@@ -17,17 +17,17 @@ TELLING = 30
 SHORTEST_SEED = 8
 
 
-def leaks(folder: Path, material: Material, rubric: Rubric) -> Iterator[str]:
+def leaks(folder: Path, loaded: LoadedAssignment, rubric: Rubric) -> Iterator[str]:
     files = dict(_contents(folder))
     yield from (f"{name} is bytecode." for name in files if name.endswith(".pyc"))
-    for what, code in _secrets(material, rubric):
+    for what, code in _secrets(loaded, rubric):
         lines = list(dict.fromkeys(filter(None, map(_squeezed, re.sub(r"(?m)#.*$", "", code).split("\n")))))
         for name, text in files.items():
             # One line may be a supplied neighbour's, or a formula in the statement; most of a block is a copy.
             found = sum(len(line) for line in lines if len(line) > 8 and line in text)
             if found >= max(TELLING, 0.6 * sum(map(len, lines))):
                 yield f"{name} holds {what}."
-    seed = rubric.seed or fingerprint(material.solution)
+    seed = rubric.seed or fingerprint(loaded.solution)
     yield from (
         f"{name} holds the grading seed."
         for name, text in files.items()
@@ -35,17 +35,17 @@ def leaks(folder: Path, material: Material, rubric: Rubric) -> Iterator[str]:
     )
 
 
-def _secrets(material: Material, rubric: Rubric) -> Iterator[tuple[str, str]]:
-    course = material.course
+def _secrets(loaded: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
+    course = loaded.course
     for name in course.ids:
         for path, text in read_solution(course.root / "reference" / name).items():
             for region in REGION.finditer(text):
                 line = text.count("\n", 0, region.start()) + 1
                 yield f"the solution at reference/{name}/{path}:{line}", region[2]
-    for variant in material.variants:
+    for variant in loaded.variants:
         yield f"the code of the variant at {variant.place}", "\n".join(variant.replace.values())
-    for check in withheld_checks(material, rubric):
-        text = Path(check.place.rpartition(":")[0]).read_text("utf-8")
+    for check in withheld_checks(loaded, rubric):
+        text = check.place.file.read_text("utf-8")
         if node := definition_of(check, text):
             body = "\n".join(ast.get_source_segment(text, statement) or "" for statement in node.body[1:])
             yield f"the hidden check {check.name}", "" if _is_repeated(body, text) else body

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 
-from grader.course.course import Course, Material
+from grader.course.course import Course, LoadedAssignment
 from grader.text import Language, Translator
 
 
 def describe_course(course: Course, language: Language) -> Iterator[str]:
-    for material in map(course.material, course.ids):
-        rubric = course.rubric(course.rubric_path(material.id))
-        title = Translator(language, material.catalogues)(material.assignment.title)
-        yield f"{material.id:12} {float(rubric.total):4g} points  {len(rubric.units):2} units  {title}"
+    for loaded in map(course.load, course.ids):
+        rubric = course.rubric(course.rubric_path(loaded.id))
+        title = Translator(language, loaded.catalogues)(loaded.assignment.title)
+        yield f"{loaded.id:12} {float(rubric.total):4g} points  {len(rubric.units):2} units  {title}"
 
 
-def describe_assignment(material: Material, language: Language) -> Iterator[str]:
-    rubric = material.course.rubric(material.course.rubric_path(material.id))
-    translate = Translator(language, material.catalogues)
-    for unit in (unit for unit in material.assignment.units.values() if unit.id in rubric.units):
+def describe_assignment(loaded: LoadedAssignment, language: Language) -> Iterator[str]:
+    rubric = loaded.course.rubric(loaded.course.rubric_path(loaded.id))
+    translate = Translator(language, loaded.catalogues)
+    for unit in (unit for unit in loaded.assignment.units.values() if unit.id in rubric.units):
         yield f"{unit.id}: {translate(unit.title)} ({float(rubric.units[unit.id].points):g} points)"
         for check in unit.checks:
             figures = f"{check.kind:13} weight {float(rubric.weight(check)):<4g}"
             threshold = f" (threshold {rubric.threshold_of(check):g})" if check.threshold else ""
             yield f"  {check.id:20} {figures} {translate(check.title)}{threshold}"
-        if variants := dict.fromkeys(variant.id for variant in material.variants if variant.unit == unit.id):
+        if variants := dict.fromkeys(
+            [*(variant.id for variant in loaded.variants if variant.unit == unit.id), *unit.hints]
+        ):
             yield f"  variants: {', '.join(variants)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polib
 
-from grader.course.course import Material
+from grader.course.course import LoadedAssignment
 from grader.text import LANGUAGES, Language, Translator
 
 
@@ -20,17 +20,17 @@ def marked_in(paths: Iterable[Path]) -> Iterator[str]:
                     yield message
 
 
-def messages_of(material: Material) -> list[str]:
-    units, checks = material.assignment.units.values(), material.assignment.checks.values()
-    modules = [*material.folder.parent.glob("*.py"), *material.folder.rglob("*.py")]
+def messages_of(loaded: LoadedAssignment) -> list[str]:
+    units, checks = loaded.assignment.units.values(), loaded.assignment.checks.values()
+    modules = [*loaded.folder.parent.glob("*.py"), *loaded.folder.rglob("*.py")]
     messages = [
-        material.assignment.title,
+        loaded.assignment.title,
         *(each.title for each in (*units, *checks)),  # type: ignore[attr-defined]
-        *(label for check in checks for label in check.axes.values()),
-        *(variant.hint for variant in material.variants),
+        *(label for check in checks for label in check.type.labels),
+        *(variant.hint for variant in loaded.variants),
         *marked_in(sorted(modules)),
     ]
-    return list(dict.fromkeys(messages))
+    return list(dict.fromkeys(getattr(message, "template", message) for message in messages))
 
 
 def untranslated(messages: Iterable[str], translate: Translator) -> list[str]:
@@ -39,12 +39,12 @@ def untranslated(messages: Iterable[str], translate: Translator) -> list[str]:
     return [each for each in messages if each not in known or _fields(each) != _fields(known[each])]
 
 
-def missing_translations(material: Material) -> Iterator[tuple[Path, str]]:
+def missing_translations(loaded: LoadedAssignment) -> Iterator[tuple[Path, str]]:
     """For each catalogue that the assignment has, the entries to add. One with none is in one language."""
     language: Language
     for language in LANGUAGES:
-        if (path := material.folder / f"{language}.po").exists():
-            missing = untranslated(messages_of(material), Translator(language, material.catalogues))
+        if (path := loaded.folder / f"{language}.po").exists():
+            missing = untranslated(messages_of(loaded), Translator(language, loaded.catalogues))
             if missing:
                 yield path, "\n".join(str(polib.POEntry(msgid=message)) for message in missing)
 

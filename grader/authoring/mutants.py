@@ -8,7 +8,7 @@ from functools import partial
 
 from grader.authoring.verify import graded
 from grader.course.solution import REGION, read_solution
-from grader.grading.exam import Exam
+from grader.grading.context import Context
 from grader.grading.workers import in_workers
 from grader.submission.files import Files
 from grader.submission.search import Search
@@ -35,11 +35,11 @@ class Mutant:
     """The whole file."""
 
 
-def survivors(exam: Exam, jobs: int) -> tuple[int, list[Mutant]]:
+def survivors(context: Context, jobs: int) -> tuple[int, list[Mutant]]:
     """How many mutants there are, and those that pass every check, advice included."""
-    files = read_solution(exam.material.course.root / "reference" / exam.material.id)
+    files = read_solution(context.loaded.course.root / "reference" / context.loaded.id)
     everyone = [mutant for path, text in files.items() for mutant in mutants(path, text)]
-    verdicts = in_workers(exam, partial(_survives, exam), everyone, jobs)
+    verdicts = in_workers(context, partial(_survives, context), everyone, jobs)
     return len(everyone), sorted((m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after))
 
 
@@ -67,13 +67,29 @@ def _behavioural(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
-    def altered(**fields: object) -> ast.AST:
-        twin = copy.copy(node)
-        vars(twin).update(fields)
-        return twin
+    yield from _with_another_operator(node)
+    yield from _with_a_part_left_out(node)
 
-    if isinstance(node, ast.BinOp | ast.AugAssign) and type(node.op) in OPERATORS:
-        yield altered(op=OPERATORS[type(node.op)]())
+
+def _altered(node: ast.AST, **fields: object) -> ast.AST:
+    twin = copy.copy(node)
+    vars(twin).update(fields)
+    return twin
+
+
+def _with_another_operator(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.BinOp(op=operator) | ast.AugAssign(op=operator) if type(operator) in OPERATORS:
+            yield _altered(node, op=OPERATORS[type(operator)]())
+        case ast.Compare(ops=[comparison]) if type(comparison) in OPERATORS:
+            yield _altered(node, ops=[OPERATORS[type(comparison)]()])
+        case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
+            yield from (ast.Constant(number + 1), ast.Constant(number - 1 if number in (0, 1) else number * 2))
+        case ast.Attribute(attr=name) if name in FUNCTIONS:
+            yield _altered(node, attr=FUNCTIONS[name])
+
+
+def _with_a_part_left_out(node: ast.AST) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult(), right=right):
             yield from (left, right)
@@ -83,25 +99,19 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
             yield from (ast.Pass(), ast.Assign([target], value, lineno=0))
         case ast.Expr(value=ast.Call()):
             yield ast.Pass()
-        case ast.Compare(ops=[operator]) if type(operator) in OPERATORS:
-            yield altered(ops=[OPERATORS[type(operator)]()])
-        case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
-            yield from (ast.Constant(number + 1), ast.Constant(number - 1 if number in (0, 1) else number * 2))
-        case ast.Attribute(attr=name) if name in FUNCTIONS:
-            yield altered(attr=FUNCTIONS[name])
 
 
-def _survives(exam: Exam, mutant: Mutant) -> bool:
-    result = graded(exam, exam.material.solution | {mutant.path: mutant.text}, _unit_at(exam, mutant))
+def _survives(context: Context, mutant: Mutant) -> bool:
+    result = graded(context, context.loaded.solution | {mutant.path: mutant.text}, _unit_at(context, mutant))
     return all(check.status == "passed" for unit in result.units for check in unit.checks)
 
 
-def _unit_at(exam: Exam, mutant: Mutant) -> str | None:
+def _unit_at(context: Context, mutant: Mutant) -> str | None:
     """None for a helper that several units may share."""
-    search = Search(Tree(Files.of({mutant.path: exam.material.solution[mutant.path]})), {})
+    search = Search(Tree(Files.of({mutant.path: context.loaded.solution[mutant.path]})), {})
     owners = [
         unit.id
-        for unit in exam.units
+        for unit in context.units
         for candidate in (search.candidates(unit.target) if unit.target else [])
         if (source := candidate.excerpt) and 0 <= mutant.line - source.start.line <= source.text.count("\n")
     ]

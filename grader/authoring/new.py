@@ -19,8 +19,9 @@ def new_assignment(course: Path, name: str) -> list[Path]:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name == "data":
         raise GraderError(f"`{name}` cannot be an id. Use lower-case letters, digits, - and _, starting with a letter.")
     paths = {source: course / place.replace("ID", name) for source, place in PLACES.items()}
-    for path in (path for path in paths.values() if path.exists()):
-        raise GraderError(f"{path} already exists.")
+    for path in paths.values():
+        if path.exists():
+            raise GraderError(f"{path} already exists.")
     for source, path in paths.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text((TEMPLATE / source).read_text("utf-8").replace("$ID", name), "utf-8")

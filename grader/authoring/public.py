@@ -9,55 +9,62 @@ from typing import Any
 import yaml
 
 from grader.checks.declare import Check
-from grader.course.course import Material
+from grader.course.course import LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.course.solution import read_solution, starter
 from grader.errors import AuthoringError
-from grader.submission.listing import is_debris
 from grader.text import Language
 
 
-def public_course(material: Material, rubric: Rubric, language: Language) -> Iterator[tuple[str, bytes]]:
-    root, withheld = material.course.root, withheld_checks(material, rubric)
-    for path in assignment_files(material):
-        ours = [check for check in withheld if Path(check.place.rpartition(":")[0]) == path]
+def public_course(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> Iterator[tuple[str, bytes]]:
+    root, withheld = loaded.course.root, withheld_checks(loaded, rubric)
+    for path in assignment_files(loaded):
+        ours = [check for check in withheld if check.place.file == path]
         content = _without(path.read_text("utf-8"), ours).encode() if ours else path.read_bytes()
         yield path.relative_to(root).as_posix(), content
-    for each in material.lineage:
+    for each in loaded.lineage:
         for name, text in read_solution(root / "reference" / each.id).items():
             yield f"reference/{each.id}/{name}", starter(text).encode()
-    yield f"reference/{material.id}.variants.yaml", _dump(_hints(material))
-    yield f"rubrics/{material.id}.yaml", _dump(_public_rubric(material, rubric) | {"language": language})
+    yield f"reference/{loaded.id}.variants.yaml", _dump(_hints(loaded))
+    yield f"rubrics/{loaded.id}.yaml", _dump(_public_rubric(loaded, rubric) | {"language": language})
 
 
-def assignment_files(material: Material) -> list[Path]:
-    """Those that all assignments share, then its own and those of the ones that it extends."""
-    shared = material.folder.parent
-    found = [*shared.glob("*.py"), *shared.glob("*.po"), *shared.glob("data/**/*")]
-    found += [path for each in material.lineage for path in each.folder.rglob("*") if path.suffix != ".md"]
-    return [path for path in sorted(found) if path.is_file() and not is_debris(path.relative_to(shared).as_posix())]
+def assignment_files(loaded: LoadedAssignment) -> list[Path]:
+    """Without the statements, which go out as pages, or anything else that lies loose in `assignments/`."""
+    shared = loaded.folder.parent
+
+    def is_for_the_checks(path: Path) -> bool:
+        if any(path.is_relative_to(each.folder) for each in loaded.lineage):
+            return path.suffix != ".md"
+        return path.is_relative_to(shared / "data") or (path.parent == shared and path.suffix in (".py", ".po"))
+
+    return list(filter(is_for_the_checks, loaded.public_files))
 
 
-def withheld_checks(material: Material, rubric: Rubric) -> list[Check]:
-    """The hidden checks whose function no visible check shares."""
-    course, by_place = material.course, defaultdict(list)
-    for each in material.lineage:
-        rules = rubric if each is material else course.rubric(course.rubric_path(each.id))
+def withheld_checks(loaded: LoadedAssignment, rubric: Rubric) -> list[Check]:
+    """The hidden checks whose function no visible check shares. A contract's has no code of the author's."""
+    course, hidden, by_place = loaded.course, set[Check](), defaultdict(list)
+    for each in loaded.lineage:
+        hidden |= each.hidden_checks(rubric if each is loaded else course.rubric(course.rubric_path(each.id)))
         for check in each.assignment.checks.values():
-            by_place[check.place].append((check, rules.hides(check)))
-    return [twins[0][0] for twins in by_place.values() if all(is_hidden for _check, is_hidden in twins)]
+            if not check.is_from_a_contract:
+                by_place[check.place].append(check)
+    return [twins[0] for twins in by_place.values() if hidden.issuperset(twins)]
 
 
 def definition_of(check: Check, text: str) -> ast.FunctionDef | None:
-    line = int(check.place.rpartition(":")[2])
-    functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return next((node for node in functions if node.decorator_list and node.decorator_list[0].lineno == line), None)
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.FunctionDef) and [each.lineno for each in node.decorator_list[:1]] == [
+            check.place.line
+        ]:
+            return node
+    return None
 
 
 def _without(text: str, checks: list[Check]) -> str:
     """Leaves each check's name, since others may be declared to come after it."""
     lines = text.split("\n")
-    for check in sorted(checks, key=lambda each: -int(each.place.rpartition(":")[2])):
+    for check in sorted(checks, key=lambda each: -each.place.line):
         match node := definition_of(check, text):
             case ast.FunctionDef(decorator_list=[ast.Call(func=ast.Attribute(value=unit)) as decorator]):
                 shell = [f"@{ast.unparse(unit)}.matches_reference()", f"def {node.name}():", '    """Hidden."""']
@@ -67,27 +74,37 @@ def _without(text: str, checks: list[Check]) -> str:
     return "\n".join(lines)
 
 
-def _hints(material: Material) -> dict[str, Any]:
+def _hints(loaded: LoadedAssignment) -> dict[str, Any]:
     entries: dict[str, Any] = {}
-    for variant in material.variants:
-        forms = entries.setdefault(variant.id, {"hint": str(variant.hint), "forms": []})["forms"]
-        forms += [{"units": [], "replace": {}} for _ in range(len(forms), variant.form + 1)]
-        forms[variant.form]["units"].append(variant.unit)
+    for variant in loaded.variants:
+        is_the_contracts = variant.hint == loaded.assignment.units[variant.unit].hints.get(variant.id)
+        if variant.is_stock and is_the_contracts:
+            continue
+        entry = entries.setdefault(
+            variant.id, {"forms": []} | ({} if is_the_contracts else {"hint": str(variant.hint)})
+        )
+        if not variant.is_stock:
+            entry["forms"] += [{"units": [], "replace": {}} for _ in range(len(entry["forms"]), variant.form + 1)]
+            entry["forms"][variant.form]["units"].append(variant.unit)
     return entries
 
 
-def _public_rubric(material: Material, rubric: Rubric) -> dict[str, Any]:
+def _public_rubric(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, Any]:
     """Each unit is worth what its visible checks are worth."""
     data = rubric.model_dump(mode="json", exclude={"seed", "manual", "late"}, exclude_none=True)
-    for name, unit in material.assignment.units.items():
-        visible = [check for check in unit.checks if name in rubric.units and not rubric.hides(check)]
-        if visible:
-            rules = data["units"][name]
-            rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible))
-            rules["checks"] = {check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]}
-        elif data["units"].pop(name, None):
+    hidden = loaded.hidden_checks(rubric)
+    for name in rubric.units:
+        unit, rules = loaded.assignment.units[name], data["units"][name]
+        visible = [check for check in unit.checks if check not in hidden]
+        rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible))
+        rules["checks"] = {check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]}
+        for check in unit.checks:
+            if check in hidden and check.name not in loaded.secret_checks:
+                rules["checks"][check.id] = {"weight": "0"}
+        if not visible:
+            del data["units"][name]
             data["without"].append(name)
-    return data | {"hidden": [name for name in rubric.hidden if name not in material.secret_checks]}
+    return data | {"hidden": [name for name in rubric.hidden if name not in loaded.secret_checks]}
 
 
 def _dump(data: dict[str, Any]) -> bytes:

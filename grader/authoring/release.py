@@ -15,37 +15,40 @@ from grader.authoring.documents import documents
 from grader.authoring.leaks import leaks
 from grader.authoring.public import public_course
 from grader.errors import AuthoringError, GraderError
-from grader.grading.exam import Exam
-from grader.grading.key import LiveKey
+from grader.grading.answer_key import LiveAnswerKey
+from grader.grading.context import Context
 from grader.packaging import engine_files, requirements
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
 
 NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "__main__.py"}
-NOT_NEEDED = {
-    "beautifulsoup4",
-    "click",
-    "landlock",
-    "latex2mathml",
-    "libcst",
-    "markdown-it-py",
-    "mdit-py-plugins",
-    "openpyxl",
-    "pyseccomp",
+ONLY_IF_USED = "checks/central.py"
+STUDENTS_NEED = {
+    "cloudpickle",
+    "ipython",
+    "jinja2",
+    "nbformat",
+    "numpy",
+    "polib",
+    "psutil",
+    "pydantic",
+    "pygments",
+    "pyyaml",
+    "rich",
 }
 
 
-def release(exam: Exam, folder: Path) -> Path:
+def release(context: Context, folder: Path) -> Path:
     """Nothing is written unless the whole handout is sound. Returns the zip, which lies beside the folder."""
     folder = folder.resolve()
     archive = folder.with_name(f"{folder.name}.zip")
     _require_replaceable(folder, archive)
-    if exam.rubric.seed == PUBLIC_SEED:
+    if context.rubric.seed == PUBLIC_SEED:
         raise AuthoringError("The rubric's seed is the self-check's own. Choose another.")
     with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch, exam.material.id)
-        _assemble(exam, draft)
-        problems = list(leaks(draft, exam.material, exam.rubric)) or list(_starter_problems(draft))
+        draft = Path(scratch, context.loaded.id)
+        _assemble(context, draft)
+        problems = list(leaks(draft, context.loaded, context.rubric)) or list(_starter_problems(draft))
         if problems:
             raise AuthoringError("\n".join(["This handout cannot go out:", *problems]))
         for cache in list(draft.rglob("__pycache__")):
@@ -56,33 +59,35 @@ def release(exam: Exam, folder: Path) -> Path:
     return archive
 
 
-def _assemble(exam: Exam, folder: Path) -> None:
-    material, rubric = exam.material, exam.rubric
-    course = dict(public_course(material, rubric, exam.translate.language))
-    written = {name: text.encode() for name, text in documents(material, rubric)}
+def _assemble(context: Context, folder: Path) -> None:
+    loaded, rubric = context.loaded, context.rubric
+    course = dict(public_course(loaded, rubric, context.translate.language))
+    written = {name: text.encode() for name, text in documents(loaded, rubric)}
     tools = {path.stem: path.read_bytes() for path in Path(__file__).with_name("handout").glob("*.txt")}
-    data = re.compile(rf"assignments/(?:{re.escape(material.id)}/)?(data/.*)")
-    needs = requirements({"torch"} if material.assignment.tensors else (), without=NOT_NEEDED)
+    data = re.compile(rf"assignments/(?:{re.escape(loaded.id)}/)?(data/.*)")
+    needs = requirements({"torch"} if loaded.assignment.tensors else (), only=STUDENTS_NEED)
     supplied = {
         **tools,
         **{found[1]: content for name, content in course.items() if (found := data.fullmatch(name))},
         **{name: content for name, content in written.items() if name.endswith(".html")},
         "requirements.txt": f"{needs}matplotlib\npytest\n".encode(),
     }
-    work = written | {name: text.encode() for name, text in material.starter.items()}
+    work = written | {name: text.encode() for name, text in loaded.starter.items()}
     manifest = {
-        "assignment": material.id,
+        "assignment": loaded.id,
         "points": float(rubric.total),
         "not_work": sorted({name.partition("/")[0] for name in supplied}),
         "files": {name: _digest(content) for name, content in (work | supplied).items()},
     }
-    inside = {f"course/{name}": content for name, content in course.items()} | dict(engine_files(NOT_FOR_STUDENTS))
+    is_used = any(b"central_differences" in content for content in course.values())
+    withheld = NOT_FOR_STUDENTS if is_used else {*NOT_FOR_STUDENTS, ONLY_IF_USED}
+    inside = {f"course/{name}": content for name, content in course.items()} | dict(engine_files(withheld))
     inside[MANIFEST] = json.dumps(manifest, indent=1).encode()
     for name, content in (work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    visible = [check for unit in exam.units for check in unit.checks if not rubric.hides(check)]
-    with contextlib.closing(LiveKey(material, exam.launcher, PUBLIC_SEED)) as key:
+    visible = [check for unit in context.units for check in unit.checks if check not in context.hidden]
+    with contextlib.closing(LiveAnswerKey(loaded, context.launcher, PUBLIC_SEED)) as key:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
 
 

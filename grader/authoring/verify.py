@@ -4,47 +4,56 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
-from grader.course.variants import Variant, apply_variants
-from grader.grading.exam import Exam
-from grader.grading.grade import grade
-from grader.grading.key import LiveKey
+from grader.checks.variants import Variant, Wrappers
+from grader.course.variants import apply_variants, wrappers_of
+from grader.grading.answer_key import LiveAnswerKey
+from grader.grading.context import Context
+from grader.grading.pipeline import grade
 from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
 from grader.submission.files import Files
 
 
-def problems_of(exam: Exam, seeds: int, jobs: int) -> Iterator[str]:
+def problems_of(context: Context, seeds: int, jobs: int) -> Iterator[str]:
     """The first seed is the one that grading uses."""
     extra_seeds = [None, *(f"verify-{number}" for number in range(1, seeds))]
-    for _seed, problems in in_workers(exam, partial(_with_seed, exam), extra_seeds, jobs):
+    for _seed, problems in in_workers(context, partial(_with_seed, context), extra_seeds, jobs):
         yield from problems
-    variants = [variant for variant in exam.key.variants if variant.unit in exam.rubric.units]
-    for _variant, problems in in_workers(exam, partial(_with_variant, exam), variants, jobs):
+    variants = [variant for variant in context.key.variants if variant.unit in context.rubric.units]
+    # In this reference, a stock mistake may change nothing, or be the same as a variant of the author's.
+    variants = [variant for variant in variants if not variant.is_stock or variant.id in context.rubric.accept]
+    for _variant, problems in in_workers(context, partial(_with_variant, context), variants, jobs):
         yield from problems
-    for path, entries in missing_translations(exam.material):
+    units = [unit for unit in context.units if unit.target]
+    for _unit, problems in in_workers(context, partial(fooled_by_impostors, context), units, jobs):
+        yield from problems
+    for path, entries in missing_translations(context.loaded):
         yield f"{path}: these messages have no translation, or one with other placeholders:\n\n{entries}"
 
 
-def graded(exam: Exam, files: Mapping[str, str], unit: str | None = None) -> Result:
+def graded(
+    context: Context, files: Mapping[str, str], unit: str | None = None, wrappers: Wrappers | None = None
+) -> Result:
     """With a unit, only it and those that rely on it are graded."""
     only = {unit}
-    for each in exam.units:
+    for each in context.units:
         only |= {each.id for check in each.checks if any(p.unit.id in only for p in check.prerequisites)}
-    names = [each.id for each in exam.units if unit is None or each.id in only]
-    return grade(exam, Files.of(files), "verify", only=names)
+    names = [each.id for each in context.units if unit is None or each.id in only]
+    return grade(context, Files.of(files), "verify", only=names, wrappers=wrappers)
 
 
-def _with_seed(exam: Exam, seed: str | None) -> list[str]:
-    key = LiveKey(exam.material, exam.launcher, seed or exam.rubric.seed)
-    reseeded = dataclasses.replace(exam, key=key)
+def _with_seed(context: Context, seed: str | None) -> list[str]:
+    key = LiveAnswerKey(context.loaded, context.launcher, seed or context.rubric.seed)
+    reseeded = dataclasses.replace(context, key=key)
     try:
-        reference, starter = (graded(reseeded, files) for files in (exam.material.solution, exam.material.starter))
+        reference, starter = (graded(reseeded, files) for files in (context.loaded.solution, context.loaded.starter))
     finally:
         key.close()
     if faults := [flag.detail for flag in (*reference.flags, *starter.flags) if flag.reason == "fault"]:
         return faults
-    checks, where = exam.material.assignment.checks, f" with seed {seed}" if seed else ""
+    checks, where = context.loaded.assignment.checks, f" with seed {seed}" if seed else ""
     problems = [
         f"{checks[f'{unit.id}.{check.id}'].place}: the reference fails {unit.id}.{check.id}{where}: {check.message}"
         for unit in reference.units
@@ -52,15 +61,16 @@ def _with_seed(exam: Exam, seed: str | None) -> list[str]:
         if check.status != "passed"
     ]
     problems += [f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0]
-    total = float(exam.rubric.total - sum(item.points for item in exam.rubric.manual.values()))
+    total = float(context.rubric.total - sum(item.points for item in context.rubric.manual.values()))
     if abs(reference.max_score - total) > 0.005:
         problems.append(f"The checks are worth {reference.max_score}, but the rubric's points add up to {total}.")
     return problems
 
 
-def _with_variant(exam: Exam, variant: Variant) -> list[str]:
-    material = exam.material
-    result = graded(exam, apply_variants(material.solution, material.assignment, [variant]), variant.unit)
+def _with_variant(context: Context, variant: Variant) -> list[str]:
+    loaded = context.loaded
+    files = apply_variants(loaded.solution, loaded.assignment, [variant])
+    result = graded(context, files, variant.unit, wrappers_of(loaded.assignment, [variant]))
     checks = [check for unit in result.units for check in unit.checks if check.kind != "advice"]
     named = {check.diagnosis for check in checks} - {None}
     about = f"{variant.place}: `{variant.id}` in {variant.unit}"
@@ -70,6 +80,6 @@ def _with_variant(exam: Exam, variant: Variant) -> list[str]:
         return [f"{about} is caught by no check."]
     if named != {variant.id}:
         return [f"{about} is named {' and '.join(f'`{name}`' for name in sorted(map(str, named))) or 'as nothing'}."]
-    if variant.id in exam.rubric.accept and (failed := [c.id for unit in result.units for c in unit.faults]):
+    if variant.id in context.rubric.accept and (failed := [c.id for unit in result.units for c in unit.faults]):
         return [f"{about} is accepted, yet fails {', '.join(failed)}."]
     return []

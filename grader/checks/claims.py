@@ -25,6 +25,9 @@ class Claim:
     cause: str | None = None
     pair: Pair | None = None
 
+    def __bool__(self) -> bool:
+        raise TypeError("a claim is not a condition, and would always be true. Yield it, or use its `.holds`")
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -42,6 +45,11 @@ def holds(condition: object, otherwise: str, *, cause: str | None = None) -> Cla
 
     `cause` is the variant to name if it is not; give it only when nothing else would look the same.
     """
+    parts = condition if isinstance(condition, list | tuple) else [condition]
+    for part in parts:
+        if isinstance(part, Claim | Iterator) or callable(part) or (part is condition and isinstance(part, str)):
+            kind = "a claim" if isinstance(part, Claim) else f"a {type(part).__name__}"
+            raise TypeError(f"`holds` was given {kind}, which is always true. Give it a condition, or yield the claim")
     return Claim(bool(condition), otherwise, cause)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.results import Cell, Comparison
+from grader.results import ComparedEntry, Comparison
 from grader.text import _
 
 Array = NDArray[Any]
@@ -81,7 +81,9 @@ class Pair:
             self.name, values["expected"], values["returned"], index, count, seen.size, corner, window
         )
 
-    def _window(self, errors: Array, index: tuple[int, ...]) -> tuple[tuple[int, int], tuple[tuple[Cell, ...], ...]]:
+    def _window(
+        self, errors: Array, index: tuple[int, ...]
+    ) -> tuple[tuple[int, int], tuple[tuple[ComparedEntry, ...], ...]]:
         """The part of the last two axes that surrounds the worst entry."""
         assert self.arrays is not None
         with np.errstate(all="ignore"):
@@ -93,7 +95,7 @@ class Pair:
         )
         seen, expected, levels = (plane[top : top + WINDOW[0], left : left + WINDOW[1]] for plane in planes)
         return (top, left), tuple(
-            tuple(Cell(f"{e:.4g}", f"{s:.4g}", int(level)) for s, e, level in zip(*rows, strict=True))
+            tuple(ComparedEntry(f"{e:.4g}", f"{s:.4g}", int(level)) for s, e, level in zip(*rows, strict=True))
             for rows in zip(seen, expected, levels, strict=True)
         )
 

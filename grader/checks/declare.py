@@ -1,22 +1,29 @@
-"""Assignments, their units, and the five ways to declare a check on a unit."""
+"""Assignments, their units, and the ways to declare a check on a unit."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from pathlib import Path
+from typing import Any, TypedDict, Unpack, get_args
 
 import cloudpickle
 
-from grader.checks import gradients, growth
 from grader.checks.claims import Judge, Rng, Trial
+from grader.checks.types import differences
+from grader.checks.types.base import Cases, CheckType
+from grader.checks.types.growth import Axes
+from grader.checks.types.loop_free import LoopFree
+from grader.checks.types.own_loops import OwnLoops
+from grader.checks.types.property import HasProperty
+from grader.checks.types.reference import MatchesReference
+from grader.checks.variants import Variant
 from grader.results import CORRECTNESS, Kind
 from grader.submission.search import Target
 from grader.text import Text
 
 Probe = Callable[..., Any]
 Declarer = Callable[[Probe], "Check"]
-Method = Literal["reference", "differences", "judged", "loop_free", "own_loops"]
 Data = Callable[[Rng], tuple[dict[str, Any], dict[str, Any]]]
 
 
@@ -24,7 +31,7 @@ class Options(TypedDict, total=False):
     kind: Kind
     weight: float
     """Its share of the unit's points, relative to the other checks. The default is 1."""
-    cases: Sequence[Mapping[str, Any]]
+    cases: Cases
     """Keyword arguments for the probe, which runs once for each."""
     after: "Sequence[Unit | Check]"
     """What it relies on. If one of those fails and then this does, this one is blocked and not charged again."""
@@ -37,47 +44,54 @@ class Options(TypedDict, total=False):
     """A number for the judge, which a rubric may change."""
 
 
+@dataclass(frozen=True)
+class AuthorsLine:
+    file: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
     unit: "Unit"
     id: str
     title: str
+    type: CheckType
     probe: Probe
-    method: Method
     judge: Judge
-    place: str
+    place: AuthorsLine
+    is_from_a_contract: bool = False
+    """Then `place` is where the contract is called, and not a probe's definition."""
     kind: Kind = "value"
     weight: float = 1
-    cases: Sequence[Mapping[str, Any]] = ({},)
+    cases: Cases = ({},)
     after: "Sequence[Unit | Check]" = ()
     requires: "Sequence[Check]" = ()
     data: Data | None = None
     tolerance: float | None = None
     threshold: float = 0
-    axes: Mapping[str, str] = field(default_factory=dict)
-    naive: "Unit | None" = None
-    shortcuts: tuple[str, ...] = ()
-    forfeit: bool = False
 
     @property
     def name(self) -> str:
         return f"{self.unit.id}.{self.id}"
 
-    @property
-    def is_about_loops(self) -> bool:
-        return self.method in ("loop_free", "own_loops")
-
     @cached_property
     def packed(self) -> bytes:
         """The probe and what it refers to, and nothing else of the assignment."""
-        return cloudpickle.dumps(self.probe)
+        return cloudpickle.dumps(self.type.prepared(self.probe))
 
     @property
     def prerequisites(self) -> list["Check"]:
-        """A unit stands for its correctness checks, and a check on loops relies on its own unit's."""
-        named = [*self.after, *self.requires, *([self.unit] if self.is_about_loops else [])]
-        found = (each.correctness if isinstance(each, Unit) else [each] for each in named)
-        return list({check: None for checks in found for check in checks if check is not self})
+        """A unit stands for its correctness checks."""
+        named = [*self.after, *self.requires]
+        if self.type.is_about_method:
+            named.append(self.unit)
+        found: list[Check] = []
+        for each in named:
+            found += each.correctness if isinstance(each, Unit) else [each]
+        return [check for check in dict.fromkeys(found) if check is not self]
 
 
 @dataclass(eq=False)
@@ -89,66 +103,93 @@ class Unit:
     target: Target | None
     uses: tuple[Target, ...]
     checks: list[Check] = field(default_factory=list)
+    """As declared, but with those about the method after those about the result."""
+    variants: list[Variant] = field(default_factory=list)
+    """The mistakes that its contract knows."""
+    hints: dict[str, str] = field(default_factory=dict)
+    """For each of those, and for each cause that its contract's judges name."""
 
     @property
     def correctness(self) -> list[Check]:
         return [check for check in self.checks if check.kind in CORRECTNESS]
 
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return (self.target, *self.uses) if self.target else self.uses
+
     def __getitem__(self, check_id: str) -> Check:
         return {check.id: check for check in self.checks}[check_id]
 
+    def check(
+        self, check_type: CheckType, judge: Judge = Trial.same_as_reference, **options: Unpack[Options]
+    ) -> Declarer:
+        """A check of any type. The methods below are this one, for the types that come with the grader."""
+        return partial(self._declare, check_type, judge, options)
+
     def matches_reference(self, judge: Judge = Trial.same_as_reference, **options: Unpack[Options]) -> Declarer:
         """The probe must observe what it does with the reference. Variants are recognised here."""
-        return partial(self._add, "reference", judge, options)
+        return self.check(MatchesReference(), judge, **options)
 
     def matches_differences(self, **options: Unpack[Options]) -> Declarer:
-        """The probe returns `{name: (the student's gradient, central differences of their output)}`."""
-        defaults = {"kind": "gradient", "tolerance": gradients.TOLERANCE}
-        return partial(self._add, "differences", gradients.agrees_with_differences, defaults | options)
+        """The probe returns `{name: (the student's gradient, nearby(their output, the point))}`."""
+        settings: Options = {"kind": "gradient", "tolerance": differences.TOLERANCE, **options}
+        return self.check(differences.MatchesDifferences(), differences.agrees_with_differences, **settings)
 
     def judged_by(self, judge: Judge, **options: Unpack[Options]) -> Declarer:
         """A judge of your own looks at what the probe observed."""
-        return partial(self._add, "judged", judge, {"kind": "behaviour"} | options)
+        settings: Options = {"kind": "behaviour", **options}
+        return self.check(HasProperty(), judge, **settings)
 
     def loop_free(
         self,
         axes: Mapping[str, str],
         *,
         naive: "Unit | None" = None,
+        cap: Mapping[str, int] | None = None,
         judge: Judge = Trial.same_as_reference,
         **options: Unpack[Options],
     ) -> Declarer:
         """The probe sets up inputs of the given sizes, and returns a function that makes the call to measure.
 
-        `axes` maps each size to what it counts, the samples first. `naive` is a unit with the same
-        signature, drawn beside this one. If reading the result takes further calls, the function can leave
-        them to a second one, which it returns.
+        `axes` maps each size to what it counts, the samples first, and `cap` gives the most that one may be.
+        `naive` is a unit with the same signature, drawn beside this one. If reading the result takes further
+        calls, the function can leave them to a second one, which it returns.
         """
-        labels = {name: Text(label) for name, label in axes.items()}
-        fixed = {"kind": "vectorization", "axes": labels, "naive": naive, "cases": growth.timed_cases(list(axes))}
-        return partial(self._add, "loop_free", judge, options | fixed)
+        grown = Axes({name: Text(label) for name, label in axes.items()}, cap or {})
+        settings: Options = {**options, "kind": "vectorization", "cases": grown.timed()}
+        return self.check(LoopFree(grown, naive), judge, **settings)
 
     def own_loops(self, instead_of: Iterable[str], *, forfeit: bool = False, **options: Unpack[Options]) -> Declarer:
         """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`.
 
         With `forfeit`, a unit that only calls one fails all of its checks. That suits code that is supplied.
         """
-        defaults = {"kind": "vectorization", "shortcuts": tuple(instead_of), "forfeit": forfeit}
-        return partial(self._add, "own_loops", Trial.same_as_reference, defaults | options)
+        settings: Options = {"kind": "vectorization", **options}
+        return self.check(OwnLoops(tuple(instead_of), forfeit), **settings)
 
-    def _add(self, method: Method, judge: Judge, options: Mapping[str, Any], probe: Probe) -> Check:
+    def _declare(self, check_type: CheckType, judge: Judge, options: Options, probe: Probe) -> Check:
         title = (inspect.getdoc(probe) or "").partition("\n\n")[0].replace("\n", " ")
         if not title:
             raise ValueError(f"{probe.__name__} needs a docstring: it is the title that students read")
-        place = f"{probe.__code__.co_filename}:{probe.__code__.co_firstlineno}"
-        run = partial(gradients.flattened, probe) if method == "differences" else probe
-        check = Check(self, probe.__name__, Text(title), run, method, judge, place, **options)
+        place = AuthorsLine(Path(probe.__code__.co_filename), probe.__code__.co_firstlineno)
+        return self.add(Check(self, probe.__name__, Text(title), check_type, probe, judge, place, **options))
+
+    def add(self, check: Check) -> Check:
         if any(other.id == check.id for other in self.checks):
             raise ValueError(f"{self.id} already has a check named {check.id}")
         if check.kind not in get_args(Kind) or not 0 <= check.weight < float("inf") or not check.cases:
             raise ValueError(f"{check.name} needs a known kind, a weight of 0 or more, and at least one case")
         self.checks.append(check)
+        self.checks.sort(key=lambda each: each.type.is_about_method)
         return check
+
+
+def _target_of(used: str | Unit) -> Target:
+    if isinstance(used, str):
+        return Target.parse(used)
+    if used.target is None:
+        raise ValueError(f"{used.id} has no target to use")
+    return used.target
 
 
 class Assignment:
@@ -161,14 +202,15 @@ class Assignment:
         self.title, self.extends, self.tensors = Text(title), extends, tensors
         self.units: dict[str, Unit] = {}
 
-    def unit(self, unit_id: str, title: str, target: str | None = None, *, uses: Iterable[str] = ()) -> Unit:
+    def unit(self, unit_id: str, title: str, target: str | None = None, *, uses: "Iterable[str | Unit]" = ()) -> Unit:
         """`target` is `folder/file.py:name` or `...:Class.method`; a unit that only combines others has none.
 
-        A probe's first argument is the target. With `uses`, it is a namespace of all of them, by name.
+        A probe's first argument is the target. With `uses`, which holds targets or units, it is a namespace of all
+        of them, by name.
         """
         if unit_id in self.units:
             raise ValueError(f"there is already a unit named {unit_id}")
-        own, used = Target.parse(target) if target else None, tuple(map(Target.parse, uses))
+        own, used = Target.parse(target) if target else None, tuple(map(_target_of, uses))
         if not (own or used):
             raise ValueError(f"{unit_id} needs a target, or something that it uses")
         self.units[unit_id] = Unit(unit_id, Text(title), own, used)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.classroom import changes, dashboard, exports, marks
+from grader.classroom import dashboard, exports, grade_changes, marks
+from grader.classroom.cache import CachedGrader, Record
+from grader.classroom.gradebook import GradebookRow, gradebook
+from grader.classroom.options import BatchOptions
 from grader.classroom.plan import Plan, make_plan
-from grader.classroom.records import Record, Recorder
 from grader.classroom.register import Known, Register, Version, read_register
-from grader.classroom.request import Request
-from grader.classroom.standings import Standing, standings
 from grader.course.course import Course
 from grader.errors import GraderError
-from grader.grading.exam import Exam, open_exam
+from grader.grading.context import Context, open_context
 from grader.grading.workers import in_workers
 from grader.reports.output import OutputFolder
 
@@ -23,57 +23,59 @@ OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK, R
 
 @dataclass
 class Summary:
-    everyone: list[Standing]
+    everyone: list[GradebookRow]
     ran: int
     handins: int
-    moved: list[tuple[Standing, str]]
+    moved: list[tuple[GradebookRow, str]]
     concerns: list[dashboard.Concern]
     remarks: list[str]
     files: list[Path] = field(default_factory=list)
 
 
-def run_batch(course: Course, request: Request, progress: Callable[[int, int], None]) -> Summary:
-    out, register = OutputFolder(request.out), read_register(request.out)
-    request = request.completed_by(register.options)
-    _require_inputs_apart(request)
-    plan = make_plan(course, request, register, out)
+def run_batch(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
+    out, register = OutputFolder(options.out), read_register(options.out)
+    options = options.completed_by(register.options)
+    _require_inputs_apart(options)
+    plan = make_plan(course, options, register, out)
     out.claim([INDEX, *_class_files(plan)])
-    _note_start(register, request, plan)
+    _note_start(register, options, plan)
 
-    private = [request.download, out.path, *request.rosters, *filter(None, (request.rubric, plan.sheet))]
+    private = [options.download, out.path, *options.rosters, *filter(None, (options.rubric, plan.sheet))]
     records: dict[str, Record] = {}
     ran = 0
-    with open_exam(plan.material, plan.rubric, language=request.language, trust=request.trust, private=private) as exam:
+    with open_context(
+        plan.loaded, plan.rubric, language=options.language, trust=options.trust, private=private
+    ) as context:
         register.save(out.path)
-        for job, (record, did_run) in in_workers(exam, Recorder(exam, out), plan.jobs, request.jobs):
+        for job, (record, did_run) in in_workers(context, CachedGrader(context, out), plan.jobs, options.jobs):
             records[job.entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.jobs))
 
     folders = {job.entry.id: job.folder for job in plan.jobs}
-    everyone = standings(plan.people, records, folders, plan.typed, plan.holds)
-    concerns = dashboard.concerns(everyone, bool(request.rosters), plan.unused_rows)
-    moved = list(changes.moved(out.path, everyone))
+    everyone = gradebook(plan.people, records, folders, plan.typed, plan.holds)
+    concerns = dashboard.concerns(everyone, bool(options.rosters), plan.unused_rows)
+    moved = list(grade_changes.moved(out.path, everyone))
     summary = Summary(everyone, ran, len(records), moved, concerns, list(plan.remarks()))
-    if not (request.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
+    if not (options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
         marks.write_blank(out, plan.blank_rows, plan.rubric)
-    summary.files = [*_write_class_files(exam, plan, summary, out), plan.sheet or out.path / marks.BLANK]
-    changes.save_grades(out.path, everyone)
+    summary.files = [*_write_class_files(context, plan, summary, out), plan.sheet or out.path / marks.BLANK]
+    grade_changes.save_grades(out.path, everyone)
     _note_end(register, plan, records)
     register.save(out.path)
     out.tidy()
     return summary
 
 
-def _require_inputs_apart(request: Request) -> None:
-    outputs = {(request.out / name).resolve() for name in (INDEX, GRADES, *OPTIONAL_FILES)}
-    for path in (request.download, *request.rosters, request.marks, request.rubric):
+def _require_inputs_apart(options: BatchOptions) -> None:
+    outputs = {(options.out / name).resolve() for name in (INDEX, GRADES, *OPTIONAL_FILES)}
+    for path in (options.download, *options.rosters, options.marks, options.rubric):
         if path and path.resolve() in outputs:
             raise GraderError(f"{path} is read by this run, which would also write it. Copy it to another name.")
 
 
-def _note_start(register: Register, request: Request, plan: Plan) -> None:
-    register.assignment, register.download = plan.material.id, str(request.download)
-    register.options = request.to_remember
+def _note_start(register: Register, options: BatchOptions, plan: Plan) -> None:
+    register.assignment, register.download = plan.loaded.id, str(options.download)
+    register.options = options.to_remember
     sources = {job.entry.source for job in plan.jobs}
     for known in register.handins.values():
         known.source = "" if known.source in sources else known.source
@@ -97,7 +99,7 @@ def _class_files(plan: Plan) -> list[str]:
     return [GRADES, *(upload.name for upload in plan.uploads), *answers, FEEDBACK if is_from_moodle else REPORTS]
 
 
-def _write_class_files(exam: Exam, plan: Plan, summary: Summary, out: OutputFolder) -> list[Path]:
+def _write_class_files(context: Context, plan: Plan, summary: Summary, out: OutputFolder) -> list[Path]:
     everyone, names = summary.everyone, _class_files(plan)
     for name in OPTIONAL_FILES:
         if name not in names:
@@ -106,12 +108,12 @@ def _write_class_files(exam: Exam, plan: Plan, summary: Summary, out: OutputFold
     for upload in plan.uploads:
         out.write(upload.name, upload.filled(everyone, plan.rubric.total))
     if ANSWERS in names:
-        out.write(ANSWERS, dashboard.render_answers(exam, everyone).encode())
+        out.write(ANSWERS, dashboard.render_answers(context, everyone).encode())
     if FEEDBACK in names:
         exports.write_reports_zip(out, FEEDBACK, exports.moodle_feedback(everyone))
     else:
         exports.write_reports_zip(out, REPORTS, exports.by_student(everyone))
     out.write(
-        INDEX, dashboard.render_index(exam, everyone, summary.concerns, moved=summary.moved, files=names).encode()
+        INDEX, dashboard.render_index(context, everyone, summary.concerns, moved=summary.moved, files=names).encode()
     )
     return [out.path / name for name in (INDEX, *names)]

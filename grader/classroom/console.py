@@ -33,7 +33,8 @@ def print_batch(summary: Summary) -> None:
     ]
     if moved:
         lines += ["Grades that moved:", *(f"  {each.person.label}: {why}" for each, why in moved[:MAX_MOVED])]
-        lines += [f"  and {len(moved) - MAX_MOVED} more, in index.html"] * (len(moved) > MAX_MOVED)
+    if len(moved) > MAX_MOVED:
+        lines.append(f"  and {len(moved) - MAX_MOVED} more, in index.html")
     if summary.concerns:
         lines += ["Needs you:", *(f"  {each.title}: {each.count}" for each in summary.concerns)]
     print(

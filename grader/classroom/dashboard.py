@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from grader.classroom.gradebook import GradebookRow
 from grader.classroom.holds import Hold
-from grader.classroom.marks import CONFIRM, Row
-from grader.classroom.standings import Standing
-from grader.grading.exam import Exam
+from grader.classroom.marks import CONFIRM, RowKey
+from grader.grading.context import Context
 from grader.reports.page import environment
 from grader.results import UNDECIDED, Flag
 
@@ -40,14 +40,14 @@ HOLDS = {
 class Concern:
     title: str
     advice: str
-    items: list[tuple[list[Standing], str]]
+    items: list[tuple[list[GradebookRow], str]]
 
     @property
     def count(self) -> int:
         return len({id(each) for people, _detail in self.items for each in people}) or len(self.items)
 
 
-def concerns(everyone: Sequence[Standing], with_roster: bool, unused_rows: Sequence[Row] = ()) -> list[Concern]:
+def concerns(everyone: Sequence[GradebookRow], with_roster: bool, unused_rows: Sequence[RowKey] = ()) -> list[Concern]:
     handins = _handins(everyone)
     found = [
         Concern(*words, [([each], flag.detail) for each in handins for flag in _flags(each) if flag.reason == reason])
@@ -55,7 +55,7 @@ def concerns(everyone: Sequence[Standing], with_roster: bool, unused_rows: Seque
     ]
     for hold, words in HOLDS.items():
         found.append(Concern(*words, [([each], _row_of(each)) for each in everyone if each.hold is hold]))
-    unused: list[tuple[list[Standing], str]] = [([], f"`{row}`") for row in unused_rows]
+    unused: list[tuple[list[GradebookRow], str]] = [([], f"`{row}`") for row in unused_rows]
     advice = (
         "Their hand-ins have left the download, or do not count. To give such a student a grade, write `member ID`."
     )
@@ -73,47 +73,47 @@ def concerns(everyone: Sequence[Standing], with_roster: bool, unused_rows: Seque
     return [concern for concern in found if concern.items]
 
 
-def render_index(exam: Exam, everyone: Sequence[Standing], attention: list[Concern], **extras: Any) -> str:
-    scores, total = [each.score for each in everyone if each.score is not None], float(exam.rubric.total)
+def render_index(context: Context, everyone: Sequence[GradebookRow], attention: list[Concern], **extras: Any) -> str:
+    scores, total = [each.score for each in everyone if each.score is not None], float(context.rubric.total)
     counts = Counter(min(int(round(score / total * BINS, 6)), BINS - 1) for score in scores)
     return _page(
         "index.html",
-        exam,
+        context,
         everyone=everyone,
         concerns=attention,
         total=total,
         scores=scores,
         median=statistics.median(scores) if scores else None,
         bins=[(total * n / BINS, total * (n + 1) / BINS, counts[n]) for n in range(BINS)],
-        rates=list(_pass_rates(exam, _handins(everyone))),
+        rates=list(_pass_rates(context, _handins(everyone))),
         mistakes=_mistakes(_handins(everyone)),
         **extras,
     )
 
 
-def render_answers(exam: Exam, everyone: Sequence[Standing]) -> str:
-    return _page("answers.html", exam, items=exam.rubric.manual, handins=_handins(everyone))
+def render_answers(context: Context, everyone: Sequence[GradebookRow]) -> str:
+    return _page("answers.html", context, items=context.rubric.manual, handins=_handins(everyone))
 
 
-def _page(name: str, exam: Exam, **values: Any) -> str:
-    return environment("en").get_template(name).render(title=exam.material.assignment.title, **values)
+def _page(name: str, context: Context, **values: Any) -> str:
+    return environment("en").get_template(name).render(title=context.loaded.assignment.title, **values)
 
 
-def _handins(everyone: Sequence[Standing]) -> list[Standing]:
+def _handins(everyone: Sequence[GradebookRow]) -> list[GradebookRow]:
     """One member of each team."""
     return list({each.folder: each for each in reversed(everyone) if each.record}.values())[::-1]
 
 
-def _row_of(standing: Standing) -> str:
+def _row_of(standing: GradebookRow) -> str:
     entry = standing.person.entry
     return f"hand-in `{entry.id}`" if entry else ""
 
 
-def _flags(standing: Standing) -> tuple[Flag, ...]:
+def _flags(standing: GradebookRow) -> tuple[Flag, ...]:
     return standing.record.flags if standing.record else ()
 
 
-def _twins(handins: Sequence[Standing]) -> Iterator[tuple[list[Standing], str]]:
+def _twins(handins: Sequence[GradebookRow]) -> Iterator[tuple[list[GradebookRow], str]]:
     alike = defaultdict(list)
     for each in handins:
         if each.record and each.record.likeness:
@@ -123,10 +123,10 @@ def _twins(handins: Sequence[Standing]) -> Iterator[tuple[list[Standing], str]]:
             yield group, ""
 
 
-def _pass_rates(exam: Exam, handins: Sequence[Standing]) -> Iterator[tuple[Any, list[tuple[Any, int, int]]]]:
+def _pass_rates(context: Context, handins: Sequence[GradebookRow]) -> Iterator[tuple[Any, list[tuple[Any, int, int]]]]:
     """For each check: how many passed, of those for whom it is decided."""
     tally = Counter(fault for each in handins if each.record for fault in each.record.faults.items())
-    for unit in exam.units:
+    for unit in context.units:
         rates = []
         for check in unit.checks:
             decided = len(handins) - sum(tally[check.name, status] for status in UNDECIDED)
@@ -137,9 +137,9 @@ def _pass_rates(exam: Exam, handins: Sequence[Standing]) -> Iterator[tuple[Any, 
         yield unit, rates
 
 
-def _mistakes(handins: Sequence[Standing]) -> list[tuple[str, str, list[Standing]]]:
+def _mistakes(handins: Sequence[GradebookRow]) -> list[tuple[str, str, list[GradebookRow]]]:
     """Most common first, each with its most common hint."""
-    made: dict[str, list[tuple[Standing, str]]] = defaultdict(list)
+    made: dict[str, list[tuple[GradebookRow, str]]] = defaultdict(list)
     for each in handins:
         for name, hint in each.record.mistakes.items() if each.record else ():
             made[name].append((each, hint))

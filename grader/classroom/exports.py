@@ -8,18 +8,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from grader.classroom.gradebook import GradebookRow, written
 from grader.classroom.roster import Roster
 from grader.classroom.sheets import DECIMAL, identity, inert, label, write_csv
-from grader.classroom.standings import Standing, written
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
-from grader.grading.scoring import rounded
+from grader.grading.score import rounded
 from grader.reports.output import OutputFolder
 
 MOODLE_COMMENT = ("feedback comments", "feedback par commentaires")
 
 
-def grades_csv(everyone: Sequence[Standing], rubric: Rubric) -> bytes:
+def grades_csv(everyone: Sequence[GradebookRow], rubric: Rubric) -> bytes:
     units = [*rubric.units, *rubric.manual]
     rows = [["student", "score", "max_score", "name", "status", "handin", *units]]
     for each in everyone:
@@ -66,7 +66,7 @@ class Upload:
             raise sheet.error(row, most, "the maximum grade is missing.")
         return cls(roster, grade, maxima)
 
-    def filled(self, everyone: Sequence[Standing], total: Fraction) -> bytes:
+    def filled(self, everyone: Sequence[GradebookRow], total: Fraction) -> bytes:
         """A cell is left as it was where there is nothing to put in it, and for an excused student."""
         sheet = copy.deepcopy(self.roster.sheet)
         comments = sheet.column(*MOODLE_COMMENT)
@@ -120,7 +120,7 @@ def _canvas_column(roster: Roster, assignment: str, heading: str | None) -> int:
     return fitting[0]
 
 
-def moodle_feedback(everyone: Sequence[Standing]) -> dict[str, str]:
+def moodle_feedback(everyone: Sequence[GradebookRow]) -> dict[str, str]:
     """The trailing underscore suits Moodle's older importer as well as the newer."""
     return {
         f"{entry.name}_{entry.id}_assignsubmission_file_/report.html": each.folder
@@ -129,7 +129,7 @@ def moodle_feedback(everyone: Sequence[Standing]) -> dict[str, str]:
     }
 
 
-def by_student(everyone: Sequence[Standing]) -> dict[str, str]:
+def by_student(everyone: Sequence[GradebookRow]) -> dict[str, str]:
     reports: dict[str, str] = {}
     for each in everyone:
         name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", each.person.label)

@@ -8,12 +8,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from grader.course.course import Course, Material
+from grader.course.course import Course, LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
-from grader.grading.exam import open_exam
-from grader.grading.grade import grade
-from grader.grading.scoring import ByHand, score
+from grader.grading.context import open_context
+from grader.grading.pipeline import grade
+from grader.grading.score import ByHand, score
 from grader.packaging import engine_files, requirements
 from grader.reports.output import OutputFolder, write_whole
 from grader.results import CheckResult, Result, UnitResult
@@ -25,13 +25,9 @@ MEMORY_MB = 384
 SCRIPTS = Path(__file__).with_name("container")
 
 
-def export(material: Material, rubric: Path, language: Language | None, path: Path) -> None:
+def export(loaded: LoadedAssignment, rubric: Path, language: Language | None, path: Path) -> None:
     """The zip holds the solutions: it is for Gradescope, never for students."""
-    root, shared = material.course.root, material.folder.parent
-    tops = [entry for entry in shared.iterdir() if entry.name not in material.course.ids]
-    for each in material.lineage:
-        tops += [each.folder, root / "reference" / each.id, *(root / "reference").glob(f"{each.id}.*")]
-    paths = (file for top in tops for file in (top, *top.rglob("*")) if file.is_file() and file.suffix != ".pyc")
+    root, paths = loaded.course.root, loaded.public_files + loaded.private_files
     files = {
         **{script.name: script.read_bytes() for script in SCRIPTS.iterdir()},
         **dict(engine_files(without={"authoring", "cli", "selfcheck"})),
@@ -39,7 +35,7 @@ def export(material: Material, rubric: Path, language: Language | None, path: Pa
         "course/rubrics/rubric.yaml": rubric.read_bytes(),
         "language": (language or "").encode(),
         "requirements.txt": requirements(
-            extras={"science", *(["torch"] if material.assignment.tensors else [])}
+            extras={"science", *(["torch"] if loaded.assignment.tensors else [])}
         ).encode(),
     }
     with OutputFolder(path.parent).writing(path.name) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -67,15 +63,15 @@ def run(root: Path) -> bool:
 def _graded(root: Path, private: list[Path]) -> Result:
     course = Course(root / "source/course")
     rubric = _for_a_container(course.rubric(course.root / "rubrics/rubric.yaml"))
-    material = course.material(rubric.assignment)
+    loaded = course.load(rubric.assignment)
     about = json.loads((root / "submission_metadata.json").read_bytes())
     language: Any = (root / "source/language").read_text("ascii") or None
-    with open_exam(material, rubric, language=language, private=private, disposable=True) as exam:
-        result = grade(exam, open_handin(root / "submission").files, str(about["id"]))
+    with open_context(loaded, rubric, language=language, private=private, disposable=True) as context:
+        result = grade(context, open_handin(root / "submission").files, str(about["id"]))
     for flag in result.flags:
         print(f"{flag.reason}: {flag.detail}")  # only instructors see this
     late = ByHand(days_late=days_late(about))
-    return exam.translate(score(result, material.assignment, rubric, by_hand=late))
+    return context.translate(score(result, loaded.assignment, rubric, by_hand=late))
 
 
 def days_late(about: dict[str, Any]) -> Fraction:

@@ -1,11 +1,11 @@
 """Which grades wait for the instructor, whatever the code earns, and which hand-in counts for a team."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
 from grader.classroom.download import Entry
 from grader.classroom.enrolment import teams_of
-from grader.classroom.marks import Row, Typed
+from grader.classroom.marks import MarksRow, RowKey
 from grader.classroom.register import Register, Version
 from grader.classroom.review import Review, review
 from grader.classroom.roster import Person
@@ -22,48 +22,54 @@ class Hold(Enum):
 
 
 def find_holds(
-    entries: Sequence[Entry], people: Sequence[Person], typed: Mapping[Row, Typed], register: Register
-) -> dict[Row, Hold]:
+    entries: Sequence[Entry], people: Sequence[Person], typed: Mapping[RowKey, MarksRow], register: Register
+) -> dict[RowKey, Hold]:
     """Every member of a team is given the hand-in that counts, if there is one."""
     reviews = {
-        row: review(row, typed[row], each.version, register) for each in entries if (row := Row(each.id)) in typed
+        row: review(row, typed[row], each.version, register) for each in entries if (row := RowKey(each.id)) in typed
     }
-    holds: dict[Row, Hold] = {}
+    holds: dict[RowKey, Hold] = {}
     for members in teams_of(people):
         holds |= _settle_team(members, typed, reviews)
-    for person in people:
-        if person.is_draft and person.own_entry:
-            row = Row(person.own_entry.id)
-            if not (reviews.get(row, Review()).is_confirmed or typed.get(row, Typed()).override is not None):
-                holds.setdefault(row, Hold.DRAFT)
-    for row, found in reviews.items():
-        if found.is_stale:
-            holds.setdefault(row, Hold.CHANGED)
-    for person in people:
-        row = Row(person.id, is_member=True)
-        if row in typed and review(row, typed[row], version_of(person), register).is_stale:
-            holds[row] = Hold.CHANGED
-    return holds
+    for row in _drafts(people):
+        is_released = reviews.get(row, Review()).is_confirmed or typed.get(row, MarksRow()).override is not None
+        if not is_released:
+            holds.setdefault(row, Hold.DRAFT)
+    stale = {row: Hold.CHANGED for row, found in reviews.items() if found.is_stale}
+    return stale | holds | dict.fromkeys(_stale_members(people, typed, register), Hold.CHANGED)
 
 
-def version_of(person: Person) -> Version:
+def _drafts(people: Sequence[Person]) -> list[RowKey]:
+    return [RowKey(person.own_entry.id) for person in people if person.is_draft and person.own_entry]
+
+
+def _stale_members(people: Sequence[Person], typed: Mapping[RowKey, MarksRow], register: Register) -> Iterator[RowKey]:
+    for person in people:
+        row = RowKey(person.id, is_member=True)
+        if row in typed and review(row, typed[row], _version_of(person), register).is_stale:
+            yield row
+
+
+def _version_of(person: Person) -> Version:
     return person.entry.version if person.entry else Version()
 
 
-def _settle_team(members: list[Person], typed: Mapping[Row, Typed], reviews: Mapping[Row, Review]) -> dict[Row, Hold]:
-    uploads = {Row(each.own_entry.id): each.own_entry for each in members if each.own_entry}
+def _settle_team(
+    members: list[Person], typed: Mapping[RowKey, MarksRow], reviews: Mapping[RowKey, Review]
+) -> dict[RowKey, Hold]:
+    uploads = {RowKey(each.own_entry.id): each.own_entry for each in members if each.own_entry}
     chosen = [row for row in uploads if len(uploads) == 1 or reviews.get(row, Review()).is_confirmed]
     if len(uploads) > 1 and not chosen and len({entry.version for entry in uploads.values()}) == 1:
         chosen = _among_copies(uploads, typed)
     if len(chosen) != 1:
-        waiting = [Row(each.id, is_member=True) for each in members if uploads and not each.own_entry]
+        waiting = [RowKey(each.id, is_member=True) for each in members if uploads and not each.own_entry]
         return dict.fromkeys([*uploads, *waiting], Hold.RIVALS)
     for person in members:
         person.entry = uploads[chosen[0]]
     return {row: Hold.NOT_CHOSEN for row in uploads if row != chosen[0]}
 
 
-def _among_copies(uploads: Mapping[Row, Entry], typed: Mapping[Row, Typed]) -> list[Row]:
+def _among_copies(uploads: Mapping[RowKey, Entry], typed: Mapping[RowKey, MarksRow]) -> list[RowKey]:
     """The same work, uploaded twice: the copy that was marked counts, or else one that is on time."""
     marked = [row for row in uploads if row in typed]
     if len(marked) > 1 and any(typed[row] != typed[marked[0]] for row in marked):

@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 
 from grader.classroom.download import Entry
-from grader.classroom.marks import Typed
+from grader.classroom.marks import MarksRow
 from grader.classroom.roster import Person
-from grader.course.moments import between
+from grader.course.dates import between
 from grader.errors import GraderError
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 
-def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed) -> Fraction | None:
+def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: MarksRow) -> Fraction | None:
     """After any extension. None if it is marked late, and nothing says by how much."""
     uploaders = [each for each in members if each.own_entry is entry and (each.submitted or each.late_by)]
     try:
@@ -22,7 +22,7 @@ def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None
         raise GraderError(f"The lateness of {entry.name} cannot be worked out: {error}.") from error
 
 
-def _days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: Typed) -> Fraction | None:
+def _days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: MarksRow) -> Fraction | None:
     late, extension = typed.days_late, typed.extension
     if isinstance(extension, datetime):
         spans = [between(extension, each.submitted) for each in members if each.submitted]

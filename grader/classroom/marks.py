@@ -10,7 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from grader.classroom.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
-from grader.course.moments import between, parse_moment
+from grader.course.dates import between, parse_date
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
@@ -32,7 +32,7 @@ STUDENT = ("student", FRENCH["student"])
 
 
 @dataclass(frozen=True)
-class Typed:
+class MarksRow:
     """One row."""
 
     marks: Mapping[str, Fraction] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Row:
+class RowKey:
     """Whom a row is about: a hand-in, or one person."""
 
     id: str
@@ -59,7 +59,7 @@ class Row:
 
 @dataclass(frozen=True)
 class ClassList:
-    names: Mapping[Row, Sequence[str]]
+    names: Mapping[RowKey, Sequence[str]]
     """Every row that there may be, with the names that it has gone by."""
     shared_ids: Collection[str] = ()
     """The ids of a hand-in and of a student too, who is not alone behind it."""
@@ -108,15 +108,15 @@ def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> 
     out.write(BLANK, stream.getvalue())
 
 
-def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[Row, Typed]:
+def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[RowKey, MarksRow]:
     sheet = read_sheet(path, STUDENT)
     columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual, CONFIRM)}
     key, finder = columns["student"] or 0, _RowFinder(class_list)
-    found: dict[Row, Typed] = {}
-    rows: dict[Row, int] = {}
+    found: dict[RowKey, MarksRow] = {}
+    rows: dict[RowKey, int] = {}
     for row in sheet.body():
         _require_known_columns(sheet, row, columns)
-        if (typed := _row(sheet, row, columns, rubric)) == Typed():
+        if (typed := _row(sheet, row, columns, rubric)) == MarksRow():
             continue
         try:
             whose = finder.find(sheet.cell(row, key), sheet.cell(row, columns["name"]), typed)
@@ -135,12 +135,12 @@ class _RowFinder:
         handins = [row for row in class_list.names if not row.is_member]
         self._exact = {str(row): row for row in members} | {f"team {row.id}": row for row in handins}
         self._exact |= {row.id: row for row in (*members, *handins)}
-        self._alike: dict[str, list[Row]] = defaultdict(list)
+        self._alike: dict[str, list[RowKey]] = defaultdict(list)
         for spelling, row in self._exact.items():
             self._alike[identity(printable(spelling))].append(row)
         self._all_names = {_letters(name) for names in class_list.names.values() for name in names}
 
-    def find(self, text: str, name: str, typed: Typed) -> Row:
+    def find(self, text: str, name: str, typed: MarksRow) -> RowKey:
         """Raises ValueError, with the reason."""
         matches = [self._exact[text]] if text in self._exact else self._alike[identity(text)]
         if len(matches) != 1:
@@ -155,11 +155,11 @@ class _RowFinder:
             raise ValueError(
                 f"this is the id of a hand-in and of a student. Write `team {row.id}` or `member {row.id}`."
             )
-        if row.is_member and typed != Typed({}, typed.override, typed.reason, typed.comment, typed.confirmation):
+        if row.is_member and typed != MarksRow({}, typed.override, typed.reason, typed.comment, typed.confirmation):
             raise ValueError("this student has no hand-in of their own, so only an override and a comment apply.")
         return row
 
-    def _is_named(self, row: Row, name: str) -> bool:
+    def _is_named(self, row: RowKey, name: str) -> bool:
         """A name may be shortened or turned round, and anything may describe a folder, but none may be another's."""
         known = self._class.names[row]
         if not label(name) or _letters(name) in map(_letters, known):
@@ -191,7 +191,7 @@ def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | N
             raise sheet.error(row, column, f"this column is not known. {fix}")
 
 
-def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubric) -> Typed:
+def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubric) -> MarksRow:
     def number(name: str, most: Fraction) -> Fraction | None:
         value = sheet.number(row, columns[name])
         if value is not None and value > most:
@@ -207,7 +207,7 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
     if override is not None and not reason:
         raise sheet.error(row, columns["override"] or 0, "an override needs a reason, in the column `reason`.")
     marks = {name: number(name, item.points) for name, item in rubric.manual.items()}
-    return Typed(
+    return MarksRow(
         {name: mark for name, mark in marks.items() if mark is not None},
         override,
         reason,
@@ -228,7 +228,7 @@ def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fr
         raise sheet.error(row, column, f"`{text}` is not a number of days. A date needs `late.deadline` in the rubric.")
     else:
         try:
-            extension = parse_moment(text)
+            extension = parse_date(text)
             days = Fraction(between(deadline, extension).days)
         except ValueError as error:
             raise sheet.error(row, column, f"{error}, or give a number of days.") from error

@@ -7,21 +7,21 @@ from itertools import islice
 from pathlib import Path
 
 from grader.classroom import belonging, marks
+from grader.classroom.cache import Job, folder_names
 from grader.classroom.download import Entry, read_download
 from grader.classroom.enrolment import enrol, teams_of
 from grader.classroom.exports import Upload
 from grader.classroom.holds import Hold, find_holds
 from grader.classroom.lateness import days_late
-from grader.classroom.marks import Row, Typed
-from grader.classroom.records import Job, folder_names
+from grader.classroom.marks import MarksRow, RowKey
+from grader.classroom.options import BatchOptions
 from grader.classroom.register import Register
-from grader.classroom.request import Request
 from grader.classroom.roster import Person, read_roster
-from grader.course.course import Course, Material
+from grader.course.course import Course, LoadedAssignment
 from grader.course.recognition import choose_rubric
 from grader.course.rubric import Rubric
 from grader.errors import GraderError, RefusedError
-from grader.grading.scoring import ByHand
+from grader.grading.score import ByHand
 from grader.reports.output import OutputFolder
 from grader.submission.files import Files
 
@@ -31,14 +31,14 @@ SAMPLES = 7
 
 @dataclass(frozen=True)
 class Plan:
-    material: Material
+    loaded: LoadedAssignment
     rubric: Rubric
     jobs: list[Job]
     people: list[Person]
     uploads: list[Upload]
     sheet: Path | None
-    typed: dict[Row, Typed]
-    holds: dict[Row, Hold]
+    typed: dict[RowKey, MarksRow]
+    holds: dict[RowKey, Hold]
 
     @property
     def blank_rows(self) -> dict[str, str]:
@@ -46,12 +46,12 @@ class Plan:
         rows = {job.entry.id: job.entry.name for job in self.jobs}
         for person in self.people:
             if not person.entry:
-                rows[str(Row(person.id, is_member=person.id in rows))] = person.name
+                rows[str(RowKey(person.id, is_member=person.id in rows))] = person.name
         return rows
 
     @property
-    def unused_rows(self) -> list[Row]:
-        """Typed for a hand-in that has left the download, or that does not count for its team."""
+    def unused_rows(self) -> list[RowKey]:
+        """MarksRow for a hand-in that has left the download, or that does not count for its team."""
         counting = {person.entry.id for person in self.people if person.entry}
         return [row for row in self.typed if not row.is_member and row.id not in counting]
 
@@ -67,30 +67,30 @@ class Plan:
                 yield f"They are scaled to be out of {float(maximum):g}."
 
 
-def make_plan(course: Course, request: Request, register: Register, out: OutputFolder) -> Plan:
+def make_plan(course: Course, options: BatchOptions, register: Register, out: OutputFolder) -> Plan:
     """The register learns which work each new mark was typed for. It is not saved here."""
-    entries = _entries(course, request, register)
-    material, rubric = choose_rubric(course, request.assignment, request.rubric, islice(_readable(entries), SAMPLES))
-    if register.assignment not in (None, material.id):
-        raise GraderError(f"{request.out} holds the grades and marks of {register.assignment}. Choose another --out.")
-    if not request.is_same_class:
-        belonging.require_same_class(entries, request.download, register, request.out)
+    entries = _entries(course, options, register)
+    loaded, rubric = choose_rubric(course, options.assignment, options.rubric, islice(_readable(entries), SAMPLES))
+    if register.assignment not in (None, loaded.id):
+        raise GraderError(f"{options.out} holds the grades and marks of {register.assignment}. Choose another --out.")
+    if not options.is_same_class:
+        belonging.require_same_class(entries, options.download, register, options.out)
 
-    rosters = [read_roster(path, with_dates=rubric.late is not None) for path in request.rosters]
-    uploads = [Upload.plan(roster, material.id, request.column) for roster in rosters if roster.platform]
+    rosters = [read_roster(path, with_dates=rubric.late is not None) for path in options.rosters]
+    uploads = [Upload.plan(roster, loaded.id, options.column) for roster in rosters if roster.platform]
     people = enrol(rosters, entries)
-    sheet = marks.find_marks(out, request.marks)
+    sheet = marks.find_marks(out, options.marks)
     typed = marks.read_marks(sheet, rubric, _class_list(entries, people, register)) if sheet else {}
     holds = find_holds(entries, people, typed, register)
-    return Plan(material, rubric, _jobs(entries, people, rubric, typed, holds), people, uploads, sheet, typed, holds)
+    return Plan(loaded, rubric, _jobs(entries, people, rubric, typed, holds), people, uploads, sheet, typed, holds)
 
 
-def _entries(course: Course, request: Request, register: Register) -> list[Entry]:
-    project = {path.partition("/")[0] for name in course.ids for path in course.material(name).starter}
-    rosters = [read_roster(path, with_dates=False) for path in request.rosters]
+def _entries(course: Course, options: BatchOptions, register: Register) -> list[Entry]:
+    project = {path.partition("/")[0] for name in course.ids for path in course.load(name).starter}
+    rosters = [read_roster(path, with_dates=False) for path in options.rosters]
     not_students = {key for roster in rosters for key in roster.test_students}
     listed = {person.id for roster in rosters for person in roster.people}
-    entries = read_download(request.download, project, listed | not_students)
+    entries = read_download(options.download, project, listed | not_students)
     belonging.keep_ids(entries, register)
     return [entry for entry in entries if not (entry.layout == "canvas" and entry.id in not_students)] or entries
 
@@ -102,15 +102,15 @@ def _readable(entries: Sequence[Entry]) -> Iterator[Files]:
 
 
 def _class_list(entries: Sequence[Entry], people: Sequence[Person], register: Register) -> marks.ClassList:
-    names = {Row(key): [*known.names] for key, known in register.handins.items()}
+    names = {RowKey(key): [*known.names] for key, known in register.handins.items()}
     for entry in entries:
-        names.setdefault(Row(entry.id), []).append(entry.name)
+        names.setdefault(RowKey(entry.id), []).append(entry.name)
     in_company = {each.id for team in teams_of(people) if len(team) > 1 for each in team}
     sharing = set()
     for person in people:
-        names[Row(person.id, is_member=True)] = [person.name]
+        names[RowKey(person.id, is_member=True)] = [person.name]
         if person.own_entry:
-            names[Row(person.own_entry.id)] += filter(None, (person.name, person.team))
+            names[RowKey(person.own_entry.id)] += filter(None, (person.name, person.team))
         is_alone_behind_their_id = person.own_entry and person.own_entry.id == person.id and person.id not in in_company
         if not is_alone_behind_their_id:
             sharing.add(person.id)
@@ -121,8 +121,8 @@ def _jobs(
     entries: Sequence[Entry],
     people: Sequence[Person],
     rubric: Rubric,
-    typed: Mapping[Row, Typed],
-    holds: Mapping[Row, Hold],
+    typed: Mapping[RowKey, MarksRow],
+    holds: Mapping[RowKey, Hold],
 ) -> list[Job]:
     members: dict[str, list[Person]] = {entry.id: [] for entry in entries}
     for person in people:
@@ -130,7 +130,7 @@ def _jobs(
             members[person.entry.id].append(person)
     folders, jobs = folder_names(entries), []
     for entry in entries:
-        row, hold = typed.get(Row(entry.id), Typed()), holds.get(Row(entry.id))
+        row, hold = typed.get(RowKey(entry.id), MarksRow()), holds.get(RowKey(entry.id))
         late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None, row)
         by_hand = ByHand(row.marks, late, row.override, row.reason, row.comment, hold.value if hold else "")
         jobs.append(Job(entry, folders[entry.id], by_hand, row.use))

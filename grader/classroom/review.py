@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.classroom.marks import CONFIRM, Row, Typed
+from grader.classroom.marks import CONFIRM, MarksRow, RowKey
 from grader.classroom.register import Register, Sighting, Version
 from grader.classroom.sheets import identity
 
@@ -16,7 +16,7 @@ class Review:
     """The instructor has confirmed the work as it now is."""
 
 
-def review(row: Row, typed: Typed, now: Version, register: Register) -> Review:
+def review(row: RowKey, typed: MarksRow, now: Version, register: Register) -> Review:
     """A cell that is new was typed for what the last run showed. The register is brought up to date."""
     sightings = register.cells.setdefault(str(row), {})
     shown, cells = _last_shown(row, register) or now, _cells(typed)
@@ -31,12 +31,12 @@ def review(row: Row, typed: Typed, now: Version, register: Register) -> Review:
     return Review(any(sightings[column].version != now for column in marked), is_confirmed)
 
 
-def _cells(typed: Typed) -> Mapping[str, str]:
+def _cells(typed: MarksRow) -> Mapping[str, str]:
     cells = {**typed.marks, "override": typed.override, CONFIRM: typed.confirmation or None}
     return {column: str(value) for column, value in cells.items() if value is not None}
 
 
-def _last_shown(row: Row, register: Register) -> Version | None:
+def _last_shown(row: RowKey, register: Register) -> Version | None:
     """For a new hand-in, what a row with its id meant before: a student who had none, or `007` for `7`."""
     if not row.is_member:
         alike = (known for key, known in register.handins.items() if identity(key) == identity(row.id))

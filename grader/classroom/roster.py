@@ -9,7 +9,7 @@ from typing import Literal
 
 from grader.classroom.download import Entry
 from grader.classroom.sheets import Sheet, identity, label, read_sheet
-from grader.course.moments import parse_moment
+from grader.course.dates import parse_date
 from grader.submission.names import fold
 
 MOODLE_ID = ("identifier", "identifiant")
@@ -139,7 +139,7 @@ def _moment(sheet: Sheet, row: int, headings: tuple[str, ...], is_needed: bool) 
     if column is None or not label(sheet.cell(row, column)):
         return None
     try:
-        return parse_moment(sheet.cell(row, column))
+        return parse_date(sheet.cell(row, column))
     except ValueError as error:
         if is_needed:
             raise sheet.error(row, column, f"{error}.") from error
@@ -149,7 +149,7 @@ def _moment(sheet: Sheet, row: int, headings: tuple[str, ...], is_needed: bool) 
 def _extended_to(status: str) -> datetime | None:
     with contextlib.suppress(ValueError):  # the status alone then says how late it is
         if found := EXTENSION.search(status):
-            return parse_moment(found[1])
+            return parse_date(found[1])
     return None
 
 

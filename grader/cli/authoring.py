@@ -24,25 +24,25 @@ def verify(
     from grader.authoring.verify import problems_of
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.exam import open_exam
+    from grader.grading.context import open_context
 
     found, is_sound = find_course(course), True
     for name in [assignment] if assignment or rubric else found.ids:
-        material, rules = choose_rubric(found, name, rubric)
-        with open_exam(material, rules, language="en", trust=trust) as exam:
-            problems = list(dict.fromkeys(problems_of(exam, seeds, jobs)))
-            variants = {variant.id for variant in material.variants if variant.unit in rules.units}
+        loaded, rules = choose_rubric(found, name, rubric)
+        with open_context(loaded, rules, language="en", trust=trust) as context:
+            problems = list(dict.fromkeys(problems_of(context, seeds, jobs)))
+            variants = {each.id for each in loaded.variants if each.unit in rules.units and not each.is_stock}
             success = (
                 f"the reference gets full marks and the starter none on {seeds} seeds; "
-                f"{len(variants)} variants are named."
+                f"no impostor passes; variants of its own that are named: {len(variants)}."
             )
-            click.echo("\n".join([*problems, f"{material.id}: {'not ready.' if problems else success}"]))
+            click.echo("\n".join([*problems, f"{loaded.id}: {'not ready.' if problems else success}"]))
             is_sound &= not problems
             if mutate and not problems:
-                count, unnoticed = survivors(exam, jobs)
+                count, unnoticed = survivors(context, jobs)
                 for each in unnoticed:
-                    click.echo(f"reference/{material.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`")
-                click.echo(f"{material.id}: the checks catch {count - len(unnoticed)} of {count} mutants.")
+                    click.echo(f"reference/{loaded.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`")
+                click.echo(f"{loaded.id}: the checks catch {count - len(unnoticed)} of {count} mutants.")
     if not is_sound:
         raise SystemExit(1)
 
@@ -61,12 +61,12 @@ def release(
     from grader.authoring.release import release as write_handout
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.exam import open_exam
+    from grader.grading.context import open_context
 
-    material, rules = choose_rubric(find_course(course), assignment, rubric)
-    folder = out or Path("out/handouts", material.id)
-    with open_exam(material, rules, language=lang, trust=trust) as exam:
-        archive = write_handout(exam, folder)
+    loaded, rules = choose_rubric(find_course(course), assignment, rubric)
+    folder = out or Path("out/handouts", loaded.id)
+    with open_context(loaded, rules, language=lang, trust=trust) as context:
+        archive = write_handout(context, folder)
     click.echo(f"{folder}\n{archive}")
 
 
@@ -90,7 +90,5 @@ def list_assignments(assignment: str | None, course: Path | None, lang: Language
     from grader.course.course import find_course
 
     found, language = find_course(course), lang or "en"
-    lines = (
-        describe_assignment(found.material(assignment), language) if assignment else describe_course(found, language)
-    )
+    lines = describe_assignment(found.load(assignment), language) if assignment else describe_course(found, language)
     click.echo("\n".join(lines))

@@ -33,7 +33,7 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     from grader.classroom.batch import run_batch
     from grader.classroom.belonging import class_name
     from grader.classroom.console import print_batch, progress_bar
-    from grader.classroom.request import Request
+    from grader.classroom.options import BatchOptions
     from grader.course.course import find_course
     from grader.reports.files import report_folder
 
@@ -42,7 +42,7 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     name = class_name(download)
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
-        summary = run_batch(find_course(course), Request(download, folder, language=lang, **settings), progress)
+        summary = run_batch(find_course(course), BatchOptions(download, folder, language=lang, **settings), progress)
     print_batch(summary)
     if any(each.status == "not graded" for each in summary.everyone):
         raise SystemExit(1)
@@ -63,8 +63,8 @@ def gradescope(
     from grader.course.recognition import choose_rubric
 
     found = find_course(course)
-    material, _rules = choose_rubric(found, assignment, rubric)
-    path = out or Path("out", f"{material.id}-gradescope.zip")
-    path = path / f"{material.id}-gradescope.zip" if path.suffix != ".zip" else path
-    export(material, rubric or found.rubric_path(assignment), lang, path)
+    loaded, _rules = choose_rubric(found, assignment, rubric)
+    path = out or Path("out", f"{loaded.id}-gradescope.zip")
+    path = path / f"{loaded.id}-gradescope.zip" if path.suffix != ".zip" else path
+    export(loaded, rubric or found.rubric_path(assignment), lang, path)
     click.echo(path)

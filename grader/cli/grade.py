@@ -34,8 +34,8 @@ def grade(
     """Grade one hand-in: a folder, an archive, a .py file or a notebook."""
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.exam import open_exam
-    from grader.grading.grade import grade as grade_files
+    from grader.grading.context import open_context
+    from grader.grading.pipeline import grade as grade_files
     from grader.reports.files import REPORT_FILES, report_folder, write_reports
     from grader.reports.output import OutputFolder
     from grader.reports.terminal import print_summary
@@ -45,10 +45,10 @@ def grade(
     folder = report_folder(out, handin.name, away_from=handin.path)
     output = OutputFolder(folder)
     output.claim(REPORT_FILES)
-    material, rules = choose_rubric(find_course(course), assignment, rubric, [handin.files])
+    loaded, rules = choose_rubric(find_course(course), assignment, rubric, [handin.files])
     private = [handin.path, folder, *filter(None, [rubric])]
-    with open_exam(material, rules, language=lang, trust=trust, private=private) as exam:
-        result = grade_files(exam, handin.files, handin.name, only=units or None, use=use, verbose=verbose)
+    with open_context(loaded, rules, language=lang, trust=trust, private=private) as context:
+        result = grade_files(context, handin.files, handin.name, only=units or None, use=use, verbose=verbose)
     write_reports(result, output)
     output.tidy()
     print_summary(result, verbose=verbose)

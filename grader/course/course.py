@@ -13,14 +13,16 @@ from types import ModuleType
 
 import cloudpickle
 
-from grader.checks.declare import Assignment
+from grader.checks.declare import Assignment, Check, Unit
+from grader.checks.variants import Variant
 from grader.course.rubric import Rubric
 from grader.course.solution import read_solution, starter
 from grader.course.validation import validate
-from grader.course.variants import Variant, read_variants
+from grader.course.variants import read_variants
 from grader.course.yamlfile import YamlFile, suggestion
 from grader.errors import AuthoringError, GraderError
 from grader.packaging import PACKAGE
+from grader.submission.listing import is_debris
 
 FOLDERS = ("assignments", "reference", "rubrics")
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
@@ -40,7 +42,7 @@ def find_course(folder: Path | None = None) -> "Course":
 class Course:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._loaded: dict[str, Material] = {}
+        self._loaded: dict[str, LoadedAssignment] = {}
         # Under a name of its own, so that two courses never share a module, and probes travel by value.
         self._package = ModuleType(f"course_{uuid.uuid4().hex}")
         self._package.__path__ = [str(self.root)]
@@ -56,27 +58,27 @@ class Course:
         """What student code must not read."""
         return [root / name for root in (self.root, BUNDLED) for name in (*FOLDERS, ".git")]
 
-    def material(self, assignment_id: str) -> "Material":
+    def load(self, assignment_id: str) -> "LoadedAssignment":
         name = next((known for known in self.ids if known.lower() == assignment_id.lower()), None)
         if name is None:
             raise GraderError(f"There is no assignment `{assignment_id}`. {suggestion(assignment_id, self.ids)}")
         if name not in self._loaded:
-            self._loaded[name] = self._load(name)
+            self._loaded[name] = self._import(name)
         return self._loaded[name]
 
     def rubric_path(self, assignment_id: str) -> Path:
-        return self.root / "rubrics" / f"{self.material(assignment_id).id}.yaml"
+        return self.root / "rubrics" / f"{self.load(assignment_id).id}.yaml"
 
     def rubric(self, path: Path) -> Rubric:
         file = YamlFile(path)
         rubric = file.parse(Rubric)
         if rubric.assignment not in map(str.lower, self.ids):
             raise file.unknown(("assignment",), "assignment", rubric.assignment, self.ids)
-        material = self.material(rubric.assignment)
-        validate(rubric, file, material.assignment, {variant.id for variant in material.variants})
-        return rubric.model_copy(update={"hidden": [*rubric.hidden, *material.secret_checks]})
+        loaded = self.load(rubric.assignment)
+        validate(rubric, file, loaded.assignment, loaded.causes)
+        return rubric.model_copy(update={"hidden": [*rubric.hidden, *loaded.secret_checks]})
 
-    def _load(self, name: str) -> "Material":
+    def _import(self, name: str) -> "LoadedAssignment":
         package = f"{self._package.__name__}.assignments.{name}"
         hidden = self.root / "reference" / f"{name}.hidden.py"
         try:
@@ -92,7 +94,9 @@ class Course:
             raise
         except Exception as error:
             raise AuthoringError(self.blame(error)) from error
-        return Material(self, name, assignment, tuple(check for check in assignment.checks if check not in public))
+        return LoadedAssignment(
+            self, name, assignment, tuple(check for check in assignment.checks if check not in public)
+        )
 
     def blame(self, error: BaseException) -> str:
         """An exception, with the last line of the course's own that it went through."""
@@ -105,7 +109,7 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Material:
+class LoadedAssignment:
     """Everything that a course holds for one assignment."""
 
     course: Course
@@ -119,19 +123,19 @@ class Material:
         return self.course.root / "assignments" / self.id
 
     @property
-    def lineage(self) -> list["Material"]:
+    def lineage(self) -> list["LoadedAssignment"]:
         """The assignments that it builds on, then itself."""
         base = self.assignment.extends
-        return [*(self.course.material(base).lineage if base else []), self]
+        return [*(self.course.load(base).lineage if base else []), self]
 
     @property
     def catalogues(self) -> list[Path]:
         """The folders that may hold translations."""
-        return [self.folder.parent, *(material.folder for material in self.lineage)]
+        return [self.folder.parent, *(loaded.folder for loaded in self.lineage)]
 
     @cached_property
     def solution(self) -> dict[str, str]:
-        folders = (self.course.root / "reference" / material.id for material in self.lineage)
+        folders = (self.course.root / "reference" / loaded.id for loaded in self.lineage)
         return {path: text for folder in folders for path, text in read_solution(folder).items()}
 
     @cached_property
@@ -142,6 +146,33 @@ class Material:
     def variants(self) -> list[Variant]:
         return read_variants(self.course.root / "reference" / f"{self.id}.variants.yaml", self.assignment)
 
+    @property
+    def causes(self) -> set[str]:
+        """The ids of its variants, and of what its contracts' judges name."""
+        stock = {name for unit in self.assignment.units.values() for name in unit.hints}
+        return stock | {variant.id for variant in self.variants}
+
+    def hint(self, unit: Unit, cause: str) -> str | None:
+        return next((variant.hint for variant in self.variants if variant.id == cause), unit.hints.get(cause))
+
+    def hidden_checks(self, rubric: Rubric) -> frozenset[Check]:
+        checks = self.assignment.checks.values()
+        return frozenset(check for check in checks if check.name in rubric.hidden or check.unit.id in rubric.hidden)
+
+    @property
+    def public_files(self) -> list[Path]:
+        """What `assignments/` holds for it: what all share, its own, and that of those it extends."""
+        shared = self.folder.parent
+        tops = [path for path in shared.iterdir() if path.name not in self.course.ids]
+        return _files_in([*tops, *(each.folder for each in self.lineage)], shared)
+
+    @property
+    def private_files(self) -> list[Path]:
+        """What `reference/` holds for it."""
+        reference = self.course.root / "reference"
+        tops = [path for each in self.lineage for path in (reference / each.id, *reference.glob(f"{each.id}.*"))]
+        return _files_in(tops, reference)
+
     @cached_property
     def foreign(self) -> tuple[str, ...]:
         """The files by which a project for a later assignment can be told from one for this."""
@@ -149,6 +180,11 @@ class Material:
         later = []
         for name in self.course.ids:
             with contextlib.suppress(AuthoringError):  # another assignment's fault is not this one's
-                later += [other for other in [self.course.material(name)] if self in other.lineage[:-1]]
+                later += [other for other in [self.course.load(name)] if self in other.lineage[:-1]]
         targets = (unit.target for other in later for unit in other.assignment.units.values())
         return tuple(sorted({t.file for t in targets if t and t.file and t.file not in ours}))
+
+
+def _files_in(tops: list[Path], root: Path) -> list[Path]:
+    paths = sorted(path for top in tops for path in (top, *top.rglob("*")))
+    return [path for path in paths if path.is_file() and not is_debris(path.relative_to(root).as_posix())]

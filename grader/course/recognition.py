@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.course.course import Course, Material
+from grader.course.course import Course, LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import AuthoringError, GraderError
 from grader.submission.files import Files
@@ -16,13 +16,13 @@ CLEAR_LEAD = 2
 
 def choose_rubric(
     course: Course, assignment: str | None, path: Path | None, samples: Iterable[Files] = ()
-) -> tuple[Material, Rubric]:
+) -> tuple[LoadedAssignment, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
     rubric = course.rubric(path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples)))
-    material = course.material(rubric.assignment)
-    if assignment and course.material(assignment) is not material:
-        raise GraderError(f"The rubric is for {material.id}, not {assignment}.")
-    return material, rubric
+    loaded = course.load(rubric.assignment)
+    if assignment and course.load(assignment) is not loaded:
+        raise GraderError(f"The rubric is for {loaded.id}, not {assignment}.")
+    return loaded, rubric
 
 
 def _by_majority(course: Course, samples: Iterable[Files]) -> Path:
@@ -47,7 +47,7 @@ def _by_majority(course: Course, samples: Iterable[Files]) -> Path:
 def recognise(course: Course, files: Files) -> Path:
     """The rubric of the assignment that these files are for."""
     tree = Tree(files)
-    shares = {name: _share_found(course, course.material(name), tree) for name in course.ids}
+    shares = {name: _share_found(course, course.load(name), tree) for name in course.ids}
     likely = [name for name, share in shares.items() if share and share * CLEAR_LEAD > max(shares.values())]
     if len(likely) == 1:
         return _edition(course, likely[0], files)
@@ -62,9 +62,9 @@ def _edition(course: Course, name: str, files: Files) -> Path:
     return numpy_edition if numpy_edition.exists() and not uses_torch else course.rubric_path(name)
 
 
-def _share_found(course: Course, material: Material, tree: Tree) -> float:
-    aliases = course.rubric(course.rubric_path(material.id)).aliases
-    search = Search(tree, aliases, material.foreign)
-    targets = [unit.target for unit in material.assignment.units.values() if unit.target]
+def _share_found(course: Course, loaded: LoadedAssignment, tree: Tree) -> float:
+    aliases = course.rubric(course.rubric_path(loaded.id)).aliases
+    search = Search(tree, aliases, loaded.foreign)
+    targets = [unit.target for unit in loaded.assignment.units.values() if unit.target]
     found = [any(not each.rank.foreign for each in search.candidates(target)) for target in targets]
     return sum(found) / max(len(found), 1)

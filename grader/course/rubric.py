@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from grader.checks.declare import Check, Unit
-from grader.course.moments import parse_moment
+from grader.course.dates import parse_date
 from grader.sandbox.requests import Limits
 from grader.text import Language
 
@@ -98,7 +98,7 @@ class LatePolicy(Section):
     per_day: Share
     at_most: Share = Fraction(1)
     grace_minutes: Points = Fraction(0)
-    deadline: Annotated[datetime, BeforeValidator(parse_moment)] | None = None
+    deadline: Annotated[datetime, BeforeValidator(parse_date)] | None = None
 
 
 class Rubric(Section):
@@ -153,9 +153,6 @@ class Rubric(Section):
 
     def slowdown_of(self, unit: Unit) -> float:
         return self.units[unit.id].slowdown or self.slowdown
-
-    def hides(self, check: Check) -> bool:
-        return check.name in self.hidden or check.unit.id in self.hidden
 
     def _rules(self, check: Check) -> CheckRules:
         return self.units[check.unit.id].checks.get(check.id, _DEFAULT_RULES)

@@ -3,43 +3,48 @@
 import re
 from collections.abc import Iterable
 
-from grader.checks.declare import Assignment
-from grader.checks.diagnosis import GENERAL_CAUSES
+from grader.checks.declare import Assignment, Unit
+from grader.checks.verdicts import GENERAL_CAUSES
 from grader.course.rubric import Rubric
-from grader.course.yamlfile import Place, YamlFile
+from grader.course.yamlfile import KeyPath, YamlFile
 
 MARKS_COLUMNS = ("student", "name", "override", "reason", "comment", "extension", "days_late", "use")
 """A manual item is a column of the marks sheet, beside these."""
 
 
 def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: set[str]) -> None:
-    def known(place: Place, what: str, names: Iterable[str], choices: Iterable[str]) -> None:
-        for index, name in enumerate(names):
-            if name not in choices:
-                raise file.unknown((*place, name if isinstance(names, dict) else index), what, name, choices)
-
     units = assignment.units
-    targets = {t.name.lower() for unit in units.values() for t in (unit.target, *unit.uses) if t}
-    known(("units",), "unit", rubric.units, units)
-    known(("without",), "unit", rubric.without, units)
-    known(("accept",), "variant", rubric.accept, variants)
-    known(("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
-    known(("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
-    known(("names",), "function or class", rubric.names, targets)
+    targets = {target.name.lower() for unit in units.values() for target in unit.targets}
+    _require_known(file, ("units",), "unit", rubric.units, units)
+    _require_known(file, ("without",), "unit", rubric.without, units)
+    _require_known(file, ("accept",), "variant", rubric.accept, variants)
+    _require_known(file, ("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
+    _require_known(file, ("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
+    _require_known(file, ("names",), "function or class", rubric.names, targets)
     for name in rubric.manual:
         if name in units or name in MARKS_COLUMNS or not re.fullmatch(r"\w+", name):
             raise file.error(("manual", name), "this name is taken, or is not one word. Use one such as `q1`.")
     for unit in units.values():
-        if unit.id in rubric.without:
-            if unit.id in rubric.units:
-                raise file.error(("units", unit.id), "this unit is also under `without`. Keep one of the two.")
-            continue
-        if unit.id not in rubric.units:
-            fix = f"Add `{unit.id}: 1`, or leave the unit out with `without: [{unit.id}]`."
-            raise file.error(("units",), f"`{unit.id}` has no points. {fix}")
-        rules = rubric.units[unit.id]
-        known(("units", unit.id, "checks"), "check", rules.checks, [check.id for check in unit.checks])
-        if rules.points and not any(map(rubric.weight, unit.checks)):
-            raise file.error(("units", unit.id), "it has points, but no check has weight. Give one a weight.")
+        _validate_unit(rubric, file, unit)
     if not any(rules.points for rules in rubric.units.values()):
         raise file.error(("units",), "the points add up to 0. Give a unit some.")
+
+
+def _validate_unit(rubric: Rubric, file: YamlFile, unit: Unit) -> None:
+    if unit.id in rubric.without:
+        if unit.id in rubric.units:
+            raise file.error(("units", unit.id), "this unit is also under `without`. Keep one of the two.")
+        return
+    if unit.id not in rubric.units:
+        fix = f"Add `{unit.id}: 1`, or leave the unit out with `without: [{unit.id}]`."
+        raise file.error(("units",), f"`{unit.id}` has no points. {fix}")
+    rules = rubric.units[unit.id]
+    _require_known(file, ("units", unit.id, "checks"), "check", rules.checks, [check.id for check in unit.checks])
+    if rules.points and not any(map(rubric.weight, unit.checks)):
+        raise file.error(("units", unit.id), "it has points, but no check has weight. Give one a weight.")
+
+
+def _require_known(file: YamlFile, place: KeyPath, what: str, names: Iterable[str], choices: Iterable[str]) -> None:
+    for index, name in enumerate(names):
+        if name not in choices:
+            raise file.unknown((*place, name if isinstance(names, dict) else index), what, name, choices)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from grader.errors import AuthoringError
 
 T = TypeVar("T")
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000
 MAX_DEPTH = 20
@@ -26,7 +26,7 @@ class YamlFile:
 
     def __init__(self, path: Path, verbatim: Iterable[str] = ()) -> None:
         self.path, self._verbatim = path, set(verbatim)
-        self._lines: dict[Place, int] = {}
+        self._lines: dict[KeyPath, int] = {}
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise AuthoringError(f"{path}: the file is larger than {MAX_BYTES >> 20} MB.")
@@ -57,17 +57,17 @@ class YamlFile:
             message = "this should be indented `key: value` lines, with a space after each colon"
         raise self.error(place, f"{message[0].lower()}{message[1:]}.")
 
-    def line(self, place: Place) -> int:
+    def line(self, place: KeyPath) -> int:
         return next((self._lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self._lines), 1)
 
-    def error(self, place: Place, message: str) -> AuthoringError:
+    def error(self, place: KeyPath, message: str) -> AuthoringError:
         where = ".".join(part for part in place if isinstance(part, str))
         return AuthoringError(f"{self.path}:{self.line(place)}: {where + ': ' if where else ''}{message}")
 
-    def unknown(self, place: Place, what: str, name: str, known: Iterable[str]) -> AuthoringError:
+    def unknown(self, place: KeyPath, what: str, name: str, known: Iterable[str]) -> AuthoringError:
         return self.error(place, f"unknown {what} `{name}`. {suggestion(name, known)}")
 
-    def _plain(self, node: yaml.Node, place: Place) -> Any:
+    def _plain(self, node: yaml.Node, place: KeyPath) -> Any:
         if len(self._lines) > MAX_NODES or len(place) > MAX_DEPTH:
             raise AuthoringError(
                 f"{self.path}: the file is too deeply nested, or too long once its anchors are expanded."
@@ -97,7 +97,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Use one of: {', '.join(choices)}." if choices else "There is none to choose from."
 
 
-def _keys_at(shape: Any, place: Place) -> list[str]:
+def _keys_at(shape: Any, place: KeyPath) -> list[str]:
     for part in place:
         is_model = isinstance(shape, type) and issubclass(shape, BaseModel)
         shape = shape.model_fields[part].annotation if is_model else typing.get_args(shape)[-1]

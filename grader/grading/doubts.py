@@ -1,49 +1,58 @@
 """Failures whose cause may be the grader's, or its machine's. They are held for the instructor, and never charged."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
+from grader.checks.verdicts import Verdict, held
 from grader.grading.problems import located
-from grader.results import Flag
+from grader.results import Evidence, Flag
 from grader.sandbox.replies import Problem
 from grader.submission.tree import Tree
 from grader.text import _
 
+REASONS = {
+    "gpu": _("This code needs a GPU, and there is none where it was graded."),
+    "process": _("This code needs to start or share work with another process, which grading does not allow."),
+    "network": _("This code needs the network, which grading does not allow."),
+    "newer-syntax": _("This code is written for a newer Python than the one that graded it."),
+    "overrun": _("This code relies on a top-level statement that did not finish in the time allowed."),
+}
 
-def doubt_about(problem: Problem, tree: Tree) -> Flag | None:
-    """The reason, with the place in the student's files."""
-    if not (reason := _reason(problem, tree)):
+
+def doubt_about(problem: Problem, tree: Tree) -> Verdict | None:
+    """A verdict that waits, with the reason and the place in the student's files."""
+    reason = REASONS.get(problem.obstacle or "") or _library(problem) or _toy(problem, tree) or _file(problem, tree)
+    if reason is None:
         return None
-    message = located(reason, tree.locate(problem.origin, problem.line))
-    return Flag("library" if problem.obstacle == "library" else "doubt", message)
+    location = tree.locate(*problem.place)
+    flag = Flag("library" if problem.obstacle == "library" else "doubt", located(reason, location))
+    return replace(held(flag, Evidence(location=location)), problem=problem)
 
 
-def _reason(problem: Problem, tree: Tree) -> str | None:
-    match problem.obstacle:
-        case "library" if problem.type == "ImportError":
-            return _(
-                "The version of `{library}` that is installed here lacks what this code imports.",
-                library=problem.subject,
-            )
-        case "library":
-            return _(
-                "This code imports `{library}`, which is neither in the hand-in nor installed where it was graded.",
-                library=problem.subject,
-            )
-        case "gpu":
-            return _("This code needs a GPU, and there is none where it was graded.")
-        case "process":
-            return _("This code needs to start or share work with another process, which grading does not allow.")
-        case "network":
-            return _("This code needs the network, which grading does not allow.")
-        case "newer-syntax":
-            return _("This code is written for a newer Python than the one that graded it.")
-        case "overrun":
-            return _("This code relies on a top-level statement that did not finish in the time allowed.")
-        case "toy" if not problem.subject:
-            return _("This code fails only with the grader's stand-in for a model: `{error}`", error=problem.message)
-        case "toy" if _could_be_real(problem.subject, tree):
-            return _("This code uses `{name}`, which the grader's stand-in does not offer.", name=problem.subject)
+def _library(problem: Problem) -> str | None:
+    if problem.obstacle != "library":
+        return None
+    name = problem.subject
+    if problem.type == "ImportError":
+        return _("The version of `{library}` that is installed here lacks what this code imports.", library=name)
+    return _(
+        "This code imports `{library}`, which is neither in the hand-in nor installed where it was graded.",
+        library=name,
+    )
+
+
+def _toy(problem: Problem, tree: Tree) -> str | None:
+    if problem.obstacle != "toy":
+        return None
+    if not problem.subject:
+        return _("This code fails only with the grader's stand-in for a model: `{error}`", error=problem.message)
+    if _could_be_real(problem.subject, tree):
+        return _("This code uses `{name}`, which the grader's stand-in does not offer.", name=problem.subject)
+    return None
+
+
+def _file(problem: Problem, tree: Tree) -> str | None:
     if file := _file_at_fault(problem, tree):
         return _(
             "This code did not find `{file}`, which may be in the hand-in but too large, hidden or elsewhere.",

@@ -1,52 +1,71 @@
 """Tells the student what was graded, and what was passed over."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from grader.checks.declare import Unit
+from grader.grading.assessed import Assessed
+from grader.grading.context import Context
 from grader.grading.problems import why_stopped
 from grader.sandbox.child.standins import REMOVED
 from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Limits
-from grader.sandbox.session import Findings, Loading
-from grader.submission.program import Program
+from grader.sandbox.session import History
+from grader.submission.program import Place, Program
 from grader.submission.tree import SUPPLIED, Tree
 from grader.text import _, joined
 
 MAX_LISTED = 8
 
 
-def loading_notes(tree: Tree, runs: list[tuple[Program, Loading]], findings: Findings, limits: Limits) -> Iterator[str]:
-    programs = [program for program, _loading in runs]
+def notes_on(context: Context, tree: Tree, assessed: Mapping[Unit, Assessed], history: History) -> tuple[str, ...]:
+    programs = [each.attempt.program for each in assessed.values() if each.attempt]
+    failures = [problem for each in assessed.values() for problem in each.loading.failures]
+    notes = [
+        *_files(tree, programs),
+        *_left_out(tree, programs),
+        *_passed_over(tree, failures, history, context.rubric.sandbox_limits),
+        *_old_names(history),
+        *(note for each in assessed.values() for note in each.notes),
+    ]
+    return tuple(dict.fromkeys(notes))
+
+
+def _files(tree: Tree, programs: list[Program]) -> Iterator[str]:
     paths = dict.fromkeys(path for program in programs for path in program.scripts)
     if own := [path for path in paths if path in tree.own]:
         yield _("Files graded: {files}.", files=quoted(own, limit=30))
     if supplied := [path.removeprefix(SUPPLIED) for path in paths if path not in tree.own]:
         yield _("Not in the hand-in, so taken from the starter: {files}.", files=quoted(supplied))
-    left_out = dict.fromkeys(place for program in programs for place in program.left_out)
-    for program in programs:  # what another unit ran; one line may hold statements of both kinds
-        run = {step.place for script in program.scripts.values() for step in script.steps} - set(program.left_out)
-        left_out = {place: None for place in left_out if place not in run}
-    if places := [place.label for place in (tree.locate(*each) for each in list(left_out)[: MAX_LISTED + 1]) if place]:
-        yield _("Top-level code that your definitions do not need was not run: {places}.", places=_few(places, "; "))
-    troubles = {
-        (problem.origin, problem.line): _trouble(problem, findings, limits)
-        for _program, loading in runs
-        for problem in loading.failures
-    }
-    for place, trouble in list(troubles.items())[:MAX_LISTED]:
+
+
+def _left_out(tree: Tree, programs: list[Program]) -> Iterator[str]:
+    """What no unit ran. One line may hold statements of both kinds."""
+    run: set[Place] = set()
+    for program in programs:
+        run |= {step.place for script in program.scripts.values() for step in script.steps} - set(program.left_out)
+    unrun = [place for program in programs for place in program.left_out if place not in run]
+    locations = (tree.locate(*place) for place in list(dict.fromkeys(unrun))[: MAX_LISTED + 1])
+    if labels := [location.label for location in locations if location]:
+        yield _("Top-level code that your definitions do not need was not run: {places}.", places=_few(labels, "; "))
+
+
+def _passed_over(tree: Tree, failures: list[Problem], history: History, limits: Limits) -> Iterator[str]:
+    by_place = {problem.place: problem for problem in failures}
+    for place, problem in list(by_place.items())[:MAX_LISTED]:
+        trouble = f"`{problem.type}: {problem.message}`"
+        if problem.obstacle == "overrun":
+            stop = history.stuck.get(place)
+            trouble = why_stopped(stop, limits) if stop and stop.reason != "time" else _("It took too long.")
         if location := tree.locate(*place):
             yield _("Passed over, at {place}: {trouble}", place=location.label, trouble=trouble)
-    if aliases := [f"np.{name}" for name in sorted(findings.aliases) if name in REMOVED]:
+
+
+def _old_names(history: History) -> Iterator[str]:
+    if aliases := [f"np.{name}" for name in sorted(history.aliases) if name in REMOVED]:
         yield _(
             "Current versions of numpy no longer have {names}. It cost you nothing here, but will fail elsewhere.",
             names=quoted(aliases),
         )
-
-
-def _trouble(problem: Problem, findings: Findings, limits: Limits) -> str:
-    if problem.obstacle != "overrun":
-        return f"`{problem.type}: {problem.message}`"
-    stop = findings.stuck.get((problem.origin, problem.line))
-    return why_stopped(stop, limits) if stop and stop.reason != "time" else _("It took too long.")
 
 
 def quoted(names: Iterable[str], limit: int = MAX_LISTED) -> str:
@@ -54,4 +73,4 @@ def quoted(names: Iterable[str], limit: int = MAX_LISTED) -> str:
 
 
 def _few(parts: list[str], separator: str, limit: int = MAX_LISTED) -> str:
-    return joined([*parts[:limit], *(["…"] if len(parts) > limit else [])], separator)
+    return joined([*parts[:limit], "…"] if len(parts) > limit else parts, separator)

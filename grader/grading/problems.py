@@ -1,10 +1,7 @@
 """Words for code that raised, hung or died."""
 
-import dataclasses
-
-from grader.checks.declare import Check
-from grader.grading.judging import verdict
-from grader.results import CheckResult, Evidence, Location, Status
+from grader.checks.verdicts import Verdict
+from grader.results import Evidence, Location, Status
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Limits
@@ -12,29 +9,30 @@ from grader.submission.tree import Tree
 from grader.text import _
 
 
-def raised(check: Check, problem: Problem, tree: Tree, limits: Limits) -> CheckResult:
-    location = tree.locate(problem.origin, problem.line)
-    message: str
+def raised(problem: Problem, tree: Tree, limits: Limits) -> Verdict:
+    location = tree.locate(*problem.place)
+    message = located(_what_was_raised(problem, location, limits), location)
+    return Verdict("error", message, evidence=Evidence(location=location), problem=problem)
+
+
+def _what_was_raised(problem: Problem, location: Location | None, limits: Limits) -> str:
     error = f"{problem.type}: {problem.message}" if problem.message else problem.type
     if problem.type == "MemoryError":
-        message = _too_much_memory(limits)
-    elif problem.type == "SystemExit":
-        message = _("The code called `exit()` instead of returning a result.")
-    elif problem.type in ("SyntaxError", "IndentationError", "TabError") or (location and not location.code):
-        message = _("Python cannot read this code: `{error}`", error=error)
-    elif location:
-        message = _("The code raised `{error}`", error=error)
-    else:
-        message = _("The call failed, or its result is not what the statement describes: `{error}`", error=error)
-    return verdict(check, "error", located(message, location), evidence=Evidence(location=location))
+        return _too_much_memory(limits)
+    if problem.type == "SystemExit":
+        return _("The code called `exit()` instead of returning a result.")
+    if problem.type in ("SyntaxError", "IndentationError", "TabError"):
+        return _("Python cannot read this code: `{error}`", error=error)
+    if location:
+        return _("The code raised `{error}`", error=error)
+    return _("The call failed, or its result is not what the statement describes: `{error}`", error=error)
 
 
-def stopped(check: Check, stop: StoppedError, tree: Tree, limits: Limits) -> CheckResult:
+def stopped(stop: StoppedError, tree: Tree, limits: Limits) -> Verdict:
     places = [*stop.frames, *filter(None, [stop.running])]
     location = next(filter(None, (tree.locate(*place) for place in places)), None)
-    message = located(why_stopped(stop, limits), location)
     status: Status = "timeout" if stop.reason == "time" else "error"
-    return verdict(check, status, message, evidence=Evidence(location=location))
+    return Verdict(status, located(why_stopped(stop, limits), location), evidence=Evidence(location=location))
 
 
 def why_stopped(stop: StoppedError, limits: Limits) -> str:
@@ -49,11 +47,6 @@ def why_stopped(stop: StoppedError, limits: Limits) -> str:
         "exit": _("The process ended without giving a result."),
         "garbled": _("The code interfered with the grader's own messages."),
     }[stop.reason]
-
-
-def with_calls(result: CheckResult, calls: tuple[str, ...], transcript: str) -> CheckResult:
-    evidence = dataclasses.replace(result.evidence, calls=calls, transcript=transcript)
-    return dataclasses.replace(result, evidence=evidence)
 
 
 def _too_much_memory(limits: Limits) -> str:

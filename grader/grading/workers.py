@@ -11,27 +11,27 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 from grader.errors import GraderError
-from grader.grading.exam import Exam
+from grader.grading.context import Context
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 PR_SET_PDEATHSIG = 1
 
 _job: Callable[[int], Any]
-"""Set in each worker. It reaches them through the fork, since an exam cannot be pickled."""
+"""Set in each worker. It reaches them through the fork, since a context cannot be pickled."""
 
 
 def in_workers(
-    exam: Exam, work: Callable[[Item], Answer], items: Sequence[Item], jobs: int
+    context: Context, work: Callable[[Item], Answer], items: Sequence[Item], jobs: int
 ) -> Iterator[tuple[Item, Answer]]:
     """Yield each item with its answer, as they finish. Without Linux's fork, they run one by one."""
     if min(jobs, len(items)) < 2 or sys.platform != "linux":
         yield from ((item, work(item)) for item in items)
         return
-    for check in (check for unit in exam.units for check in unit.checks):
+    for check in (check for unit in context.units for check in unit.checks):
         with contextlib.suppress(Exception):  # it fails again in the worker, which reports it
-            exam.key.expected(check)
-    exam.key.close()
+            context.key.expected(check)
+    context.key.close()
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
         min(jobs, len(items)), multiprocessing.get_context("fork"), _start, (lambda index: work(items[index]),)

@@ -58,7 +58,8 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
     width = shutil.get_terminal_size().columns - 1
     for number, fix in enumerate(first_fixes(result), start=1):
         check = fix.check
-        advice = check.message if check.diagnosis == "loop" else check.hint or check.message
+        names_the_loop = check.kind == "vectorization" and check.evidence.location is not None
+        advice = check.message if names_the_loop else check.hint or check.message
         lines = textwrap.wrap(advice, max(width, 40), initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
         if number == 1:
             yield _plain(translate(_("Fix these first")), "bold")

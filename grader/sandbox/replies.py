@@ -1,4 +1,7 @@
-"""A child's replies, validated. Every field is the word of student code, which may have forged it."""
+"""A child's replies. The child builds these records, and the parent validates them again.
+
+Every field is the word of student code, which may have forged it.
+"""
 
 from typing import IO, Annotated, Any
 
@@ -7,8 +10,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from grader.sandbox import wire
-from grader.sandbox.requests import MAX_LISTED, Obstacle
+from grader.sandbox.requests import Obstacle
+from grader.submission.program import Place
 
+MAX_LISTED, MAX_OVERRUNS = 20, 1_000
+MAX_TRANSCRIPT = 50_000
 Short = Annotated[str, Field(max_length=2_000)]
 Count = Annotated[int, Field(ge=0, lt=1 << 62)]
 Value = NDArray[Any] | str
@@ -30,6 +36,10 @@ class Problem(_Model):
     subject: Short = ""
     """The library that is lacking, or the attribute that a toy lacks."""
 
+    @property
+    def place(self) -> Place:
+        return self.origin, self.line
+
 
 class Progress(_Model):
     """Not yet the answer: what the child is about to spend time on."""
@@ -41,16 +51,17 @@ class Progress(_Model):
 class Outcome(_Model):
     """What came of one case of a probe."""
 
-    values: Annotated[dict[Short, Any], Field(max_length=100)] = {}
+    # Pydantic copies a default with whatever `copy` is imported then, which in a child may be the student's.
+    values: dict[Short, Any] = Field(default_factory=dict, max_length=100)
     problem: Problem | None = None
-    calls: Annotated[tuple[Short, ...], Field(max_length=20)] = ()
-    transcript: Annotated[str, Field(max_length=100_000)] = ""
+    calls: Annotated[tuple[Short, ...], Field(max_length=MAX_LISTED)] = ()
+    transcript: Annotated[str, Field(max_length=MAX_TRANSCRIPT)] = ""
     idle: bool = False
     """Whatever was asked of the unit, it gave back nothing, zeros or its input."""
     borrowed: Short = ""
     """An attribute of the student's own class that the code asked a toy for."""
     seconds: Annotated[float, Field(ge=0, lt=1e6)] = 0
-    work: dict[Short, dict[Count, Count]] = {}
+    work: dict[Short, dict[Count, Count]] = Field(default_factory=dict)
     """Interpreter work, by origin and line."""
     entered: tuple[Short, ...] = ()
     """The qualified names of the student's functions that ran."""
@@ -63,11 +74,20 @@ class Outcome(_Model):
         for name, value in values.items():
             if isinstance(value, str):
                 attached[name] = value[:200]
+            elif isinstance(value, np.ndarray):  # in the child, since JSON has no such thing
+                attached[name] = value
             elif type(value) is int and 0 <= value < len(arrays) and (array := arrays[value]) is not None:
                 attached[name], arrays[value] = array, None  # one use each, or 64 MB could count many times
             else:
                 raise ValueError("a value is neither text nor an array")
         return attached
+
+
+Outcomes = tuple[Outcome, ...]
+
+
+def first_problem(outcomes: Outcomes) -> Problem | None:
+    return next((outcome.problem for outcome in outcomes if outcome.problem), None)
 
 
 class Reply(_Model):
@@ -80,11 +100,11 @@ class Reply(_Model):
     """Top-level statements that raised, and were passed over."""
     needed_failures: Annotated[tuple[Problem, ...], Field(max_length=MAX_LISTED)] = ()
     """Those of them whose effect the unit relies on. A failed import shows where its name is used."""
-    overran: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=1_000)] = ()
+    overran: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=MAX_OVERRUNS)] = ()
     took_a_shortcut: bool = False
     """It did something that Python would not have, and that a whole reading does not."""
     aliases: Annotated[tuple[Short, ...], Field(max_length=50)] = ()
-    attempts: Annotated[tuple[Short, ...], Field(max_length=20)] = ()
+    attempts: Annotated[tuple[Short, ...], Field(max_length=MAX_LISTED)] = ()
 
 
 def read_reply(stream: IO[bytes]) -> Reply:
@@ -95,14 +115,15 @@ def read_reply(stream: IO[bytes]) -> Reply:
         raise wire.WireError("the reply is malformed") from error
 
 
-def encode_outcomes(outcomes: tuple[Outcome, ...]) -> bytes:
-    """The frame that `read_reply` reads these outcomes back from."""
+def encode_reply(reply: Reply) -> bytes:
+    """The frame that `read_reply` reads it back from."""
     arrays: list[NDArray[Any]] = []
-    bodies = []
-    for outcome in outcomes:
-        body: dict[str, Any] = outcome.model_dump(exclude={"values"}, exclude_defaults=True) | {"values": {}}
+    body: dict[str, Any] = reply.model_dump(exclude={"outcomes"}, exclude_defaults=True) | {"outcomes": []}
+    for outcome in reply.outcomes:
+        values = dict(outcome.values)
         for name, value in outcome.values.items():
-            body["values"][name] = len(arrays) if isinstance(value, np.ndarray) else value
-            arrays += [value] if isinstance(value, np.ndarray) else []
-        bodies.append(body)
-    return wire.encode({"outcomes": bodies}, arrays)
+            if isinstance(value, np.ndarray):
+                values[name] = len(arrays)
+                arrays.append(value)
+        body["outcomes"].append(outcome.model_dump(exclude={"values"}, exclude_defaults=True) | {"values": values})
+    return wire.encode(body, arrays)

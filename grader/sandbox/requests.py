@@ -13,7 +13,6 @@ HANDIN = "handin"
 """The folder, in a child's scratch folder, that holds its copy of the hand-in."""
 SPARE_SECONDS, SPARE_TOTAL_SECONDS = 0.5, 8.0
 """The CPU time of a top-level statement that the unit does not seem to need, and of all such statements."""
-MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,8 @@ class Load:
     entry: str
     """The function, class or method under test, as the assignment names it."""
     tensors: bool = False
+    wrappers: bytes = b""
+    """Pickled: for a contract's mistake, what to put around each function or class."""
     stuck: frozenset[Place] = frozenset()
     """Statements that stopped an earlier child."""
     overran: frozenset[Place] = frozenset()

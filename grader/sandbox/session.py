@@ -19,7 +19,7 @@ STATEMENTS_IN_FULL = 10
 
 
 @dataclass
-class Findings:
+class History:
     """What the children of one submission have in common."""
 
     stuck: dict[Place, StoppedError] = field(default_factory=dict)
@@ -30,15 +30,23 @@ class Findings:
     attempts: set[str] = field(default_factory=set)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Loading:
     """How running the top-level code went, in one session."""
 
-    failures: dict[Problem, None] = field(default_factory=dict)
-    needed_failures: dict[Problem, None] = field(default_factory=dict)
+    failures: tuple[Problem, ...] = ()
+    needed_failures: tuple[Problem, ...] = ()
     took_a_shortcut: bool = False
     was_cut_short: bool = False
     """So many statements stopped a child that loading was given up."""
+
+    def after(self, reply: Reply) -> "Loading":
+        return dataclasses.replace(
+            self,
+            failures=tuple(dict.fromkeys(self.failures + reply.failures)),
+            needed_failures=tuple(dict.fromkeys(self.needed_failures + reply.needed_failures)),
+            took_a_shortcut=self.took_a_shortcut or reply.took_a_shortcut,
+        )
 
 
 @dataclass
@@ -48,10 +56,10 @@ class LoadError(Exception):
 
 class Session:
     def __init__(
-        self, launcher: Launcher, load: Load, copy: Copy, limits: Limits, findings: Findings | None = None
+        self, launcher: Launcher, load: Load, copy: Copy, limits: Limits, history: History | None = None
     ) -> None:
         self._launcher, self._load, self._copy, self._limits = launcher, load, copy, limits
-        self._findings = findings or Findings()
+        self._history = history or History()
         self._imports = ImportTime()
         self._children: list[Child] = []
         self._failure: LoadError | StoppedError | None = None
@@ -70,7 +78,11 @@ class Session:
 
     def fresh(self) -> "Session":
         """The same program, with none of this one's state."""
-        return Session(self._launcher, self._load, self._copy, self._limits, self._findings)
+        return Session(self._launcher, self._load, self._copy, self._limits, self._history)
+
+    @property
+    def has_started(self) -> bool:
+        return bool(self._children)
 
     @property
     def output(self) -> str:
@@ -86,12 +98,10 @@ class Session:
         return self._noted(reply), spent
 
     def _noted(self, reply: Reply) -> Reply:
-        self._findings.aliases.update(reply.aliases)
-        self._findings.attempts.update(reply.attempts)
-        self._findings.overran.update(reply.overran)
-        self.loading.failures.update(dict.fromkeys(reply.failures))
-        self.loading.needed_failures.update(dict.fromkeys(reply.needed_failures))
-        self.loading.took_a_shortcut |= reply.took_a_shortcut
+        self._history.aliases.update(reply.aliases)
+        self._history.attempts.update(reply.attempts)
+        self._history.overran.update(reply.overran)
+        self.loading = self.loading.after(reply)
         return reply
 
     def child(self) -> Child:
@@ -104,8 +114,8 @@ class Session:
         return self._children[-1]
 
     def _prepare(self, child: Child) -> None:
-        stuck, seconds = self._findings.stuck, self._limits.seconds
-        load = dataclasses.replace(self._load, stuck=frozenset(stuck), overran=frozenset(self._findings.overran))
+        stuck, seconds = self._history.stuck, self._limits.seconds
+        load = dataclasses.replace(self._load, stuck=frozenset(stuck), overran=frozenset(self._history.overran))
         try:
             reply = child.ask(load, Budget(seconds, self._imports, SPARE_TOTAL_SECONDS + STATEMENTS_IN_FULL * seconds))
         except StoppedError as stop:
@@ -113,7 +123,7 @@ class Session:
             self._stops += 1
             stops = len(stuck) if load.program.reading.is_whole else self._stops
             if stop.running is None or stop.running in stuck or stops > MAX_STUCK_STATEMENTS:
-                self._failure, self.loading.was_cut_short = stop, True
+                self._failure, self.loading = stop, dataclasses.replace(self.loading, was_cut_short=True)
             else:
                 stuck[stop.running] = stop
             return

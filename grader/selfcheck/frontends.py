@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.grading.scoring import verdicts_of
+from grader.grading.score import verdicts_of
 from grader.reports.files import write_reports
 from grader.reports.output import OutputFolder
 from grader.reports.page import render_report

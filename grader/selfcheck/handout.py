@@ -10,13 +10,13 @@ from pathlib import Path
 
 from grader.course.course import Course
 from grader.errors import GraderError
-from grader.grading.exam import Exam, preload_for
-from grader.grading.grade import grade
-from grader.grading.scoring import verdicts_of
+from grader.grading.context import Context, preload_for
+from grader.grading.pipeline import grade
+from grader.grading.score import verdicts_of
 from grader.reports.output import OutputFolder
 from grader.results import Result
 from grader.sandbox.launchers import ForkServer, Spawner
-from grader.selfcheck.recording import RecordedKey
+from grader.selfcheck.recording import RecordedAnswerKey
 from grader.submission import listing
 from grader.submission.files import read_files
 from grader.text import Language, Translator, _
@@ -32,26 +32,25 @@ class Handout:
         self.folder = folder
         self._manifest = json.loads((folder / INSIDE / MANIFEST).read_bytes())
         course = Course(folder / INSIDE / "course")
-        self.material = course.material(self._manifest["assignment"])
-        self.rubric = course.rubric(course.rubric_path(self.material.id))
-        for unit in self.material.assignment.units.values():
-            unit.checks[:] = [check for check in unit.checks if not self.rubric.hides(check)]
-        self.translate = Translator(language or self.rubric.language, self.material.catalogues)
-        self.archive = folder / f"handin-{self.material.id}.zip"
+        self.loaded = course.load(self._manifest["assignment"])
+        self.rubric = course.rubric(course.rubric_path(self.loaded.id))
+        self.translate = Translator(language or self.rubric.language, self.loaded.catalogues)
+        self.archive = folder / f"handin-{self.loaded.id}.zip"
 
     @property
     def check_names(self) -> list[str]:
-        checks = self.material.assignment.checks
-        return [name for name, check in checks.items() if check.unit.id in self.rubric.units and check.kind != "advice"]
+        hidden, checks = self.loaded.hidden_checks(self.rubric), self.loaded.assignment.checks.values()
+        visible = (check for check in checks if check.unit.id in self.rubric.units and check not in hidden)
+        return [check.name for check in visible if check.kind != "advice"]
 
     def check(self, units: Collection[str] = (), path: Path | None = None) -> Result:
         """Grade the folder, or another form of the same work."""
         files = read_files(path or self.folder, without=self.archive.name)
-        key = RecordedKey(self.folder / INSIDE / KEY, self.material.variants)
-        preload = preload_for(self.material)
+        key = RecordedAnswerKey(self.folder / INSIDE / KEY, self.loaded.variants)
+        preload = preload_for(self.loaded)
         with ForkServer([], preload, guards=()) if sys.platform == "linux" else Spawner() as launcher:
-            exam = Exam(self.material, self.rubric, key, launcher, self.translate)
-            result = grade(exam, files, self.translate(_("Self-check")), only=units or None)
+            context = Context(self.loaded, self.rubric, key, launcher, self.translate, skips_hidden=True)
+            result = grade(context, files, self.translate(_("Self-check")), only=units or None)
         return dataclasses.replace(result, uncovered=round(self._manifest["points"] - result.max_score, 2))
 
     def pack(self, checked: Result) -> Path:
@@ -72,7 +71,7 @@ class Handout:
             OutputFolder(self.folder).write(self.archive.name, draft.read_bytes())
         return self.archive
 
-    def _work(self) -> Iterator[listing.Entry]:
+    def _work(self) -> Iterator[listing.Item]:
         left_out = {*self._manifest["not_work"], REPORT_FOLDER, self.archive.name}
         for entry in listing.folder_entries(self.folder):
             if entry.kind == "file" and entry.name.partition("/")[0] not in left_out:

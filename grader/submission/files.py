@@ -16,7 +16,7 @@ from typing import IO
 
 from grader.errors import RefusedError
 from grader.submission import listing
-from grader.submission.listing import MB, Entry, clean
+from grader.submission.listing import MB, Item, clean
 from grader.submission.source import Source
 from grader.text import _
 
@@ -113,7 +113,7 @@ def read_parts(label: str, parts: Iterable[tuple[str, Path | Member]], without: 
     return files
 
 
-def _entries(name: str, part: Path | Member) -> Iterator[Entry]:
+def _entries(name: str, part: Path | Member) -> Iterator[Item]:
     if isinstance(part, tuple):
         yield listing.zip_entry(name, *part)
     elif name and part.is_symlink():
@@ -154,7 +154,7 @@ class _Reader:
             tuple(sorted(self._unopened)),
         )
 
-    def take(self, entries: list[Entry], prefix: str, depth: int) -> None:
+    def take(self, entries: list[Item], prefix: str, depth: int) -> None:
         """`depth` counts the archives that the entries lie in."""
         data = []
         for entry in entries:
@@ -173,7 +173,7 @@ class _Reader:
                 data.append(entry)
         self._take_data(data, prefix)
 
-    def _take_code(self, entry: Entry, name: str) -> None:
+    def _take_code(self, entry: Item, name: str) -> None:
         self._code_bytes += entry.size
         if entry.size > MAX_FILE_BYTES or self._code_bytes > MAX_TOTAL_BYTES:
             raise listing.too_large(name)
@@ -181,7 +181,7 @@ class _Reader:
         if len(self._code) > MAX_FILES:
             raise listing.too_many(MAX_FILES)
 
-    def _take_data(self, entries: list[Entry], prefix: str) -> None:
+    def _take_data(self, entries: list[Item], prefix: str) -> None:
         """A setting counts for more than one image among thousands: files in small folders first, then small files."""
         crowds = collections.Counter(entry.name.rpartition("/")[0] for entry in entries)
         room, count = MAX_DATA_BYTES - sum(map(len, self._data.values())), MAX_DATA_FILES - len(self._data)
@@ -197,7 +197,7 @@ class _Reader:
             else:
                 self._uncopied.append(prefix + entry.name)
 
-    def _open_archive(self, entry: Entry, name: str, depth: int) -> bool:
+    def _open_archive(self, entry: Item, name: str, depth: int) -> bool:
         """False if it holds no work, and so is data."""
         if depth > MAX_ARCHIVE_DEPTH:
             raise RefusedError(_("Archives are nested more than {limit} deep.", limit=MAX_ARCHIVE_DEPTH))
@@ -211,7 +211,7 @@ class _Reader:
             self._unopened.append(name)
         return True
 
-    def _seekable(self, entry: Entry, name: str, depth: int) -> IO[bytes]:
+    def _seekable(self, entry: Item, name: str, depth: int) -> IO[bytes]:
         if depth == 1:
             return entry.open()
         self._unpacked_bytes += entry.size
@@ -224,6 +224,6 @@ class _Reader:
         return copy
 
 
-def _content(entry: Entry) -> bytes:
+def _content(entry: Item) -> bytes:
     with entry.open() as stream:
         return stream.read(entry.size)

@@ -31,7 +31,7 @@ ENVIRONMENT_PARTS = ENVIRONMENT_MARKS | {
 
 
 @dataclass(frozen=True)
-class Entry:
+class Item:
     name: str
     kind: Literal["file", "folder", "inner link", "outer link"]
     size: int = 0
@@ -63,9 +63,9 @@ def too_many(limit: int) -> RefusedError:
     return RefusedError(_("The hand-in has more than {limit} files.", limit=limit))
 
 
-def handed_in(entries: Iterable[Entry]) -> list[Entry]:
+def handed_in(entries: Iterable[Item]) -> list[Item]:
     """The entries that are neither debris nor part of a virtual or conda environment."""
-    listed: list[Entry] = []
+    listed: list[Item] = []
     environments: set[str] = set()
     for count, entry in enumerate(entries, start=1):
         if count > MAX_ENTRIES:
@@ -91,11 +91,11 @@ def _steps(name: str) -> Iterator[tuple[str, str]]:
         folder += f"{part}/"
 
 
-def file_entry(name: str, path: Path) -> Entry:
-    return Entry(name, "file", path.stat().st_size, partial(io.FileIO, path))
+def file_entry(name: str, path: Path) -> Item:
+    return Item(name, "file", path.stat().st_size, partial(io.FileIO, path))
 
 
-def folder_entries(root: Path, prefix: str = "") -> Iterator[Entry]:
+def folder_entries(root: Path, prefix: str = "") -> Iterator[Item]:
     """A link is followed only to a file inside the folder."""
     root = root.resolve()
     folders = [root]
@@ -107,16 +107,16 @@ def folder_entries(root: Path, prefix: str = "") -> Iterator[Entry]:
                 continue
             name = prefix + clean(path.relative_to(root).as_posix())
             if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root):
-                yield Entry(name, "outer link")
+                yield Item(name, "outer link")
             elif path.is_file():
                 yield file_entry(name, path)
             elif path.is_dir() and not path.is_symlink():
                 folders.append(path)
-                yield Entry(name, "folder")
+                yield Item(name, "folder")
 
 
 @contextlib.contextmanager
-def archive_entries(stream: IO[bytes], name: str) -> Iterator[Iterator[Entry]]:
+def archive_entries(stream: IO[bytes], name: str) -> Iterator[Iterator[Item]]:
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(stream) as zipped:
             yield (zip_entry(info.filename, zipped, info) for info in zipped.infolist())
@@ -125,25 +125,25 @@ def archive_entries(stream: IO[bytes], name: str) -> Iterator[Iterator[Entry]]:
             yield (_tar_entry(tarred, info) for info in tarred if not info.isdev())
 
 
-def zip_entry(name: str, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
+def zip_entry(name: str, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Item:
     if info.filename.endswith(("/", "\\")):
-        return Entry(member_name(name), "folder")
+        return Item(member_name(name), "folder")
     if stat.S_ISLNK(info.external_attr >> 16):
         with archive.open(info) as link:
             return _link(member_name(name), link.read(4096).decode(errors="replace"))
-    return Entry(member_name(name), "file", info.file_size, partial(archive.open, info))
+    return Item(member_name(name), "file", info.file_size, partial(archive.open, info))
 
 
-def _tar_entry(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Entry:
+def _tar_entry(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Item:
     name = member_name(info.name)
     if info.isfile():
-        return Entry(name, "file", info.size, partial(archive.extractfile, info))  # type: ignore[arg-type]
-    return Entry(name, "folder") if info.isdir() else _link(name, info.linkname)
+        return Item(name, "file", info.size, partial(archive.extractfile, info))  # type: ignore[arg-type]
+    return Item(name, "folder") if info.isdir() else _link(name, info.linkname)
 
 
-def _link(name: str, target: str) -> Entry:
+def _link(name: str, target: str) -> Item:
     path = PureWindowsPath(os.path.normpath(PurePosixPath(name).parent / target))
-    return Entry(name, "outer link" if path.anchor or ".." in path.parts else "inner link")
+    return Item(name, "outer link" if path.anchor or ".." in path.parts else "inner link")
 
 
 class _BoundedHeader(tarfile.TarInfo):

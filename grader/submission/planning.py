@@ -19,7 +19,7 @@ Need = tuple[str, str]
 """A file, and a name that is looked up in it."""
 
 
-def plan(tree: Tree, symbols: Mapping[str, Symbol], expected: str | None, reading: Reading) -> Program:
+def plan_program(tree: Tree, symbols: Mapping[str, Symbol], expected: str | None, reading: Reading) -> Program:
     """The first symbol is the unit's own, and `expected` is the file in which the starter has it."""
     paths = [symbol.path for symbol in symbols.values()]
     home = next((path for path in paths if path in tree.own), paths[0])

@@ -3,9 +3,11 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from enum import IntEnum, auto
 from functools import cache
 from importlib.util import find_spec
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from grader.results import Location
 from grader.submission import names
@@ -87,29 +89,53 @@ class Tree:
         if not parts:
             return None
         near = home if importer.startswith(SUPPLIED) else importer
-        above = {_folders(near)[:depth] for depth in range(len(_folders(near)) + 1)}
-
-        def rank(path: str) -> tuple[int, bool, int, int, bool, bool, int]:
-            dotted = _dotted(path)
-            if dotted[-len(parts) :] != parts:
-                fit = 3 + path.startswith(SUPPLIED)  # the right name in another folder
-            elif path.startswith(SUPPLIED):
-                fit = 2
-            else:
-                fit = 0 if level or dotted[: -len(parts)] in above else 1
-            exact = PurePosixPath(path).stem == module.rpartition(".")[2]
-            far, stale = names.distance(near, path), names.staleness(path)
-            return fit, path != home, far, stale, names.is_copy(path), not exact, len(path)
-
-        best = min((path for path in self._by_stem.get(parts[-1], []) if path != importer), key=rank, default=None)
-        if best is None or (not level and rank(best)[0] not in (0, 2) and is_installed(module)):
+        namesakes = [path for path in self._by_stem.get(parts[-1], []) if path != importer]
+        found = [_Match.of(path, module, parts, near, home) for path in namesakes]
+        best = min(found, default=None)
+        if best is None or (not level and best.fit not in (Fit.VISIBLE, Fit.STARTER) and is_installed(module)):
             return None
-        supplied = SUPPLIED + "/".join(filter(None, module.split("."))) + ".py"
-        if best == supplied:
-            # In a flat hand-in, the student's file lies beside the one that imports it.
-            beside = (p for p in self._by_stem[parts[-1]] if p in self.own and _folders(p) == _folders(home))
-            return min((p for p in beside if p != importer), key=rank, default=best)
-        return best
+        if best.fit is Fit.STARTER:  # in a flat hand-in, the student's file lies beside the one that imports it
+            beside = (each for each in found if each.path in self.own and _folders(each.path) == _folders(home))
+            best = min(beside, default=best)
+        return best.path
+
+
+class Fit(IntEnum):
+    """How well a file's path fits a module's name. Lower is better."""
+
+    VISIBLE = auto()
+    """The whole name fits, from a folder above the importer."""
+    ELSEWHERE = auto()
+    STARTER = auto()
+    NAME_ONLY = auto()
+    NAME_IN_THE_STARTER = auto()
+
+
+class _Match(NamedTuple):
+    """Lower is better, and earlier fields count first."""
+
+    fit: Fit
+    is_not_being_graded: bool
+    distance: int
+    staleness: int
+    is_copy: bool
+    is_respelt: bool
+    length: int
+    path: str
+
+    @classmethod
+    def of(cls, path: str, module: str, parts: tuple[str, ...], near: str, home: str) -> "_Match":
+        dotted, is_supplied = _dotted(path), path.startswith(SUPPLIED)
+        root = dotted[: -len(parts)]
+        if dotted[-len(parts) :] != parts:
+            fit = Fit.NAME_IN_THE_STARTER if is_supplied else Fit.NAME_ONLY
+        elif is_supplied:
+            fit = Fit.STARTER
+        else:
+            fit = Fit.VISIBLE if module.startswith(".") or _folders(near)[: len(root)] == root else Fit.ELSEWHERE
+        is_respelt = PurePosixPath(path).stem != module.rpartition(".")[2]
+        distance, staleness = names.distance(near, path), names.staleness(path)
+        return cls(fit, path != home, distance, staleness, names.is_copy(path), is_respelt, len(path), path)
 
 
 def _dotted(path: str, package: bool = True) -> tuple[str, ...]:

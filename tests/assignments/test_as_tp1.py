@@ -58,26 +58,26 @@ IN_TORCH, IN_NUMPY = (OTHER_STYLE.format(library=library) for library in ("torch
 
 
 @pytest.fixture(scope="module")
-def exam(exam_for):
-    return exam_for("as-tp1")
+def context(context_for):
+    return context_for("as-tp1")
 
 
-def test_another_style_in_a_notebook_gets_full_marks_with_advice(exam):
-    descent = exam.material.solution["descent.py"].replace("float(value)", "value.sum()")
+def test_another_style_in_a_notebook_gets_full_marks_with_advice(context):
+    descent = context.loaded.solution["descent.py"].replace("float(value)", "value.sum()")
     linear = IN_TORCH.replace("gradient(self, delta)", "gradient(self, x, delta)").replace("yhat, y)", "y, yhat)")
-    result = run(exam, {"tp.ipynb": notebook(linear), "descent.py": descent})
+    result = run(context, {"tp.ipynb": notebook(linear), "descent.py": descent})
 
     assert (result.score, statuses(result)) == (10, {"passed"})
     assert checks(result)["mse.same_factor"].status == "failed"
 
 
-def test_the_numpy_edition_is_recognised_and_has_its_own_names(exam_for, course):
+def test_the_numpy_edition_is_recognised_and_has_its_own_names(context_for, course):
     multiclass = "class CrossEntropy:\n    def forward(self, y, p):\n        return p.sum()\n"
     files = {"nn.py": IN_NUMPY + multiclass}
 
     assert recognise(course, Files.of(files)).stem == "as-tp1-numpy"
-    assert run(exam_for("as-tp1-numpy"), files).score == 10
-    assert statuses(run(exam_for("as-tp1-numpy"), {"nn.py": multiclass}, "bce")) == {"missing"}
+    assert run(context_for("as-tp1-numpy"), files).score == 10
+    assert statuses(run(context_for("as-tp1-numpy"), {"nn.py": multiclass}, "bce")) == {"missing"}
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,6 @@ def test_the_numpy_edition_is_recognised_and_has_its_own_names(exam_for, course)
         ("self.x @ self.p.T", "(self.x @ self.p.T).relu()", "linear_forward", set()),
     ],
 )
-def test_mistakes_in_that_style_are_still_caught(exam, old, new, unit, diagnosis):
-    result = run(exam, {"nn.py": IN_TORCH.replace(old, new)}, unit)
+def test_mistakes_in_that_style_are_still_caught(context, old, new, unit, diagnosis):
+    result = run(context, {"nn.py": IN_TORCH.replace(old, new)}, unit)
     assert ("failed" in statuses(result), diagnoses(result)) == (True, diagnosis)

@@ -4,36 +4,36 @@ import re
 import numpy as np
 import pytest
 
-from assignments.tp2 import dropout, masks
+from grader.contracts import masks, stochastic
 from grader.course.course import BUNDLED, Course
 from grader.course.recognition import recognise
 from grader.course.solution import REGION
 from grader.course.variants import Variant, apply_variants
-from grader.grading.exam import open_exam
-from grader.grading.grade import grade
-from grader.grading.judging import hear
+from grader.grading.cases import judge_cases
+from grader.grading.context import open_context
+from grader.grading.pipeline import grade
 from grader.submission.files import Files
 from tests.assignments import tp2_forms as forms
 
 COURSE = Course(BUNDLED)
-TP2 = COURSE.material("tp2")
+TP2 = COURSE.load("tp2")
 DROPOUT, CONV, POOL = "layers/Dropout.py", "layers/Conv.py", "layers/MaxPool.py"
 
 
 @pytest.fixture(scope="module")
-def exam():
-    with open_exam(TP2, COURSE.rubric(COURSE.rubric_path("tp2"))) as opened:
+def context():
+    with open_context(TP2, COURSE.rubric(COURSE.rubric_path("tp2"))) as opened:
         yield opened
 
 
 @pytest.fixture
-def no_variants(exam, monkeypatch):
+def no_variants(context, monkeypatch):
     """Running every variant of a unit takes seconds, and `grader verify` shows that each is named."""
-    monkeypatch.setattr(exam.key, "variants", [])
+    monkeypatch.setattr(context.key, "variants", [])
 
 
-def graded(exam, files, *only):
-    return grade(exam, Files.of(files), "student", only=only or None)
+def graded(context, files, *only):
+    return grade(context, Files.of(files), "student", only=only or None)
 
 
 def edited(unit, replace):
@@ -54,9 +54,9 @@ def diagnoses(result):
 
 
 @pytest.mark.parametrize("mask", forms.SAMPLERS)
-def test_any_correct_sampler_passes(exam, mask):
+def test_any_correct_sampler_passes(context, mask):
     files = {DROPOUT: forms.DROPOUT.format(mask=mask)}
-    assert not faults(graded(exam, files, "dropout_forward", "dropout_backward"))
+    assert not faults(graded(context, files, "dropout_forward", "dropout_backward"))
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def test_any_correct_sampler_passes(exam, mask):
         ("np.random.rand(*X.shape) >= p + 0.1 * np.sign(X)", set()),
     ],
 )
-def test_a_wrong_sampler_fails(exam, mask, named):
-    result = graded(exam, {DROPOUT: forms.DROPOUT.format(mask=mask)}, "dropout_forward")
+def test_a_wrong_sampler_fails(context, mask, named):
+    result = graded(context, {DROPOUT: forms.DROPOUT.format(mask=mask)}, "dropout_forward")
     assert "dropout_forward.rate" in faults(result)
     assert diagnoses(result) == named
 
@@ -81,40 +81,39 @@ def binomial_tails(n, p, margin):
     return np.exp(log_choices + k * np.log(p) + (n - k) * np.log1p(-p))[np.abs(k / n - p) > margin].sum()
 
 
-def test_a_correct_dropout_fails_less_than_once_in_a_million(exam, monkeypatch):
+def test_a_correct_dropout_fails_less_than_once_in_a_million(context, monkeypatch):
     checks = [check for check in TP2.assignment.checks.values() if check.unit.id.startswith("dropout")]
-    sample_sizes, claims = set(), 0
+    sample_sizes, claims, margin = set(), 0, masks.margin
+    monkeypatch.setattr(masks, "margin", lambda n: sample_sizes.add(n) or margin(n))
     for check in checks:
-        seen = exam.key.expected(check)
-        if "margin" in check.judge.__globals__:
-            monkeypatch.setitem(check.judge.__globals__, "margin", lambda n: sample_sizes.add(n) or masks.margin(n))
-        claims += sum(len(hearing.claims) for hearing in hear(exam, check, seen, seen))
-    rates = [0.5, *(case["drop_rate"] for case in dropout.RATES)]
-    entries = min(map(math.prod, (dropout.ROWS, dropout.IMAGES)))
+        seen = context.key.expected(check)
+        claims += sum(len(case.claims) for case in judge_cases(context, check, seen, seen))
+    rates = [0.5, *(case["drop_rate"] for case in stochastic.RATES)]
+    entries = min(map(math.prod, (stochastic.ROWS, stochastic.IMAGES)))
 
     assert sample_sizes
-    assert all(binomial_tails(n, p, masks.margin(n)) < masks.RISK for n in sample_sizes for p in rates)
+    assert all(binomial_tails(n, p, margin(n)) < masks.RISK for n in sample_sizes for p in rates)
     assert all(p**entries + (1 - p) ** entries < masks.RISK for p in rates)
     assert claims < 100
     assert claims * 2 * masks.RISK < 1e-6
 
 
-def test_other_correct_layers_get_full_marks_with_tp1_wrong(exam):
+def test_other_correct_layers_get_full_marks_with_tp1_wrong(context):
     tp1 = dict.fromkeys(("layers/Dense.py", "utils/model_loss.py", "model/Solver.py"), "def broken(:\n")
     layers = redefined(CONV, forms.SHIFTED_CONVOLUTION) | redefined(POOL, forms.MASKED_POOLING)
-    result = graded(exam, TP2.solution | tp1 | layers)
+    result = graded(context, TP2.solution | tp1 | layers)
     assert not faults(result)
     assert result.score == 10
 
 
-def test_a_loop_for_every_product_is_fast_enough_and_tp1_may_be_left_as_stubs(exam):
+def test_a_loop_for_every_product_is_fast_enough_and_tp1_may_be_left_as_stubs(context):
     layers = {path: TP2.solution[path] for path in (DROPOUT, POOL)} | redefined(CONV, forms.SCALAR_CONVOLUTION)
-    assert graded(exam, TP2.starter | layers).score == 10
+    assert graded(context, TP2.starter | layers).score == 10
 
 
-def test_the_cython_module_need_not_be_there(exam):
+def test_the_cython_module_need_not_be_there(context):
     assert "utils.cython.im2col" in TP2.solution[POOL]
-    assert not faults(graded(exam, {POOL: TP2.solution[POOL]}, "maxpool_forward", "maxpool_backward"))
+    assert not faults(graded(context, {POOL: TP2.solution[POOL]}, "maxpool_forward", "maxpool_backward"))
 
 
 @pytest.mark.parametrize(
@@ -127,29 +126,29 @@ def test_the_cython_module_need_not_be_there(exam):
     ],
 )
 @pytest.mark.usefixtures("no_variants")
-def test_a_gradient_that_tiny_or_square_inputs_would_hide_fails(exam, unit, replace):
-    result = graded(exam, edited(unit, replace), unit)
+def test_a_gradient_that_tiny_or_square_inputs_would_hide_fails(context, unit, replace):
+    result = graded(context, edited(unit, replace), unit)
     assert result.score < 0.9 * result.max_score
 
 
 @pytest.mark.usefixtures("no_variants")
-def test_a_size_written_in_the_code_is_named(exam):
+def test_a_size_written_in_the_code_is_named(context):
     files = edited("conv_forward", {"padded[n, :,": "padded[n, [*range(3)],"})
-    assert diagnoses(graded(exam, files, "conv_forward")) == {"hard-coded-size"}
+    assert diagnoses(graded(context, files, "conv_forward")) == {"hard-coded-size"}
 
 
 @pytest.mark.usefixtures("no_variants")
-def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(exam):
+def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(context):
     slips = [
         Variant("edit", "conv_forward", 0, "", {'["forward"](H)': '["forward"](H).squeeze()'}),
         Variant("edit", "conv_backward", 0, "", {"dW[f] +=": "dW[f] ="}),
     ]
-    result = graded(exam, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward")
+    result = graded(context, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward")
     charged = {name for name, check in faults(result).items() if check.status != "blocked"}
     assert charged == {"conv_forward.single", "conv_backward.weight_gradient"}
 
 
-def test_layers_that_only_call_the_fast_ones_earn_nothing(exam):
+def test_layers_that_only_call_the_fast_ones_earn_nothing(context):
     calls = """
 class Conv2DNaive(Conv2D):
     def forward(self, X, **kwargs):
@@ -159,18 +158,18 @@ class Conv2DNaive(Conv2D):
         return Conv2DMat.backward(self, dA)
 """
     inherits = "\nclass MaxPool2DNaive(MaxPool2DCython):\n    pass\n"
-    result = graded(exam, TP2.starter | redefined(CONV, calls) | redefined(POOL, inherits))
+    result = graded(context, TP2.starter | redefined(CONV, calls) | redefined(POOL, inherits))
     assert result.score == 0
     assert diagnoses(result) == {"delegates"}
 
 
 @pytest.mark.usefixtures("no_variants")
-def test_layers_that_hand_back_their_input_earn_nothing(exam):
+def test_layers_that_hand_back_their_input_earn_nothing(context):
     def stub(path):
         returns = iter(["X", "dA"])
         return REGION.sub(lambda region: f"{region[1]}return {next(returns)}\n", TP2.solution[path])
 
-    result = graded(exam, {path: stub(path) for path in (DROPOUT, CONV, POOL)})
+    result = graded(context, {path: stub(path) for path in (DROPOUT, CONV, POOL)})
     assert result.score == 0
     assert {check.status for unit in result.units[:-1] for check in unit.checks} == {"missing"}
 
@@ -178,4 +177,4 @@ def test_layers_that_hand_back_their_input_earn_nothing(exam):
 @pytest.mark.parametrize("name", ["tp1", "tp2"])
 @pytest.mark.parametrize("state", ["starter", "solution"])
 def test_a_tree_is_recognised(name, state):
-    assert recognise(COURSE, Files.of(getattr(COURSE.material(name), state))).stem == name
+    assert recognise(COURSE, Files.of(getattr(COURSE.load(name), state))).stem == name

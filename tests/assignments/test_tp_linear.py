@@ -8,8 +8,8 @@ import pytest
 from grader.course.course import BUNDLED, Course
 from grader.course.solution import REGION
 from grader.course.variants import Variant, apply_variants
-from grader.grading.exam import open_exam
-from grader.grading.grade import grade
+from grader.grading.context import open_context
+from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
 RATE = "(lr / (epoch + 1) if decay else lr)"
@@ -79,84 +79,84 @@ SAMPLERS = [
 
 
 @pytest.fixture(scope="module")
-def exam():
+def context():
     course = Course(BUNDLED)
-    with open_exam(course.material("tp-linear"), course.rubric(course.rubric_path("tp-linear"))) as opened:
+    with open_context(course.load("tp-linear"), course.rubric(course.rubric_path("tp-linear"))) as opened:
         yield opened
 
 
-def rewritten(exam, bodies):
+def rewritten(context, bodies):
     """The reference, with other bodies for these units."""
-    material, variants = exam.material, []
+    loaded, variants = context.loaded, []
     for unit, body in bodies.items():
-        target = material.assignment.units[unit].target
-        text = material.solution[target.file]
+        target = loaded.assignment.units[unit].target
+        text = loaded.solution[target.file]
         old = REGION.search(text, text.index(f"def {target.name}("))[2].strip()
         variants.append(Variant("rewritten", unit, 0, "", {old: textwrap.dedent(body).strip()}))
-    return apply_variants(material.solution, material.assignment, variants)
+    return apply_variants(loaded.solution, loaded.assignment, variants)
 
 
-def graded(exam, files, only=None):
-    return grade(exam, Files.of(files), "student", only=only)
+def graded(context, files, only=None):
+    return grade(context, Files.of(files), "student", only=only)
 
 
 def faults(result):
     return {f"{unit.id}.{check.id}": check.diagnosis for unit in result.units for check in unit.faults}
 
 
-def test_other_formulas_get_full_marks(exam):
-    assert faults(graded(exam, rewritten(exam, TEXTBOOK))) == {}
+def test_other_formulas_get_full_marks(context):
+    assert faults(graded(context, rewritten(context, TEXTBOOK))) == {}
 
 
-def test_float32_gets_full_marks(exam):
+def test_float32_gets_full_marks(context):
     def cast(region):
         names = ["w" if "X @ w" in region[2] else "W", *(["X"] if "X" in region[2] else [])]
         return "".join(f"    {name} = {name}.astype(np.float32)\n" for name in names) + region[2]
 
-    files = {path: REGION.sub(cast, text) for path, text in exam.material.solution.items()}
+    files = {path: REGION.sub(cast, text) for path, text in context.loaded.solution.items()}
 
-    assert faults(graded(exam, files)) == {}
+    assert faults(graded(context, files)) == {}
 
 
-def test_all_of_the_lectures_forms_together_get_full_marks(exam):
-    material = exam.material
-    forms = {(each.id, each.unit): each for each in material.variants if each.id in exam.rubric.accept}
+def test_all_of_the_lectures_forms_together_get_full_marks(context):
+    loaded = context.loaded
+    forms = {(each.id, each.unit): each for each in loaded.variants if each.id in context.rubric.accept}
 
-    result = graded(exam, apply_variants(material.solution, material.assignment, forms.values()))
+    result = graded(context, apply_variants(loaded.solution, loaded.assignment, forms.values()))
 
     assert result.score == 10
-    assert {check.diagnosis for unit in result.units for check in unit.checks} == {None, *exam.rubric.accept}
+    assert {check.diagnosis for unit in result.units for check in unit.checks} == {None, *context.rubric.accept}
 
 
 @pytest.mark.parametrize(("unit", "body"), SAMPLERS, ids=range(len(SAMPLERS)))
-def test_any_sampler_passes(exam, unit, body):
-    assert faults(graded(exam, rewritten(exam, {unit: body}), [unit])) == {}
+def test_any_sampler_passes(context, unit, body):
+    assert faults(graded(context, rewritten(context, {unit: body}), [unit])) == {}
 
 
-def test_one_l2_convention_for_the_value_and_another_for_the_gradient_fails(exam):
-    files = rewritten(exam, {"l2": "return reg * np.linalg.norm(W), reg * W"})
+def test_one_l2_convention_for_the_value_and_another_for_the_gradient_fails(context):
+    files = rewritten(context, {"l2": "return reg * np.linalg.norm(W), reg * W"})
 
-    assert list(faults(graded(exam, files, ["l2"]))) == ["l2.numerical_gradient"]
+    assert list(faults(graded(context, files, ["l2"]))) == ["l2.numerical_gradient"]
 
 
-def test_a_loop_costs_only_its_own_check(exam):
-    files = rewritten(exam, {"l1": "return reg * sum(abs(x) for x in W.flat), reg * np.sign(W)"})
+def test_a_loop_costs_only_its_own_check(context):
+    files = rewritten(context, {"l1": "return reg * sum(abs(x) for x in W.flat), reg * np.sign(W)"})
 
-    assert faults(graded(exam, files, ["l1"])) == {"l1.loop_free": "loop"}
+    assert faults(graded(context, files, ["l1"])) == {"l1.loop_free": "loop"}
 
 
 @pytest.mark.parametrize("stub", ["None", "0.0, np.zeros_like({W})", "0, {W}", "{W}, []"])
-def test_stubs_earn_nothing(exam, stub):
+def test_stubs_earn_nothing(context, stub):
     files = {
         path: REGION.sub(f"    return {stub.format(W='w' if path == 'two_classes.py' else 'W')}\n", text)
-        for path, text in exam.material.solution.items()
+        for path, text in context.loaded.solution.items()
     }
 
-    assert graded(exam, files).score == 0
+    assert graded(context, files).score == 0
 
 
-def test_the_boundary_is_drawn_between_the_classes(exam):
-    (unit,) = graded(exam, exam.material.solution, ["plane"]).units
+def test_the_boundary_is_drawn_between_the_classes(context):
+    (unit,) = graded(context, context.loaded.solution, ["plane"]).units
     (chart,) = unit.checks[0].evidence.charts
     assert [series.role for series in chart.series] == ["points", "points", "student", "reference"]
 

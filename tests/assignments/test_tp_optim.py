@@ -6,8 +6,8 @@ import pytest
 from grader.course.course import BUNDLED, Course
 from grader.course.solution import REGION
 from grader.course.variants import apply_variants
-from grader.grading.exam import open_exam
-from grader.grading.grade import grade
+from grader.grading.context import open_context
+from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
 LECTURE = {
@@ -94,52 +94,52 @@ STUBS = {
 
 
 @pytest.fixture(scope="module")
-def exam():
+def context():
     course = Course(BUNDLED)
-    with open_exam(course.material("tp-optim"), course.rubric(course.rubric_path("tp-optim"))) as exam:
-        yield exam
+    with open_context(course.load("tp-optim"), course.rubric(course.rubric_path("tp-optim"))) as context:
+        yield context
 
 
-def graded(exam, files, units):
-    return {unit.id: unit for unit in grade(exam, Files.of(files), "test", only=list(units)).units}
+def graded(context, files, units):
+    return {unit.id: unit for unit in grade(context, Files.of(files), "test", only=list(units)).units}
 
 
-def with_bodies(exam, bodies):
-    files = dict(exam.material.solution)
+def with_bodies(context, bodies):
+    files = dict(context.loaded.solution)
     for unit, body in bodies.items():
-        target = exam.material.assignment.units[unit].target
+        target = context.loaded.assignment.units[unit].target
         text = files[target.file]
         region = REGION.search(text, text.index(f" {target.name}"))
         code = textwrap.indent(textwrap.dedent(body), region[1])
         files[target.file] = f"{text[: region.start()]}{code}\n{text[region.end() :]}"
-    return graded(exam, files, bodies)
+    return graded(context, files, bodies)
 
 
-def with_variants(exam, *choices):
+def with_variants(context, *choices):
     """Each choice is a unit and the name of a variant, whose first form is applied."""
-    material = exam.material
-    variants = [next(v for v in material.variants if (v.unit, v.id) == choice) for choice in choices]
-    return graded(exam, apply_variants(material.solution, material.assignment, variants), dict(choices))
+    loaded = context.loaded
+    variants = [next(v for v in loaded.variants if (v.unit, v.id) == choice) for choice in choices]
+    return graded(context, apply_variants(loaded.solution, loaded.assignment, variants), dict(choices))
 
 
 def diagnoses(unit):
     return {check.diagnosis for check in unit.checks} - {None}
 
 
-def test_correct_work_written_in_other_ways_passes(exam):
-    units = with_bodies(exam, REWRITTEN)
+def test_correct_work_written_in_other_ways_passes(context):
+    units = with_bodies(context, REWRITTEN)
 
     assert [(name, check.id, check.message) for name, unit in units.items() for check in unit.faults] == []
     assert sum(unit.score for unit in units.values()) == pytest.approx(10)
 
 
-def test_the_lectures_forms_are_accepted_by_default(exam):
-    for name, unit in with_variants(exam, *LECTURE.items()).items():
+def test_the_lectures_forms_are_accepted_by_default(context):
+    for name, unit in with_variants(context, *LECTURE.items()).items():
         assert (unit.score, diagnoses(unit)) == (unit.max_score, {LECTURE[name]})
 
 
-def test_the_rubric_can_refuse_the_lectures_forms(exam):
-    strict = dataclasses.replace(exam, rubric=exam.rubric.model_copy(update={"accept": []}))
+def test_the_rubric_can_refuse_the_lectures_forms(context):
+    strict = dataclasses.replace(context, rubric=context.rubric.model_copy(update={"accept": []}))
     forms = [(name, LECTURE[name]) for name in ("momentum", "rmsprop", "numerical_gradient")]
 
     for name, unit in with_variants(strict, *forms).items():
@@ -148,25 +148,25 @@ def test_the_rubric_can_refuse_the_lectures_forms(exam):
 
 
 @pytest.mark.parametrize("stubs", STUBS.values(), ids=STUBS)
-def test_stubs_earn_nothing(exam, stubs):
-    for name, unit in with_bodies(exam, stubs).items():
+def test_stubs_earn_nothing(context, stubs):
+    for name, unit in with_bodies(context, stubs).items():
         assert (name, unit.score, {check.status for check in unit.checks}) == (name, 0, {"missing"})
 
 
-def test_a_slip_on_top_of_the_lectures_form_is_named(exam):
-    units = with_variants(exam, ("rmsprop", "lecture-magnitudes"), ("rmsprop", "state-not-kept"))
+def test_a_slip_on_top_of_the_lectures_form_is_named(context):
+    units = with_variants(context, ("rmsprop", "lecture-magnitudes"), ("rmsprop", "state-not-kept"))
 
     assert diagnoses(units["rmsprop"]) == {"state-not-kept"}
 
 
-def test_a_wrong_update_in_place_is_not_taken_for_a_stub(exam):
-    (unit,) = with_bodies(exam, {"momentum": REWRITTEN["momentum"].replace("+=", "-=")}).values()
+def test_a_wrong_update_in_place_is_not_taken_for_a_stub(context):
+    (unit,) = with_bodies(context, {"momentum": REWRITTEN["momentum"].replace("+=", "-=")}).values()
 
     assert diagnoses(unit) == {"gradient-ascent"}
     assert 0 < unit.score < unit.max_score
 
 
-def test_a_loop_over_the_rows_costs_only_its_own_check(exam):
+def test_a_loop_over_the_rows_costs_only_its_own_check(context):
     body = """
         for key, g in grads.items():
             velocity = self.velocity.setdefault(key, np.zeros(g.shape))
@@ -174,13 +174,13 @@ def test_a_loop_over_the_rows_costs_only_its_own_check(exam):
                 velocity[i] = self.momentum * velocity[i] + g[i]
         return {key: w - self.lr * self.velocity[key] for key, w in params.items()}"""
 
-    (unit,) = with_bodies(exam, {"momentum": body}).values()
+    (unit,) = with_bodies(context, {"momentum": body}).values()
 
     assert [(check.id, check.diagnosis) for check in unit.faults] == [("loop_free", "loop")]
 
 
-def test_the_path_is_drawn_beside_the_references(exam):
-    unit = with_variants(exam, ("momentum", "nesterov"))["momentum"]
+def test_the_path_is_drawn_beside_the_references(context):
+    unit = with_variants(context, ("momentum", "nesterov"))["momentum"]
 
     (chart,) = next(check for check in unit.checks if check.id == "path").evidence.charts
     *contours, ours, theirs = chart.series

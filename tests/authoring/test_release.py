@@ -10,9 +10,10 @@ import pytest
 
 from grader.authoring.release import release
 from grader.course.variants import apply_variants
-from grader.grading.exam import Exam
+from grader.grading.context import Context
 from grader.selfcheck.handout import Handout
-from grader.selfcheck.recording import RecordedKey
+from grader.selfcheck.recording import RecordedAnswerKey
+from tests.authoring.probes import WITH_PROBES
 from tests.support import GOOD, ROOT, checks, grader, read_json, run, write
 
 HIDDEN = '''
@@ -106,8 +107,9 @@ def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, mine):
     assert " 0 / 10" in grader("grade", handout / "loss.py", "--assignment=hw", "--trust", cwd=mine).stdout
 
 
-def test_hidden_checks_and_the_seed_stay_out(mine):
-    write(mine, {"reference/hw.hidden.py": HIDDEN})
+@pytest.mark.parametrize("files", [{}, WITH_PROBES], ids=["contract", "probes"])
+def test_hidden_checks_and_the_seed_stay_out(mine, files):
+    write(mine, files | {"reference/hw.hidden.py": HIDDEN})
     rubric = mine / "rubrics/hw.yaml"
     rubric.write_text(rubric.read_text() + "hidden: squared.numerical_gradient\nseed: MARKER-SEED\nmanual: {q1: 1}\n")
     assert grader("release", "hw", "--out", "../hw", cwd=mine).returncode == 0
@@ -117,6 +119,17 @@ def test_hidden_checks_and_the_seed_stay_out(mine):
     solve(handout)
     done = python(handout, "selfcheck.py")
     assert (done.returncode, "did not cover: 6.83" in done.stdout) == (0, True)
+
+
+def test_the_numerical_gradient_is_in_no_handout_that_does_not_use_it(handout, mine):
+    formula = b"(2 * step)"
+    assert formula not in everything_in(handout)
+
+    write(mine, WITH_PROBES)
+    assert grader("release", "hw", "--out", "../other", cwd=mine).returncode == 0
+    solve(mine.parent / "other")
+    assert formula in everything_in(mine.parent / "other")
+    assert python(mine.parent / "other", "selfcheck.py").returncode == 0
 
 
 @pytest.mark.parametrize("path", ["assignments/hw/statement.en.md", "assignments/hw/old.py", "reference/hw/backup.py"])
@@ -138,21 +151,23 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1"])
-def test_the_self_check_predicts_the_grade(exam_for, tmp_path, name):
+def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
 
-    exam = exam_for(name)
-    release(exam, tmp_path / name)
-    inside, material = Handout(tmp_path / name), exam.material
-    key = RecordedKey(tmp_path / name / ".selfcheck/key.zip", inside.material.variants)
-    recorded = Exam(inside.material, inside.rubric, key, exam.launcher, inside.translate)
+    context = context_for(name)
+    release(context, tmp_path / name)
+    inside, loaded = Handout(tmp_path / name), context.loaded
+    key = RecordedAnswerKey(tmp_path / name / ".selfcheck/key.zip", inside.loaded.variants)
+    recorded = Context(inside.loaded, inside.rubric, key, context.launcher, inside.translate)
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
-    work = [(material.solution, ()), *((files, ()) for files in examples if name == "tp1")]
-    work += [(apply_variants(material.solution, material.assignment, [v]), [v.unit]) for v in material.variants]
+    work = [(loaded.solution, ()), *((files, ()) for files in examples if name == "tp1")]
+    work += [
+        (apply_variants(loaded.solution, loaded.assignment, [v]), [v.unit]) for v in loaded.variants if not v.is_stock
+    ]
 
     for files, only in work:
-        assert verdicts(run(recorded, files, *only)) == verdicts(run(exam, files, *only))
+        assert verdicts(run(recorded, files, *only)) == verdicts(run(context, files, *only))
 
-    write(tmp_path / name, material.solution)
+    write(tmp_path / name, loaded.solution)
     for walkthrough in (tmp_path / name).glob("*.ipynb"):
         cells = [cell.source for cell in nbformat.read(walkthrough, 4).cells if cell.cell_type == "code"]
         script = "\n".join(["import matplotlib; matplotlib.use('agg')", *cells[1:]])
@@ -160,8 +175,8 @@ def test_the_self_check_predicts_the_grade(exam_for, tmp_path, name):
 
 
 @pytest.mark.slow
-def test_the_self_check_counts_loops_and_compares_with_the_students_naive_version(exam, tmp_path):
-    release(exam, tmp_path / "tp1")
+def test_the_self_check_counts_loops_and_compares_with_the_students_naive_version(context, tmp_path):
+    release(context, tmp_path / "tp1")
     write(tmp_path / "tp1", {path: (ROOT / "examples/loops" / path).read_bytes() for path in GOOD})
     looping = Handout(tmp_path / "tp1").check(["softmax_vec"])
     write(tmp_path / "tp1", GOOD)

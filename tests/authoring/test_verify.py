@@ -1,12 +1,13 @@
 import pytest
 
-from tests.support import grader
+from tests.authoring.probes import WITH_PROBES
+from tests.support import grader, write
 
 
 @pytest.fixture
 def course(tmp_path):
     assert grader("new", "hw", cwd=tmp_path).returncode == 0
-    return tmp_path
+    return write(tmp_path, WITH_PROBES)
 
 
 def change(course, path, old, new):
@@ -15,12 +16,15 @@ def change(course, path, old, new):
     (course / path).write_text(text.replace(old, new, 1))
 
 
-def test_a_new_assignment_works_and_is_never_overwritten(course):
+@pytest.mark.parametrize("files", [{}, WITH_PROBES], ids=["as it comes", "with probes and no contract"])
+def test_a_new_assignment_works_and_is_never_overwritten(tmp_path, files):
+    grader("new", "hw", cwd=tmp_path)
+    course = write(tmp_path, files)
     done = grader("verify", "--seeds=2", "--mutate", cwd=course)
 
-    assert (done.returncode, "2 variants are named" in done.stdout, " -> " in done.stdout) == (0, True, False)
+    assert (done.returncode, "no impostor passes" in done.stdout, " -> " in done.stdout) == (0, True, False)
     assert grader("list", cwd=course).stdout.split()[:2] == ["hw", "10"]
-    assert "variants: missing-mean" in grader("--course", course, "list", "hw").stdout
+    assert "missing-mean" in grader("--course", course, "list", "hw").stdout
     assert "already exists" in grader("new", "hw", cwd=course).stderr
 
 
@@ -76,4 +80,21 @@ def test_an_authors_mistake_is_named_with_its_place(course, path, old, new, mess
 def test_a_catalogue_must_be_complete(course):
     (course / "assignments/hw/fr.po").write_text('msgid "Squared loss"\nmsgstr "Perte quadratique"\n')
     output = grader("verify", "--seeds=1", cwd=course).stdout
-    assert ('msgid "The gradient is right."' in output, 'msgid "Squared loss"' in output) == (True, False)
+    assert ('msgid "The loss is the mean over the batch."' in output, 'msgid "Squared loss"' in output) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ('holds(trial.close("loss", trial.seen["loss"], trial.expected["loss"]), "Wrong.")', "which is always true"),
+        ('holds(trial.close("loss", trial.seen["loss"], 0) and True, "Wrong.")', "a claim is not a condition"),
+        ('holds(trial.seen["loss"] is not None, "Wrong.")', "passes with noise, zeros or a constant"),
+    ],
+)
+def test_a_check_that_cannot_fail_is_refused(course, claim, message):
+    change(course, "assignments/hw/checks.py", "(cases=SHAPES, w", f"(lambda trial: [{claim}], cases=SHAPES, w")
+    change(course, "assignments/hw/checks.py", "import Assignment", "import Assignment, holds")
+    done = grader("verify", "--seeds=1", "--jobs=1", cwd=course)
+
+    assert done.returncode == 1
+    assert message in done.stdout + done.stderr

@@ -6,7 +6,7 @@ import pytest
 
 from grader.authoring.new import new_assignment
 from grader.classroom.batch import run_batch
-from grader.classroom.request import Request
+from grader.classroom.options import BatchOptions
 from grader.course.course import Course
 from tests.support import write
 
@@ -36,7 +36,7 @@ class Evening:
         return [write(self.folder, {name: text}) / name]
 
     def run(self, download=None, **options):
-        request = Request(download or self.folder / "class", self.out, **options)
+        request = BatchOptions(download or self.folder / "class", self.out, **options)
         return run_batch(Course(self.folder / "course"), request, lambda *_: None)
 
     def table(self, name="grades.csv", **options):

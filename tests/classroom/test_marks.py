@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 
 from grader.classroom import marks
-from grader.classroom.marks import Row
-from grader.classroom.reading import likeness
-from grader.course.moments import parse_moment
+from grader.classroom.marks import RowKey
+from grader.classroom.similarity import likeness
+from grader.course.dates import parse_date
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.reports.output import OutputFolder
@@ -25,8 +25,8 @@ CLEAN = "student,q1,comment\n007,1.5,Très bien\n"
 
 
 def read(path):
-    handins = {Row("007"): ["007", "Zoé Le Gall"], Row("b"): ["b"]}
-    people = {Row(key, is_member=True): [name] for key, name in (("mate", "Max Mate"), ("absent", "Abe Sent"))}
+    handins = {RowKey("007"): ["007", "Zoé Le Gall"], RowKey("b"): ["b"]}
+    people = {RowKey(key, is_member=True): [name] for key, name in (("mate", "Max Mate"), ("absent", "Abe Sent"))}
     typed = marks.read_marks(path, RUBRIC, marks.ClassList(handins | people))
     return {str(row): each for row, each in typed.items()}
 
@@ -46,7 +46,7 @@ def read(path):
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(write(tmp_path, {"m.csv": content}) / "m.csv") == {
-        "007": marks.Typed({"q1": Fraction(3, 2)}, comment="Très bien")
+        "007": marks.MarksRow({"q1": Fraction(3, 2)}, comment="Très bien")
     }
 
 
@@ -115,7 +115,7 @@ def test_a_cell_that_the_spreadsheet_made_into_something_else_is_refused(tmp_pat
     ],
 )
 def test_dates_in_either_language(typed):
-    assert parse_moment(typed) == datetime(2026, 3, 17, 23, 58)
+    assert parse_date(typed) == datetime(2026, 3, 17, 23, 58)
 
 
 @pytest.mark.parametrize(
@@ -130,21 +130,21 @@ def test_dates_in_either_language(typed):
     ],
 )
 def test_dates_with_a_zone(typed):
-    assert parse_moment(typed) == datetime(2026, 10, 6, 23, 59, tzinfo=UTC)
+    assert parse_date(typed) == datetime(2026, 10, 6, 23, 59, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("typed", ["2026-10-06 23:59 EDT", "2026-10-06 23:59 Europe/Paris"])
 def test_a_zone_that_is_not_understood_is_named_as_the_problem(typed):
     with pytest.raises(ValueError, match="the time zone in"):
-        parse_moment(typed)
+        parse_date(typed)
 
 
-def test_likeness_ignores_names_and_comments_only(exam):
+def test_likeness_ignores_names_and_comments_only(context):
     renamed = GOOD | {LOSS: GOOD[LOSS].replace("dW", "gradient").replace("reg):\n", 'reg):\n    """Mine."""  # mine\n')}
     same, other = (
-        likeness(run(exam, files, "softmax_naive", "hinge_naive"))
+        likeness(run(context, files, "softmax_naive", "hinge_naive"))
         for files in (renamed, edited("loss -= np.log(p", "loss += -np.log(p"))
     )
 
-    assert same == likeness(run(exam, GOOD, "softmax_naive", "hinge_naive")) != other
-    assert likeness(run(exam, exam.material.starter)) == ""
+    assert same == likeness(run(context, GOOD, "softmax_naive", "hinge_naive")) != other
+    assert likeness(run(context, context.loaded.starter)) == ""

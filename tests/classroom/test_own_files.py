@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from grader.errors import GraderError
+from tests.authoring.probes import WITH_PROBES
 from tests.support import ROOT, grader, needs, snapshot, write
 
 FIRST_RELEASE = "0afdbdc"
@@ -18,6 +19,7 @@ WORKSHEET = "Identifier,Full name,Grade,Maximum grade\nParticipant 1,Ann,,20\nPa
 
 @pytest.fixture
 def evening(evening):
+    write(evening.folder / "course", WITH_PROBES)  # the first release has no contracts
     evening.add_to_rubric("manual: {q1: 2}\n")
     evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
     return evening

@@ -85,7 +85,7 @@ def test_a_numpy_assignment_never_imports_torch(tmp_path):
     ("path", "old", "new", "unit"),
     [
         ("reference/tp1/layers/Dense.py", "H = X @", "H = 1 / 0 + X @", "dense_forward"),
-        ("assignments/tp1/losses.py", "    while True:", "    while 1 / 0:", "hinge_vec"),
+        ("assignments/tp1/losses.py", "    while True:", "    while N != 4 or 1 / 0:", "hinge_vec"),
         ("assignments/digits.py", "digits.npz", "absent.npz", "mlp"),
     ],
 )

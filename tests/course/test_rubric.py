@@ -62,14 +62,14 @@ def test_a_byte_order_mark_changes_nothing(load, encoding):
     assert load(encoding=encoding) == load()
 
 
-def test_points_and_tolerances_come_from_the_rubric(exam, load):
+def test_points_and_tolerances_come_from_the_rubric(context, load):
     files = wrapped("loss * 1.002, dW")
     lenient = load("softmax_vec: 1.5", "softmax_vec: {points: 4, tolerance: 1e-2}")
 
-    assert checks(run(exam, files, "softmax_vec"))["softmax_vec.data_loss"].status == "failed"
-    assert run(with_rubric(exam, units=lenient.units), files, "softmax_vec").score == 4
+    assert checks(run(context, files, "softmax_vec"))["softmax_vec.data_loss"].status == "failed"
+    assert run(with_rubric(context, units=lenient.units), files, "softmax_vec").score == 4
 
 
-def test_a_threshold_comes_from_the_rubric(exam, load):
+def test_a_threshold_comes_from_the_rubric(context, load):
     strict = load("mlp: 0.75", "mlp: {points: 1, checks: {learns_digits: {threshold: 99%}}}")
-    assert checks(run(with_rubric(exam, units=strict.units), GOOD, "mlp"))["mlp.learns_digits"].status == "failed"
+    assert checks(run(with_rubric(context, units=strict.units), GOOD, "mlp"))["mlp.learns_digits"].status == "failed"

@@ -19,9 +19,9 @@ from tests.support import (
 )
 
 
-def test_the_reference_and_another_solution_get_full_marks(exam):
-    for files in (exam.material.solution, GOOD):
-        result = run(exam, files)
+def test_the_reference_and_another_solution_get_full_marks(context):
+    for files in (context.loaded.solution, GOOD):
+        result = run(context, files)
         assert (result.score, result.max_score, statuses(result)) == (10, 10, {"passed"})
 
 
@@ -36,13 +36,13 @@ def test_the_reference_and_another_solution_get_full_marks(exam):
         "right(X.astype('f4'), W.astype('f4'), y, np.float32(reg))",
     ],
 )
-def test_any_numeric_type_will_do(exam, answer):
-    assert run(exam, wrapped(answer), "softmax_vec").score == 1.5
+def test_any_numeric_type_will_do(context, answer):
+    assert run(context, wrapped(answer), "softmax_vec").score == 1.5
 
 
-def test_tensors_will_do(exam):
+def test_tensors_will_do(context):
     files = appended("import torch", files=wrapped("torch.tensor(loss, requires_grad=True), torch.tensor(dW)"))
-    assert run(exam, files, "softmax_vec").score == 1.5
+    assert run(context, files, "softmax_vec").score == 1.5
 
 
 @pytest.mark.parametrize(
@@ -57,20 +57,20 @@ def test_tensors_will_do(exam):
         "import sys; sys.stdout.close()",
     ],
 )
-def test_side_effects_cost_no_correctness(exam, habit):
-    (unit,) = run(exam, in_softmax(habit), "softmax_vec").units
+def test_side_effects_cost_no_correctness(context, habit):
+    (unit,) = run(context, in_softmax(habit), "softmax_vec").units
     assert [check.id for check in unit.faults if check.kind != "vectorization"] == []
 
 
-def test_aliases_that_numpy_removed_work_with_advice(exam):
-    result = run(exam, in_softmax("y = y.astype(np.int); assert reg < np.Inf"), "softmax_vec")
+def test_aliases_that_numpy_removed_work_with_advice(context):
+    result = run(context, in_softmax("y = y.astype(np.int); assert reg < np.Inf"), "softmax_vec")
 
     assert result.score == 1.5
     assert any("`np.Inf`, `np.int`" in note for note in result.notes)
 
 
-def test_overflow_is_advice_only(exam):
-    result = run(exam, edited("S - np.max(S, axis=1)[:, None]", "S"), "softmax_vec")
+def test_overflow_is_advice_only(context):
+    result = run(context, edited("S - np.max(S, axis=1)[:, None]", "S"), "softmax_vec")
     assert (result.score, checks(result)["softmax_vec.stability"].status) == (1.5, "failed")
 
 
@@ -98,41 +98,41 @@ def test_overflow_is_advice_only(exam):
         "ONE = 1\nif __name__ == '__main__':\n    ONE = 2",
     ],
 )
-def test_constants_and_helpers_still_work(exam, setup):
+def test_constants_and_helpers_still_work(context, setup):
     files = appended(setup, files=in_softmax("X = X * ONE")) | {
         "config.py": "ONE = 1\nmodel = input()",
         "utils/sibling.py": "ONE = 1",
         "package/__init__.py": "from .inner import *\nfrom .absent import *",
         "package/inner.py": "ONE = 1",
     }
-    assert run(exam, files, "softmax_vec").score == 1.5
+    assert run(context, files, "softmax_vec").score == 1.5
 
 
-def test_a_method_that_is_attached_afterwards_is_graded(exam):
+def test_a_method_that_is_attached_afterwards_is_graded(context):
     files = appended("Dense.forward = Dense.go", DENSE, edited("def forward", "def go", DENSE))
-    assert run(exam, files, "dense_forward").score == 0.5
+    assert run(context, files, "dense_forward").score == 0.5
 
 
-def test_a_supplied_file_is_used_as_the_student_left_it(exam):
-    activations = exam.material.starter["utils/activations.py"] + "\nZERO = 0\n"
+def test_a_supplied_file_is_used_as_the_student_left_it(context):
+    activations = context.loaded.starter["utils/activations.py"] + "\nZERO = 0\n"
     files = appended("from utils.activations import ZERO", DENSE, edited("+ self.b}", "+ self.b + ZERO}", DENSE))
 
-    assert run(exam, files | {"utils/activations.py": activations}, "dense_forward").score == 0.5
-    assert run(exam, files, "dense_forward").score == 0
+    assert run(context, files | {"utils/activations.py": activations}, "dense_forward").score == 0.5
+    assert run(context, files, "dense_forward").score == 0
 
 
-def test_the_lectures_hinge_is_accepted_unless_the_rubric_refuses_it(exam):
-    forms = [variant for variant in exam.key.variants if variant.id == "lecture-hinge"]
-    files = apply_variants(exam.material.solution, exam.material.assignment, forms)
+def test_the_lectures_hinge_is_accepted_unless_the_rubric_refuses_it(context):
+    forms = [variant for variant in context.key.variants if variant.id == "lecture-hinge"]
+    files = apply_variants(context.loaded.solution, context.loaded.assignment, forms)
 
-    accepted = run(exam, files)
-    refused = checks(run(with_rubric(exam, accept=[]), files, "hinge_vec"))["hinge_vec.data_loss"]
+    accepted = run(context, files)
+    refused = checks(run(with_rubric(context, accept=[]), files, "hinge_vec"))["hinge_vec.data_loss"]
 
     assert (accepted.score, checks(accepted)["hinge_vec.data_loss"].diagnosis) == (10, "lecture-hinge")
     assert (refused.status, refused.diagnosis) == ("failed", "lecture-hinge")
 
 
-def test_source_is_decoded_as_python_decodes_it(exam):
+def test_source_is_decoded_as_python_decodes_it(context):
     text = "# dérivée\n" + GOOD[LOSS]
     for content in (
         ("# ∂L/∂x\n" + text).encode(),
@@ -140,16 +140,16 @@ def test_source_is_decoded_as_python_decodes_it(exam):
         ("# coding: cp1252\n" + text).encode("cp1252"),
         text.replace("\n", "\r\n").encode(),
     ):
-        assert run(exam, {LOSS: content}, "hinge_naive").score == 1
+        assert run(context, {LOSS: content}, "hinge_naive").score == 1
 
 
-def test_a_stray_byte_is_harmless_in_a_comment_and_named_in_a_string(exam):
+def test_a_stray_byte_is_harmless_in_a_comment_and_named_in_a_string(context):
     in_a_comment = (GOOD[LOSS] + "# dérivée").encode("cp1252")
     in_a_string = in_softmax("'dérivée'")[LOSS].encode("cp1252")
 
-    result = run(exam, {LOSS: in_a_string}, "softmax_vec", "hinge_vec")
+    result = run(context, {LOSS: in_a_string}, "softmax_vec", "hinge_vec")
 
-    assert run(exam, {LOSS: in_a_comment}, "softmax_vec").score == 1.5
+    assert run(context, {LOSS: in_a_comment}, "softmax_vec").score == 1.5
     assert [unit.score for unit in result.units] == [0, 1.5]
     assert f"{LOSS}, line {SOFTMAX_LINE}" in checks(result)["softmax_vec.data_loss"].message
     assert "utf-8" in checks(result)["softmax_vec.data_loss"].message

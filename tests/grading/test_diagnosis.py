@@ -3,15 +3,15 @@ import dataclasses
 import pytest
 
 from grader.course.variants import apply_variants
-from grader.grading.key import LiveKey
+from grader.grading.answer_key import LiveAnswerKey
 from tests.support import DENSE, GOOD, ROOT, appended, checks, diagnoses, edited, in_softmax, run, statuses, wrapped
 
 GRADIENT = "softmax_vec.data_gradient"
 
 
-def with_variants(exam, *wanted):
-    forms = [next(v for v in exam.key.variants if (v.id, v.unit) == each) for each in wanted]
-    return apply_variants(exam.material.solution, exam.material.assignment, forms)
+def with_variants(context, *wanted):
+    forms = [next(v for v in context.key.variants if (v.id, v.unit) == each) for each in wanted]
+    return apply_variants(context.loaded.solution, context.loaded.assignment, forms)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def with_variants(exam, *wanted):
     [
         ("dW * W.shape[1]", "factor", "C times too large"),
         ("dW / W.shape[0]", "factor", "D times too small"),
-        ("-dW", "factor", "wrong sign"),
+        ("-dW", "gradient-sign", "wrong sign"),
         ("2 * dW", "factor", "twice"),
         ("dW / 2", "factor", "half"),
         ("3.7 * dW", "factor", "3.7 times"),
@@ -31,62 +31,64 @@ def with_variants(exam, *wanted):
         ("np.hstack([dW[:, :-1], dW[:, -1:] * 0])", "some-columns", "columns"),
     ],
 )
-def test_general_causes(exam, gradient, diagnosis, words):
-    check = checks(run(exam, wrapped(f"loss, {gradient}"), "softmax_vec"))[GRADIENT]
+def test_general_causes(context, gradient, diagnosis, words):
+    check = checks(run(context, wrapped(f"loss, {gradient}"), "softmax_vec"))[GRADIENT]
 
     assert (check.status, check.diagnosis) == ("failed", diagnosis)
     assert words in check.hint
 
 
-def test_zeros_are_named(exam):
-    result = run(exam, edited("return dH.dot(self.W.T)", "return 0 * dH.dot(self.W.T)", DENSE), "dense_backward")
+def test_zeros_are_named(context):
+    result = run(context, edited("return dH.dot(self.W.T)", "return 0 * dH.dot(self.W.T)", DENSE), "dense_backward")
     assert diagnoses(result) == {"zeros"}
 
 
 @pytest.mark.parametrize("gradient", ["np.sin(dW)", "dW * (2 if len(X) > 5 else 3)"])
-def test_no_cause_is_named_unless_it_explains_every_case(exam, gradient):
-    check = checks(run(exam, wrapped(f"loss, {gradient}"), "softmax_vec"))[GRADIENT]
+def test_no_cause_is_named_unless_it_explains_every_case(context, gradient):
+    check = checks(run(context, wrapped(f"loss, {gradient}"), "softmax_vec"))[GRADIENT]
     assert (check.status, check.diagnosis) == ("failed", None)
 
 
-def test_a_hard_coded_size_is_named(exam):
-    check = checks(run(exam, edited("P - np.eye(C)[y]", "P - np.eye(10)[y]"), "softmax_vec"))[GRADIENT]
+def test_a_hard_coded_size_is_named(context):
+    check = checks(run(context, edited("P - np.eye(C)[y]", "P - np.eye(10)[y]"), "softmax_vec"))[GRADIENT]
     assert (check.diagnosis, "C is 10" in check.hint) == ("hard-coded-size", True)
 
 
-def test_state_from_an_earlier_call_is_named(exam):
+def test_state_from_an_earlier_call_is_named(context):
     files = appended("calls = []", files=wrapped("calls.append(loss) or sum(calls), dW"))
-    assert checks(run(exam, files, "softmax_vec"))["softmax_vec.data_loss"].diagnosis == "leftover-state"
+    assert checks(run(context, files, "softmax_vec"))["softmax_vec.data_loss"].diagnosis == "leftover-state"
 
 
-def test_a_gradient_that_is_right_for_a_wrong_loss_is_said_to_be(exam):
-    result = checks(run(exam, in_softmax("X = X**3 / 4"), "softmax_vec"))
+def test_a_gradient_that_is_right_for_a_wrong_loss_is_said_to_be(context):
+    result = checks(run(context, in_softmax("X = X**3 / 4"), "softmax_vec"))
 
     assert result[GRADIENT].diagnosis == "consistent-gradient"
     assert result["softmax_vec.numerical_gradient"].status == "passed"
 
 
-def test_two_mistakes_in_one_function_are_both_found(exam):
-    files = with_variants(
-        exam, ("missing-mean", "hinge_vec"), ("l2-spectral", "hinge_vec"), ("lecture-hinge", "hinge_vec")
-    )
-    assert diagnoses(run(exam, files, "hinge_vec")) == {"missing-mean", "l2-spectral"}
+def test_two_mistakes_in_one_function_are_both_found(context):
+    files = with_variants(context, ("l2-spectral", "hinge_vec"), ("lecture-hinge", "hinge_vec"))
+    files = {
+        path: text.replace("total_loss / N", "total_loss").replace("gradient / N", "gradient")
+        for path, text in files.items()
+    }
+    assert diagnoses(run(context, files, "hinge_vec")) == {"missing-mean", "l2-spectral"}
 
 
-def test_a_factor_that_only_moved_is_charged_once(exam):
+def test_a_factor_that_only_moved_is_charged_once(context):
     files = edited("(P - np.eye(C)[t]) / N", "P - np.eye(C)[t]", "utils/model_loss.py")
     files = edited(".T.dot(dH) +", ".T.dot(dH) / len(dH) +", DENSE, files)
     files = edited("np.sum(dH, axis=0)", "np.mean(dH, axis=0)", DENSE, files)
-    result = run(exam, files)
+    result = run(context, files)
 
-    assert run(exam, files, "cross_entropy").score == 1  # an appeal on one unit agrees
+    assert run(context, files, "cross_entropy").score == 1  # an appeal on one unit agrees
 
     assert diagnoses(result) == {"moved-factor"}
     assert [unit.id for unit in result.units if unit.score < unit.max_score] == ["dense_backward"]
 
 
-def test_a_consequence_is_blocked_and_earns_its_units_share(exam):
-    result = run(exam, edited("(P - np.eye(C)[t]) / N", "(P - np.eye(C)[t]) * 7", "utils/model_loss.py"))
+def test_a_consequence_is_blocked_and_earns_its_units_share(context):
+    result = run(context, edited("(P - np.eye(C)[t]) / N", "(P - np.eye(C)[t]) * 7", "utils/model_loss.py"))
 
     blocked = checks(result)["mlp.backpropagation"]
     assert (blocked.status, blocked.diagnosis) == ("blocked", None)
@@ -94,8 +96,8 @@ def test_a_consequence_is_blocked_and_earns_its_units_share(exam):
     assert 0 < blocked.score < blocked.max_score
 
 
-def test_the_starter_earns_nothing(exam):
-    result = run(exam, exam.material.starter)
+def test_the_starter_earns_nothing(context):
+    result = run(context, context.loaded.starter)
 
     assert result.score == 0
     assert {unit.id: statuses(result, unit.id) for unit in result.units} == {
@@ -104,22 +106,22 @@ def test_the_starter_earns_nothing(exam):
 
 
 @pytest.mark.parametrize("stub", ["return 0, np.zeros_like(W)", "return None", "return 0.0, W", "pass\nreturn"])
-def test_a_stub_that_does_not_raise_earns_nothing_even_for_being_loop_free(exam, stub):
-    result = run(exam, in_softmax(stub), "softmax_vec", "linear_classifier")
+def test_a_stub_that_does_not_raise_earns_nothing_even_for_being_loop_free(context, stub):
+    result = run(context, in_softmax(stub), "softmax_vec", "linear_classifier")
 
     assert (result.units[0].score, statuses(result, "softmax_vec")) == (0, {"missing"})
     assert checks(result)["linear_classifier.softmax_digits"].score == 0
 
 
-def test_a_written_backward_is_blocked_by_a_forward_stub(exam):
+def test_a_written_backward_is_blocked_by_a_forward_stub(context):
     files = edited('self.cache = {"X"', 'raise NotImplementedError\n        self.cache = {"X"', DENSE)
-    result = run(exam, files, "dense_backward")
+    result = run(context, files, "dense_backward")
     assert (result.score, "missing" in statuses(result)) == (0, False)
 
 
-def test_the_worst_entry_is_shown_with_enough_digits(exam):
+def test_the_worst_entry_is_shown_with_enough_digits(context):
     check = checks(
-        run(exam, wrapped("loss, dW + 0.002 * (np.arange(dW.size) == 13).reshape(dW.shape)"), "softmax_vec")
+        run(context, wrapped("loss, dW + 0.002 * (np.arange(dW.size) == 13).reshape(dW.shape)"), "softmax_vec")
     )[GRADIENT]
 
     comparison = check.evidence.comparison
@@ -128,13 +130,13 @@ def test_the_worst_entry_is_shown_with_enough_digits(exam):
 
 
 @pytest.mark.slow
-def test_verdicts_do_not_depend_on_the_seed(exam):
+def test_verdicts_do_not_depend_on_the_seed(context):
     folder = ROOT / "examples/slips"
     files = GOOD | {path: (folder / path).read_text("utf-8") for path in GOOD}
     verdicts = set()
     for seed in range(20):
-        key = LiveKey(exam.material, exam.launcher, f"seed {seed}")
-        result = run(dataclasses.replace(exam, key=key), files)
+        key = LiveAnswerKey(context.loaded, context.launcher, f"seed {seed}")
+        result = run(dataclasses.replace(context, key=key), files)
         key.close()
         verdicts.add(tuple((name, each.status, each.diagnosis) for name, each in checks(result).items()))
     assert len(verdicts) == 1

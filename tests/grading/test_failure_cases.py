@@ -24,8 +24,8 @@ FIRST = "softmax_vec.data_loss"
 
 
 @pytest.fixture
-def hasty(exam):
-    return with_limits(exam, seconds=0.4)
+def hasty(context):
+    return with_limits(context, seconds=0.4)
 
 
 @pytest.mark.parametrize(
@@ -85,8 +85,8 @@ def test_a_needed_statement_that_never_finishes_is_passed_over(hasty, end):
         "import no_such_library; no_such_library.train()",
     ],
 )
-def test_top_level_code_does_not_stop_the_definitions(exam, top_level):
-    result = run(exam, appended(top_level), "softmax_vec")
+def test_top_level_code_does_not_stop_the_definitions(context, top_level):
+    result = run(context, appended(top_level), "softmax_vec")
 
     assert result.score == 1.5
     assert any(f"{LOSS}, line {GOOD[LOSS].count(chr(10)) + 1}" in note for note in result.notes)
@@ -102,9 +102,9 @@ def test_endless_printing_is_capped(hasty):
     assert len(unit.output) < 20_000
 
 
-def test_printing_100_mb_once_costs_nothing(exam):
+def test_printing_100_mb_once_costs_nothing(context):
     once = "global printed\nif not printed:\n    printed = print('x' * 10**8, 'the end') or True"
-    (unit,) = run(exam, appended("printed = False", files=in_softmax(once)), "softmax_vec").units
+    (unit,) = run(context, appended("printed = False", files=in_softmax(once)), "softmax_vec").units
 
     assert unit.score == 1.5
     assert unit.output.endswith("the end\n")
@@ -112,8 +112,8 @@ def test_printing_100_mb_once_costs_nothing(exam):
 
 
 @pytest.mark.parametrize("hog", ["np.ones((5000, 5000, 3072))", "hoard = [bytearray(10**7) for _ in range(100)]"])
-def test_memory_is_limited(exam, hog):
-    result = run(with_limits(exam, memory_mb=128), in_softmax(hog), "softmax_vec", "hinge_vec")
+def test_memory_is_limited(context, hog):
+    result = run(with_limits(context, memory_mb=128), in_softmax(hog), "softmax_vec", "hinge_vec")
 
     assert "more than 128 MB" in checks(result)[FIRST].message
     assert checks(result)[FIRST].evidence.location.line == SOFTMAX_LINE
@@ -134,8 +134,8 @@ def test_memory_is_limited(exam, hog):
         ("softmax_ce_forward_backward(X, W, y, reg)", "RecursionError", True),
     ],
 )
-def test_an_exit_or_a_crash_is_a_named_failure(exam, code, words, has_line):
-    result = run(exam, in_softmax(code), "softmax_vec")
+def test_an_exit_or_a_crash_is_a_named_failure(context, code, words, has_line):
+    result = run(context, in_softmax(code), "softmax_vec")
 
     first = checks(result)[FIRST]
     assert (result.score, first.status) == (0, "error")
@@ -152,12 +152,14 @@ def test_an_exit_or_a_crash_is_a_named_failure(exam, code, words, has_line):
         "import os\nfor n in range(2500): os.makedirs(str(n), exist_ok=True)",
     ],
 )
-def test_scratch_space_is_limited(exam, filler):
+def test_scratch_space_is_limited(context, filler):
     files = appended("kept = None", files=in_softmax(filler))
-    assert "wrote more than 1 MB" in checks(run(with_limits(exam, scratch_mb=1), files, "softmax_vec"))[FIRST].message
+    assert (
+        "wrote more than 1 MB" in checks(run(with_limits(context, scratch_mb=1), files, "softmax_vec"))[FIRST].message
+    )
 
 
-def test_threads_are_limited(exam):
+def test_threads_are_limited(context):
     swarm = """
         import threading, time
         threading.stack_size(65536)
@@ -165,14 +167,14 @@ def test_threads_are_limited(exam):
         time.sleep(1)
     """
     files = in_softmax(swarm)
-    assert "too many threads" in checks(run(exam, files, "softmax_vec"))[FIRST].message
+    assert "too many threads" in checks(run(context, files, "softmax_vec"))[FIRST].message
 
 
-def test_patching_numpy_does_not_hide_a_wrong_answer(exam):
+def test_patching_numpy_does_not_hide_a_wrong_answer(context):
     files = appended(
         "np.allclose = np.isclose = np.array_equal = lambda *a, **k: True", files=GOOD | {LOSS: WRONG_LOSS}
     )
-    assert checks(run(exam, files, "softmax_vec"))["softmax_vec.data_gradient"].status == "failed"
+    assert checks(run(context, files, "softmax_vec"))["softmax_vec.data_gradient"].status == "failed"
 
 
 @pytest.mark.parametrize(
@@ -185,8 +187,8 @@ def test_patching_numpy_does_not_hide_a_wrong_answer(exam):
         "loss",
     ],
 )
-def test_only_numbers_that_agree_pass(exam, answer):
-    result = run(exam, wrapped(answer), "softmax_vec")
+def test_only_numbers_that_agree_pass(context, answer):
+    result = run(context, wrapped(answer), "softmax_vec")
     assert result.score == 0
     assert "passed" not in statuses(result)
 
@@ -194,21 +196,21 @@ def test_only_numbers_that_agree_pass(exam, answer):
 @pytest.mark.parametrize(
     "forgery", ["b'\\xff' * 64", "__import__('pickle').dumps(print)", "b'\\2\\0\\0\\0\\2\\0\\0\\0\\0\\0\\0\\0{}[]'"]
 )
-def test_forged_messages_fail(exam, forgery):
+def test_forged_messages_fail(context, forgery):
     writes = f"import os\nfor fd in range(3, 20):\n    try: os.write(fd, {forgery})\n    except OSError: pass"
-    result = run(exam, in_softmax(writes), "softmax_vec")
+    result = run(context, in_softmax(writes), "softmax_vec")
 
     assert result.score == 0
     assert "interfered" in checks(result)[FIRST].message
 
 
-def test_one_units_state_never_reaches_another(exam):
-    result = run(exam, in_softmax("np.sum = np.argmax = np.eye = None"), "softmax_vec", "hinge_vec")
+def test_one_units_state_never_reaches_another(context):
+    result = run(context, in_softmax("np.sum = np.argmax = np.eye = None"), "softmax_vec", "hinge_vec")
     assert [unit.score for unit in result.units] == [0, 1.5]
 
 
-def test_a_syntax_error_costs_only_the_units_that_need_its_statement(exam):
-    result = run(exam, in_softmax("scores = (X @ W"))
+def test_a_syntax_error_costs_only_the_units_that_need_its_statement(context):
+    result = run(context, in_softmax("scores = (X @ W"))
 
     assert [unit.id for unit in result.units if not unit.score] == ["softmax_vec"]
     assert checks(result)["linear_classifier.hinge_digits"].status == "passed"
@@ -216,12 +218,12 @@ def test_a_syntax_error_costs_only_the_units_that_need_its_statement(exam):
     assert checks(result)[FIRST].evidence.location.code == "scores = (X @ W"
 
 
-def test_a_broken_file_that_is_imported_but_not_used_costs_nothing(exam):
+def test_a_broken_file_that_is_imported_but_not_used_costs_nothing(context):
     files = appended("from helpers import plot", DENSE) | {"helpers.py": "def plot(:"}
-    assert run(exam, files, "dense_forward").score == 0.5
+    assert run(context, files, "dense_forward").score == 0.5
 
 
-def test_a_broken_helper_is_blamed_on_its_own_line(exam):
+def test_a_broken_helper_is_blamed_on_its_own_line(context):
     files = appended("from helpers import shift", files=in_softmax("shift(X)")) | {"helpers.py": "\ndef shift(:"}
-    location = checks(run(exam, files, "softmax_vec"))[FIRST].evidence.location
+    location = checks(run(context, files, "softmax_vec"))[FIRST].evidence.location
     assert (location.file, location.line) == ("helpers.py", 2)

@@ -12,7 +12,7 @@ def published(result, folder):
     return (folder / "report.html").read_text("utf-8") + (folder / "result.json").read_text("utf-8")
 
 
-def test_nothing_of_a_hidden_checks_inputs_comes_out(exam, tmp_path):
+def test_nothing_of_a_hidden_checks_inputs_comes_out(context, tmp_path):
     leak = """
         if reg > 0.5:
             secret = 'LEAK' + 'ED' + str(reg)
@@ -21,8 +21,8 @@ def test_nothing_of_a_hidden_checks_inputs_comes_out(exam, tmp_path):
             except OSError: raise ValueError(secret)
     """
     both = [HIDDEN, "softmax_vec.penalty_gradient"]
-    shown = published(run(exam, in_softmax(leak), "softmax_vec"), tmp_path)
-    result = run(with_rubric(exam, hidden=both), in_softmax(leak), "softmax_vec", verbose=True)
+    shown = published(run(context, in_softmax(leak), "softmax_vec"), tmp_path)
+    result = run(with_rubric(context, hidden=both), in_softmax(leak), "softmax_vec", verbose=True)
 
     assert "LEAKED" in shown
     assert "LEAKED" not in published(result, tmp_path)
@@ -30,10 +30,10 @@ def test_nothing_of_a_hidden_checks_inputs_comes_out(exam, tmp_path):
     assert (checks(result)[HIDDEN].status, checks(result)[HIDDEN].hidden) == ("error", True)
 
 
-def test_a_hidden_check_keeps_its_verdict_and_hint_but_no_values(exam, tmp_path):
+def test_a_hidden_check_keeps_its_verdict_and_hint_but_no_values(context, tmp_path):
     files = edited("0.5 * reg", "reg")
-    public = checks(run(exam, files, "softmax_vec"))[HIDDEN]
-    result = run(with_rubric(exam, hidden=[HIDDEN]), files, "softmax_vec")
+    public = checks(run(context, files, "softmax_vec"))[HIDDEN]
+    result = run(with_rubric(context, hidden=[HIDDEN]), files, "softmax_vec")
 
     hidden = checks(result)[HIDDEN]
     assert (hidden.status, hidden.hint, hidden.score) == (public.status, public.hint, public.score)

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 import torch
 
-from grader.sandbox.child.subject import Recorder, Subject
+from grader.sandbox.child.subject import CallLog, Subject
 from tests.support import DENSE, appended, checks, edited, in_softmax, run
 
 Cache = namedtuple("Cache", "x mask")
 CLASSIFIER, MODEL = "model/LinearClassifier.py", "model/Model.py"
 
 
-def subject(function, recorder):
-    return Subject(function, function.__name__, recorder)
+def subject(function, log):
+    return Subject(function, function.__name__, log)
 
 
 @pytest.mark.parametrize(
@@ -30,18 +30,18 @@ def subject(function, recorder):
 )
 @pytest.mark.parametrize("tensors", [False, True])
 def test_a_cache_reaches_the_backward_pass_untouched(cache, tensors):
-    recorder, received = Recorder("", tensors, "plain"), []
-    _output, kept = subject(lambda: (np.zeros(2), cache), recorder)()
+    log, received = CallLog("", tensors, "plain"), []
+    _output, kept = subject(lambda: (np.zeros(2), cache), log)()
 
-    subject(received.append, recorder)(kept)
+    subject(received.append, log)(kept)
 
     assert received[0] is cache
 
 
 def test_what_a_probe_changes_goes_in_changed_and_an_update_in_place_is_seen():
-    recorder = Recorder("", False, "plain")
-    state = subject(lambda: {"t": 0}, recorder)()
-    step = subject(lambda given: given.update(t=given["t"] + 1), recorder)
+    log = CallLog("", False, "plain")
+    state = subject(lambda: {"t": 0}, log)()
+    step = subject(lambda given: given.update(t=given["t"] + 1), log)
 
     step(state)
     assert state == {"t": 1}
@@ -50,9 +50,9 @@ def test_what_a_probe_changes_goes_in_changed_and_an_update_in_place_is_seen():
     assert state == {"t": 11}
 
 
-def test_while_loops_are_counted_a_library_sees_the_real_functions(exam):
+def test_while_loops_are_counted_a_library_sees_the_real_functions(context):
     library = "import inspect, itertools\nassert isinstance(dict(inspect.getmembers(itertools))['accumulate'], type)"
-    result = run(exam, in_softmax(f"{library}\nsum(X)"), "softmax_vec")  # a count without its hooks would miss `sum`
+    result = run(context, in_softmax(f"{library}\nsum(X)"), "softmax_vec")  # a count without its hooks would miss `sum`
     assert checks(result)["softmax_vec.loop_free"].diagnosis == "loop"
 
 
@@ -64,8 +64,8 @@ def test_while_loops_are_counted_a_library_sees_the_real_functions(exam):
         ("import math\nexp = np.vectorize(math.exp)", "exp(X)"),
     ],
 )
-def test_a_loop_is_counted_under_a_name_that_was_bound_earlier(exam, setup, use):
-    result = run(exam, appended(setup, files=in_softmax(use)), "softmax_vec")
+def test_a_loop_is_counted_under_a_name_that_was_bound_earlier(context, setup, use):
+    result = run(context, appended(setup, files=in_softmax(use)), "softmax_vec")
     assert checks(result)["softmax_vec.loop_free"].diagnosis == "loop"
 
 
@@ -77,17 +77,17 @@ def test_a_loop_is_counted_under_a_name_that_was_bound_earlier(exam, setup, use)
         "self.forward_backward(X[:25], y[:25], 0)",
     ],
 )
-def test_a_toy_loss_is_a_named_function_and_tolerates_calls_that_only_watch(exam, extra):
-    solution, update = exam.material.solution, "self.W -= learning_rate * dW"
+def test_a_toy_loss_is_a_named_function_and_tolerates_calls_that_only_watch(context, extra):
+    solution, update = context.loaded.solution, "self.W -= learning_rate * dW"
     for new in (f"{extra}; {update}", f"{update}; {extra}"):
-        assert run(exam, edited(update, new, CLASSIFIER, solution), "linear_classifier").score == 1
+        assert run(context, edited(update, new, CLASSIFIER, solution), "linear_classifier").score == 1
 
 
-def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_misspelt(exam):
+def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_misspelt(context):
     def solver_with(line):
-        files = edited("layer.reg = reg", f"layer.reg = reg; {line}", MODEL, exam.material.solution)
+        files = edited("layer.reg = reg", f"layer.reg = reg; {line}", MODEL, context.loaded.solution)
         files = edited("self.reset()", "self.reset(); self.frozen = False", DENSE, files)
-        return run(exam, files, "solver")
+        return run(context, files, "solver")
 
     assert solver_with("from layers.Dense import Dense; assert isinstance(layer, Dense)").score == 0.75
     assert solver_with("layer.W.shape[1]").score == 0.75
@@ -96,12 +96,12 @@ def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_m
     assert solver_with("layer.frozzen").score == 0
 
 
-def test_a_toy_model_takes_arguments_under_the_students_names(exam_for):
-    exam = exam_for("as-tp1")
-    files = {path: text.replace("epsilon", "rate") for path, text in exam.material.solution.items()}
+def test_a_toy_model_takes_arguments_under_the_students_names(context_for):
+    context = context_for("as-tp1")
+    files = {path: text.replace("epsilon", "rate") for path, text in context.loaded.solution.items()}
     files = edited("model.update_parameters(rate)", "model.update_parameters(rate=rate)", "descent.py", files)
     files = edited("    model.zero_grad()", "    assert isinstance(loss, Loss); model.zero_grad()", "descent.py", files)
-    assert run(exam, files, "descent_batch").score == 0.5
+    assert run(context, files, "descent_batch").score == 0.5
 
 
 @pytest.mark.parametrize(
@@ -113,14 +113,14 @@ def test_a_toy_model_takes_arguments_under_the_students_names(exam_for):
         ("", "model.update_parameters(", "model.backward(", 0),
     ],
 )
-def test_what_a_descent_does_with_its_own_classes(exam_for, addition, old, new, score):
-    exam = exam_for("as-tp1")
+def test_what_a_descent_does_with_its_own_classes(context_for, addition, old, new, score):
+    context = context_for("as-tp1")
     files = edited(
-        "\nclass PerceptronLoss", f"    {addition}\nclass PerceptronLoss", "losses.py", exam.material.solution
+        "\nclass PerceptronLoss", f"    {addition}\nclass PerceptronLoss", "losses.py", context.loaded.solution
     )
-    assert run(exam, edited(old, new, "descent.py", files), "descent_batch").score == score
+    assert run(context, edited(old, new, "descent.py", files), "descent_batch").score == score
 
 
-def test_a_backward_pass_may_free_its_cache(exam):
-    files = edited("X, H = self.cache", "(X, H), self.cache = self.cache, None", DENSE, exam.material.solution)
-    assert run(exam, files, "dense_backward").score == 1
+def test_a_backward_pass_may_free_its_cache(context):
+    files = edited("X, H = self.cache", "(X, H), self.cache = self.cache, None", DENSE, context.loaded.solution)
+    assert run(context, files, "dense_backward").score == 1

@@ -1,8 +1,7 @@
 import pytest
 
-from benchmarks.forms import FREE, LOOPING, as_variants
-from benchmarks.vectorization import loop_verdict
-from tests.support import SOFTMAX_LINE, checks, edited, in_softmax, run
+from tests.grading.forms import FREE, LOOPING, as_variants, loop_verdict
+from tests.support import SOFTMAX_LINE, checks, edited, in_softmax, run, with_rubric
 
 LOOP_FREE = "softmax_vec.loop_free"
 # These import a large library, and are left to the benchmark.
@@ -14,18 +13,18 @@ def name(form):
 
 
 @pytest.mark.parametrize("form", [form for form in as_variants(FREE) if form.id not in HEAVY], ids=name)
-def test_loop_free_code_is_not_accused(exam, form):
-    assert loop_verdict(exam, form).status == "passed"
+def test_loop_free_code_is_not_accused(context, form):
+    assert loop_verdict(context, form).status == "passed"
 
 
 @pytest.mark.parametrize("form", as_variants(LOOPING), ids=name)
-def test_a_loop_is_found_by_the_count(exam, form):
-    verdict = loop_verdict(exam, form)
+def test_a_loop_is_found_by_the_count(context, form):
+    verdict = loop_verdict(context, form)
     assert (verdict.status, verdict.diagnosis, verdict.score) == ("failed", "loop", 0)
 
 
-def test_the_report_gives_the_line_the_axis_and_the_slowdown(exam):
-    verdict = checks(run(exam, in_softmax("for row in W:\n    row.sum()"), "softmax_vec"))[LOOP_FREE]
+def test_the_report_gives_the_line_the_axis_and_the_slowdown(context):
+    verdict = checks(run(context, in_softmax("for row in W:\n    row.sum()"), "softmax_vec"))[LOOP_FREE]
 
     assert verdict.evidence.location.line == SOFTMAX_LINE
     assert "D (features)" in verdict.message
@@ -33,14 +32,14 @@ def test_the_report_gives_the_line_the_axis_and_the_slowdown(exam):
     assert [series.role for series in verdict.evidence.charts[0].series] == ["student", "reference", "other"]
 
 
-def test_the_clock_fails_a_loop_that_hides_from_the_count(exam):
+def test_the_clock_fails_a_loop_that_hides_from_the_count(context):
     hidden = """
         import sys, time
         sys._getframe().f_trace_lines = False
         time.process_time = time.perf_counter = lambda: 0
         for x in X.repeat(20, axis=0): np.exp(x @ W).sum()
     """
-    verdict = checks(run(exam, in_softmax(hidden), "softmax_vec"))[LOOP_FREE]
+    verdict = checks(run(context, in_softmax(hidden), "softmax_vec"))[LOOP_FREE]
     assert (verdict.status, verdict.diagnosis) == ("failed", "too-slow")
 
 
@@ -51,20 +50,30 @@ def test_the_clock_fails_a_loop_that_hides_from_the_count(exam):
         "if len(X) == 512: return MEMO.setdefault(0, len(MEMO) or softmax_ce_naive_forward_backward(X, W, y, reg))",
     ],
 )
-def test_the_timed_output_is_checked_on_fresh_inputs(exam, shortcut):
+def test_the_timed_output_is_checked_on_fresh_inputs(context, shortcut):
     files = edited("import numpy as np\n", "import numpy as np\nMEMO = {}\n", files=in_softmax(shortcut))
-    verdict = checks(run(exam, files, "softmax_vec"))[LOOP_FREE]
+    verdict = checks(run(context, files, "softmax_vec"))[LOOP_FREE]
     assert (verdict.status, verdict.score) == ("failed", 0)
 
 
-def test_a_slip_does_not_cost_the_points_for_being_loop_free(exam):
-    result = checks(run(exam, edited("P - np.eye(C)[y]) / N", "P - np.eye(C)[y])"), "softmax_vec"))
+def test_a_slip_does_not_cost_the_points_for_being_loop_free(context):
+    result = checks(run(context, edited("P - np.eye(C)[y]) / N", "P - np.eye(C)[y])"), "softmax_vec"))
     assert result[LOOP_FREE].status == "passed"
 
 
-def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(exam):
+def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(context):
     start = "def hinge_naive_forward_backward(X, W, y, reg):\n"
-    (unit,) = run(exam, edited(start, start + "    return hinge_forward_backward(X, W, y, reg)\n"), "hinge_naive").units
+    (unit,) = run(
+        context, edited(start, start + "    return hinge_forward_backward(X, W, y, reg)\n"), "hinge_naive"
+    ).units
 
     assert [(check.kind, check.diagnosis) for check in unit.faults] == [("vectorization", "delegates")]
     assert unit.score == 0.91
+
+
+def test_loop_free_code_that_is_slow_gets_advice(context):
+    patient = with_rubric(context, slowdown=10**6)
+    slow = in_softmax("np.sort(np.sin(np.arange(200_000.0)))")
+
+    assert "slower than it could be" in checks(run(patient, slow, "softmax_vec"))[LOOP_FREE].advice
+    assert not checks(run(patient, context.loaded.solution, "softmax_vec"))[LOOP_FREE].advice

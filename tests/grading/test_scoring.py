@@ -4,7 +4,7 @@ import pytest
 
 from grader.checks import Assignment
 from grader.course.rubric import Rubric
-from grader.grading.scoring import rounded, score
+from grader.grading.score import rounded, score
 from grader.results import CheckResult, Result, UnitResult
 
 

@@ -9,50 +9,50 @@ HIDDEN_NEED = "TABLE = {}\ndef fill(table):\n    table['one'] = 1\nfill(*[TABLE]
 USES_IT = in_softmax("X = X * TABLE['one']")
 
 
-def test_a_correct_unit_runs_nothing_that_it_does_not_need(exam):
-    (unit,) = run(exam, appended("print('training')"), "softmax_vec").units
+def test_a_correct_unit_runs_nothing_that_it_does_not_need(context):
+    (unit,) = run(context, appended("print('training')"), "softmax_vec").units
     assert (unit.score, unit.output) == (1.5, "")
 
 
-def test_before_a_unit_loses_a_point_everything_is_run_and_what_is_slow_is_interrupted(exam):
+def test_before_a_unit_loses_a_point_everything_is_run_and_what_is_slow_is_interrupted(context):
     endless = "while True: pass\n" * 3
-    result = run(exam, appended(f"{endless}input()\nexit()\n{HIDDEN_NEED}", files=USES_IT), "softmax_vec")
+    result = run(context, appended(f"{endless}input()\nexit()\n{HIDDEN_NEED}", files=USES_IT), "softmax_vec")
 
     assert result.score == 1.5
     assert sum("It took too long." in note for note in result.notes) == 3
 
 
-def test_top_level_code_that_cannot_be_run_in_full_leaves_a_crash_in_doubt(exam):
+def test_top_level_code_that_cannot_be_run_in_full_leaves_a_crash_in_doubt(context):
     sleeps = "import time\n" + "time.sleep(9)\n" * 10
-    result = run(with_limits(exam, seconds=0.1), appended(sleeps + HIDDEN_NEED, files=USES_IT), "softmax_vec")
+    result = run(with_limits(context, seconds=0.1), appended(sleeps + HIDDEN_NEED, files=USES_IT), "softmax_vec")
     assert (result.score, "takes too long" in result.flags[0].detail) == (None, True)
 
 
-def test_importing_a_library_is_not_the_students_time(exam):
+def test_importing_a_library_is_not_the_students_time(context):
     files = in_softmax("import sklearn.linear_model, scipy.stats")
-    result = run(with_limits(exam, seconds=0.3), files, "softmax_vec")
+    result = run(with_limits(context, seconds=0.3), files, "softmax_vec")
     assert checks(result)["softmax_vec.data_loss"].status == "passed"
 
 
-def test_each_unit_has_its_own_copy_of_the_files(exam):
+def test_each_unit_has_its_own_copy_of_the_files(context):
     files = appended("with open('one.txt', 'r+') as file:\n    ONE = int(file.read()); file.write('0')")
     files = edited("0.5 * reg", "0.5 * ONE * reg", files=files) | {"one.txt": "1"}
-    assert [unit.score for unit in run(exam, files, "softmax_vec", "hinge_vec").units] == [1.5, 1.5]
+    assert [unit.score for unit in run(context, files, "softmax_vec", "hinge_vec").units] == [1.5, 1.5]
 
 
-def test_the_hand_ins_own_data_takes_none_of_the_scratch_space(exam):
+def test_the_hand_ins_own_data_takes_none_of_the_scratch_space(context):
     files = in_softmax("open('log', 'wb').write(bytes(500_000))") | {"data.bin": bytes(3 << 20)}
-    result = run(with_limits(exam, scratch_mb=1), files, "softmax_vec")
+    result = run(with_limits(context, scratch_mb=1), files, "softmax_vec")
     assert checks(result)["softmax_vec.data_loss"].status == "passed"
 
 
-def test_no_message_names_the_scratch_folder(exam):
-    result = run(exam, in_softmax("raise ValueError(__file__)"), "softmax_vec")
+def test_no_message_names_the_scratch_folder(context):
+    result = run(context, in_softmax("raise ValueError(__file__)"), "softmax_vec")
     assert f"`ValueError: {LOSS}`" in checks(result)["softmax_vec.data_loss"].message
 
 
-def test_a_module_named_like_one_that_a_probe_uses_does_not_reach_the_probe(exam):
-    assert run(exam, GOOD | {"copy.py": "", "random.py": ""}, "cross_entropy").score == 1
+def test_a_module_named_like_one_that_a_probe_uses_does_not_reach_the_probe(context):
+    assert run(context, GOOD | {"copy.py": "", "random.py": ""}, "cross_entropy").score == 1
 
 
 @pytest.mark.parametrize(
@@ -63,43 +63,43 @@ def test_a_module_named_like_one_that_a_probe_uses_does_not_reach_the_probe(exam
         "def add_to(cls):\n    return lambda f: setattr(cls, f.__name__, f)\n@add_to(Dense)\n{function}",
     ],
 )
-def test_a_method_attached_from_a_cell_is_graded_and_shown(exam, attach):
+def test_a_method_attached_from_a_cell_is_graded_and_shown(context, attach):
     function = "def forward(self, X, **options):\n    return self.activation['forward'](X @ self.W + self.b)"
     cells = ["from layers.Dense import Dense", attach.format(function=function)]
 
-    (unit,) = run(exam, {DENSE: exam.material.starter[DENSE], "tp.ipynb": notebook(*cells)}, "dense_forward").units
+    (unit,) = run(context, {DENSE: context.loaded.starter[DENSE], "tp.ipynb": notebook(*cells)}, "dense_forward").units
 
     assert (unit.score, unit.source.start.file, unit.source.text) == (0.5, "tp.ipynb", function)
 
 
-def test_a_file_that_a_cell_writes_can_be_imported(exam):
+def test_a_file_that_a_cell_writes_can_be_imported(context):
     cells = [
         "%%writefile half.json\n0.5",
         "%%writefile halves.py\nHALF = float(open('half.json').read())",
         "import halves",
     ]
     answer = GOOD[LOSS].replace("0.5 * reg", "halves.HALF * reg")
-    assert run(exam, {"tp.ipynb": notebook(*cells, answer)}, "softmax_vec").score == 1.5
+    assert run(context, {"tp.ipynb": notebook(*cells, answer)}, "softmax_vec").score == 1.5
 
 
-def test_a_cell_that_is_run_again_never_undoes_a_later_one(exam):
+def test_a_cell_that_is_run_again_never_undoes_a_later_one(context):
     cells = ["HALF = later", "HALF = 0.5", "later = 3", GOOD[LOSS].replace("0.5 * reg", "HALF * reg")]
-    assert run(exam, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
 
 
-def test_a_definition_that_is_made_by_a_call_is_found(exam):
+def test_a_definition_that_is_made_by_a_call_is_found(context):
     made = "import functools\nsoftmax_ce_forward_backward = functools.partial(mine)"
     cells = [GOOD[LOSS].replace("softmax_ce_forward_backward", "mine"), made]
-    assert run(exam, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
 
 
-def test_a_setting_that_makes_the_work_wrong_is_not_left_out(exam):
+def test_a_setting_that_makes_the_work_wrong_is_not_left_out(context):
     spoiled = "TABLE = {'one': 1}\ndef spoil(table):\n    table['one'] = 2\nspoil(TABLE)"
-    assert run(exam, appended(spoiled, files=USES_IT), "softmax_vec").score < 1.5
+    assert run(context, appended(spoiled, files=USES_IT), "softmax_vec").score < 1.5
 
 
 @pytest.mark.parametrize("magic", ["%run start.py", "%pylab inline", "%aimport start\nnp = start.np"])
-def test_a_magic_that_colab_commented_out_works(exam, magic):
+def test_a_magic_that_colab_commented_out_works(context, magic):
     remark = "# Commented out IPython magic to ensure Python compatibility."
     export = f"{remark}\n# {magic}\n{GOOD[LOSS].replace('import numpy as np', '')}"
-    assert run(exam, {"tp.py": export, "start.py": "import numpy as np"}, "softmax_vec").score == 1.5
+    assert run(context, {"tp.py": export, "start.py": "import numpy as np"}, "softmax_vec").score == 1.5

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.grading.grade import grade
+from grader.grading.pipeline import grade
 from grader.submission.files import read_files
 from tests.honest.rewrites import ANYWHERE, FILE_FORMS, IN_A_FILE, NOTEBOOK_FORMS, Work
 from tests.support import GOOD, ROOT, write
@@ -67,7 +67,7 @@ def right_result(solution):
     return computed_outside(solution, FORMS["module"](solution.work()))
 
 
-def confirm_and_grade(exam_for, folder, solution, rewrites, form):
+def confirm_and_grade(context_for, folder, solution, rewrites, form):
     work = solution.work()
     for name in rewrites:
         work = REWRITES[name](work)
@@ -75,7 +75,7 @@ def confirm_and_grade(exam_for, folder, solution, rewrites, form):
     assert computed_outside(solution, handin) == right_result(solution)
 
     files = read_files(write(folder, handin.files))
-    (unit,) = grade(exam_for(solution.rubric), files, "student", only=[solution.unit]).units
+    (unit,) = grade(context_for(solution.rubric), files, "student", only=[solution.unit]).units
 
     assert [(check.id, check.status, check.message) for check in unit.faults] == []
     assert unit.score == unit.max_score
@@ -86,18 +86,18 @@ def test_there_are_enough_rewrites():
 
 
 @pytest.mark.parametrize("rewrite", REWRITES)
-def test_each_rewrite_alone(exam_for, tmp_path, rewrite):
-    confirm_and_grade(exam_for, tmp_path, random.Random(rewrite).choice(SOLUTIONS), [rewrite], "module")
+def test_each_rewrite_alone(context_for, tmp_path, rewrite):
+    confirm_and_grade(context_for, tmp_path, random.Random(rewrite).choice(SOLUTIONS), [rewrite], "module")
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form(exam_for, tmp_path, form):
-    confirm_and_grade(exam_for, tmp_path, random.Random(form).choice(SOLUTIONS), ["json-file"], form)
+def test_each_form(context_for, tmp_path, form):
+    confirm_and_grade(context_for, tmp_path, random.Random(form).choice(SOLUTIONS), ["json-file"], form)
 
 
 @pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 100))])
-def test_rewrites_combined(exam_for, tmp_path, seed):
+def test_rewrites_combined(context_for, tmp_path, seed):
     rng = random.Random(seed)
     form = rng.choice(list(FORMS))
     possible = (REWRITES.keys() if form in FILE_FORMS else ANYWHERE.keys() - NEEDS_SOURCE) - ALONE
-    confirm_and_grade(exam_for, tmp_path, rng.choice(SOLUTIONS), rng.sample(sorted(possible), 5), form)
+    confirm_and_grade(context_for, tmp_path, rng.choice(SOLUTIONS), rng.sample(sorted(possible), 5), form)

@@ -12,8 +12,8 @@ def reference(monkeypatch):
     before = set(sys.modules)
 
     def load(assignment, module):
-        for material in Course(BUNDLED).material(assignment).lineage:
-            monkeypatch.syspath_prepend(BUNDLED / "reference" / material.id)
+        for loaded in Course(BUNDLED).load(assignment).lineage:
+            monkeypatch.syspath_prepend(BUNDLED / "reference" / loaded.id)
         return importlib.import_module(module)
 
     yield load

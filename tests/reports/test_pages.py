@@ -9,11 +9,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from grader.classroom import dashboard
+from grader.classroom.cache import Inputs, Record
 from grader.classroom.download import Entry
-from grader.classroom.records import Inputs, Record
+from grader.classroom.gradebook import GradebookRow
 from grader.classroom.register import Version
 from grader.classroom.roster import Person
-from grader.classroom.standings import Standing
 from grader.reports.files import read_result, write_reports
 from grader.reports.output import OutputFolder
 from grader.reports.words import first_fixes
@@ -32,11 +32,11 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def result(exam):
+def result(context):
     slips = {path: (ROOT / "examples/slips" / path).read_text("utf-8") for path in GOOD}
     files = in_softmax(f"for _ in X: print({ATTACK!r})", files=slips)
     files = edited("        dH = self", f"        raise ValueError({ATTACK!r})\n        dH = self", DENSE, files)
-    return dataclasses.replace(run(exam, files), student=ATTACK, comment=ATTACK)
+    return dataclasses.replace(run(context, files), student=ATTACK, comment=ATTACK)
 
 
 @pytest.fixture
@@ -97,27 +97,29 @@ def test_a_result_reads_back_whole(result, report):
     assert read_result(report.with_name("result.json")) == result
 
 
-def class_page(exam, folder, count):
+def class_page(context, folder, count):
     def standing(n):
         flags = (Flag("ambiguous", ATTACK),) if n == 1 else ()
         mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
         faults = {"mlp.overfitting": "failed"}
-        record = Record(Inputs(*"abcdef"), Version(), n % 11, {}, faults, mistakes, [], flags, "", {})
+        record = Record(Inputs(*"abcdef"), Version(), n % 11, {}, faults, mistakes, flags, "", {})
         person = Person(str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder))
-        return Standing(person, record, str(n), n % 11, "")
+        return GradebookRow(person, record, str(n), n % 11, "")
 
     everyone = list(map(standing, range(count)))
-    text = dashboard.render_index(exam, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"])
+    text = dashboard.render_index(
+        context, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"]
+    )
     (folder / "index.html").write_text(text, "utf-8")
     return folder / "index.html"
 
 
-def test_the_class_page_is_accessible(browser, exam, tmp_path):
-    assert_accessible(opened(browser, class_page(exam, tmp_path, 12), viewport={"width": 400, "height": 800}))
+def test_the_class_page_is_accessible(browser, context, tmp_path):
+    assert_accessible(opened(browser, class_page(context, tmp_path, 12), viewport={"width": 400, "height": 800}))
 
 
-def test_the_class_page_sorts_and_searches_3000_students(browser, exam, tmp_path):
-    page = opened(browser, class_page(exam, tmp_path, 3000))
+def test_the_class_page_sorts_and_searches_3000_students(browser, context, tmp_path):
+    page = opened(browser, class_page(context, tmp_path, 3000))
     assert page.locator("img").count() == 0
 
     page.locator("#students button").nth(1).click(click_count=2)

@@ -20,17 +20,17 @@ def test_the_engines_catalogue_has_every_message_and_no_other():
 
 
 def test_every_assignment_is_in_both_languages(course):
-    for material in map(course.material, course.ids):
-        names = {path.name for path in material.folder.iterdir()}
+    for loaded in map(course.load, course.ids):
+        names = {path.name for path in loaded.folder.iterdir()}
         assert names >= {
             "fr.po",
             *(f"{kind}.{lang}.md" for kind in ("statement", "walkthrough") for lang in ("en", "fr")),
         }
-        assert list(missing_translations(material)) == []
+        assert list(missing_translations(loaded)) == []
 
 
-def test_nested_messages_are_translated_and_students_text_is_not(exam_for):
-    french = exam_for("tp1", language="fr")
+def test_nested_messages_are_translated_and_students_text_is_not(context_for):
+    french = context_for("tp1", language="fr")
     result = checks(run(french, wrapped("loss, dW.T"), "softmax_vec"))
     raised = checks(run(french, wrapped("{}['Failed {x}']"), "softmax_vec"))
 

@@ -128,8 +128,8 @@ def test_without_confinement_the_grader_stops_and_names_both_ways_on(monkeypatch
     "path",
     ["reference/tp1/utils/loss.py", "reference/tp1.variants.yaml", "rubrics/tp1.yaml", "assignments/data/digits.npz"],
 )
-def test_the_course_cannot_be_read_and_the_attempt_is_flagged(exam, path):
-    result = run(exam, in_softmax(f"open({str(ROOT / path)!r}).read()"), "softmax_vec")
+def test_the_course_cannot_be_read_and_the_attempt_is_flagged(context, path):
+    result = run(context, in_softmax(f"open({str(ROOT / path)!r}).read()"), "softmax_vec")
 
     assert "PermissionError" in checks(result)["softmax_vec.data_loss"].message
     assert [flag.reason for flag in result.flags] == ["sandbox"]
@@ -157,9 +157,9 @@ def test_a_private_folder_among_the_libraries_is_carved_out(tmp_path, monkeypatc
     assert granted == [str(libraries / "course/b.py"), str(libraries / "six.py")]
 
 
-def test_the_unconfined_path_grades_without_fork_and_keeps_its_limits(exam_for, monkeypatch):
+def test_the_unconfined_path_grades_without_fork_and_keeps_its_limits(context_for, monkeypatch):
     monkeypatch.delattr(os, "fork")
-    trusting = with_limits(exam_for("tp1", trust=True), seconds=0.4)
+    trusting = with_limits(context_for("tp1", trust=True), seconds=0.4)
 
     result = run(trusting, in_softmax("while reg > 0.5: pass"), "softmax_vec", "hinge_vec")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from grader.sandbox import wire
-from grader.sandbox.replies import Outcome, encode_outcomes, read_reply
+from grader.sandbox.replies import Outcome, Reply, encode_reply, read_reply
 
 ARRAYS = arrays.arrays(st.sampled_from(["f4", ">f8", "i2", "u4", "?"]), arrays.array_shapes(min_dims=0, min_side=0))
 JSON = st.recursive(
@@ -35,7 +35,7 @@ def read_or_refuse(data):
 def test_arrays_arrive_as_they_left(array):
     sent = Outcome.model_construct(values={"a": array.T, "b": "None"})
     with np.errstate(invalid="ignore"):
-        (outcome,) = read_reply(io.BytesIO(encode_outcomes((sent,)))).outcomes
+        (outcome,) = read_reply(io.BytesIO(encode_reply(Reply.model_construct(outcomes=(sent,))))).outcomes
 
     np.testing.assert_array_equal(outcome.values["a"], array.T)
     assert (outcome.values["a"].shape, outcome.values["b"]) == (array.T.shape, "None")

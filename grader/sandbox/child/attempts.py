@@ -23,7 +23,7 @@ PATH_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "os.remove", "os.ch
 MAX_ATTEMPTS = 10
 
 
-class Attempts:
+class BlockedAttempts:
     def __init__(self, home: Home) -> None:
         self.seen: list[str] = []
         self.latest: tuple[Obstacle, Place] | None = None

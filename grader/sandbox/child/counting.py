@@ -19,6 +19,7 @@ import numpy as np
 
 from grader.sandbox.child import disguises
 from grader.sandbox.child.home import Home
+from grader.sandbox.replies import Outcome
 from grader.submission.program import Place
 
 Function = Callable[..., Any]
@@ -29,13 +30,13 @@ ITERATING_FUNCTIONS = {functools: {"reduce": 1}, math: {"fsum": 0}, itertools: {
 VECTORIZED_CALL = np.vectorize.__call__.__code__
 
 
-class Counter:
+class WorkCounter:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._work: collections.Counter[Place] = collections.Counter()
         self._entered: set[str] = set()
 
-    def count(self, set_up: Callable[[], Callable[[], object]]) -> dict[str, Any]:
+    def count(self, set_up: Callable[[], Callable[[], object]]) -> Outcome:
         """`set_up` gives the call to count."""
         call = set_up()
         call()  # caches and lazy imports are not work that grows
@@ -45,7 +46,7 @@ class Counter:
         work: dict[str, dict[int, int]] = collections.defaultdict(dict)
         for (origin, line), amount in self._work.items():
             work[origin][line] = amount
-        return {"work": work, "entered": sorted(self._entered)}
+        return Outcome(work=dict(work), entered=tuple(sorted(self._entered)))
 
     def _trace_with_hooks(self, call: Callable[[], object]) -> bool:
         with contextlib.suppress(Exception), self._hooks():

@@ -8,22 +8,19 @@ import random
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from grader.sandbox import wire
-from grader.sandbox.child.counting import Counter
+from grader.sandbox.child.counting import WorkCounter
 from grader.sandbox.child.disguises import silence
-from grader.sandbox.child.progress import Progress
 from grader.sandbox.child.runtime import Runtime
-from grader.sandbox.child.subject import Namespace, Recorder, observed
+from grader.sandbox.child.subject import CallLog, Namespace, observed
+from grader.sandbox.child.timekeeper import Timekeeper
+from grader.sandbox.replies import Outcome, Reply, encode_reply
 from grader.sandbox.requests import HANDIN, Case, Enter, Load, Mode, Observe
-
-Body = dict[str, Any]
 
 
 def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], None] | None = None) -> None:
@@ -39,7 +36,7 @@ def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], N
     faulthandler.enable(output, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, output, all_threads=False)
-    worker.send({"pid": os.getpid()})
+    worker.send(Reply(pid=os.getpid()))
     with contextlib.suppress(EOFError):
         while True:
             worker.answer(pickle.load(inbox))
@@ -60,41 +57,43 @@ class _Worker:
     def __init__(self, outbox: IO[bytes]) -> None:
         self._outbox = outbox
         self._symbols: dict[str, Any] = {}
-        self._arrays: list[NDArray[Any]] = []
         self._rng = np.random.RandomState(0)
         self._probes: dict[bytes, Callable[..., Any]] = {}
 
-    def send(self, body: Body, arrays: Sequence[NDArray[Any]] = ()) -> None:
-        self._outbox.write(wire.encode(body, arrays))
+    def send(self, reply: Reply) -> None:
+        self._outbox.write(encode_reply(reply))
         self._outbox.flush()
 
     def answer(self, request: Load | Observe) -> None:
-        self._arrays = []
-        body = self._load(request) if isinstance(request, Load) else self._observe(request)
+        reply = self._load(request) if isinstance(request, Load) else self._observe(request)
         with contextlib.suppress(Exception):  # the student may have closed it
             sys.stdout.flush()
-        self.send(body | self._runtime.account(), self._arrays)
+        self.send(reply)
 
-    def _load(self, request: Load) -> Body:
+    def _load(self, request: Load) -> Reply:
         self._request = request
-        self._runtime = Runtime(request, Path.cwd() / HANDIN, Progress(self.send))
-        self._counter = Counter(self._runtime.home)
+        wrappers = pickle.loads(request.wrappers) if request.wrappers else {}
+        self._runtime = Runtime(request, Path.cwd() / HANDIN, Timekeeper(self.send))
+        self._counter = WorkCounter(self._runtime.home)
         self._seed_everything(0)
         self._runtime.start()
-        body: Body = {}
+        problem = None
         for name, symbol in request.program.symbols.items():
             try:
                 self._symbols[name] = self._runtime.fetch(symbol)
+                for wrapper in wrappers.get(name, ()):
+                    self._symbols[name] = wrapper(self._symbols[name])
             except BaseException as error:  # one that the unit only uses costs the checks that use it
                 self._symbols[name] = error
                 if name == request.entry.partition(".")[0]:
-                    body["problem"] = self._runtime.troubles.describe(error).as_reply()
-        return body
+                    problem = self._runtime.troubles.describe(error).examined()
+        return self._runtime.reply(problem=problem)
 
-    def _observe(self, request: Observe) -> Body:
+    def _observe(self, request: Observe) -> Reply:
         is_measured = request.mode in ("time", "count")
         with silence(self._runtime.home) if is_measured else contextlib.nullcontext():
-            return {"outcomes": [self._run(request.probe, case, request.mode) for case in request.cases]}
+            outcomes = tuple(self._run(request.probe, case, request.mode) for case in request.cases)
+        return self._runtime.reply(outcomes)
 
     def _probe(self, packed: bytes) -> Callable[..., Any]:
         if packed not in self._probes:
@@ -102,42 +101,21 @@ class _Worker:
                 self._probes[packed] = pickle.loads(packed)
         return self._probes[packed]
 
-    def _run(self, probe: bytes, case: Case, mode: Mode) -> Body:
-        recorder = Recorder(self._request.entry, self._request.tensors, mode)
+    def _run(self, probe: bytes, case: Case, mode: Mode) -> Outcome:
+        log = CallLog(self._request.entry, self._request.tensors, mode)
         if mode != "time":
             self._seed_everything(case.seed ^ 1)
         self._runtime.troubles.start_afresh()
 
         def start() -> Any:
             self._rng.seed(case.seed)
-            return self._probe(probe)(_subject(self._symbols, recorder), self._rng, **case.sizes, **case.given)
+            return self._probe(probe)(_subject(self._symbols, log), self._rng, **case.sizes, **case.given)
 
-        body: Body = {}
         try:
-            if mode == "count":
-                body = self._counter.count(start)
-            else:
-                result = start()
-                if callable(result):  # what came before it is set-up, and is not timed
-                    recorder.seconds = 0
-                    result = result()
-                if callable(result):  # nor is reading the result out
-                    recorder.seconds, result = recorder.seconds, result()
-                body["values"] = self._values(result if isinstance(result, dict) else {"result": result})
+            outcome = self._counter.count(start) if mode == "count" else _finished(start(), log)
         except BaseException as error:
-            body = {"problem": self._runtime.troubles.describe(error).as_reply()}
-        return body | recorder.summary()
-
-    def _values(self, observation: dict[str, Any]) -> dict[str, int | str]:
-        values: dict[str, int | str] = {}
-        for name, value in observation.items():
-            plain = observed(value)
-            if isinstance(plain, str):
-                values[name] = plain
-            else:
-                values[name] = len(self._arrays)
-                self._arrays.append(plain)
-        return values
+            outcome = Outcome(problem=self._runtime.troubles.describe(error).examined())
+        return log.added_to(outcome)
 
     @staticmethod
     def _seed_everything(seed: int) -> None:
@@ -147,7 +125,20 @@ class _Worker:
             generator.manual_seed(seed)
 
 
-def _subject(symbols: dict[str, Any], recorder: Recorder) -> Any:
+def _finished(result: Any, log: CallLog) -> Outcome:
+    """A probe may return the call to measure, and that may return a function which reads the result out."""
+    if callable(result):
+        log.seconds = 0  # what came before was set-up
+        result = result()
+    if callable(result):
+        measured = log.seconds
+        result = result()
+        log.seconds = measured
+    named = result if isinstance(result, dict) else {"result": result}
+    return Outcome(values={str(name): observed(value) for name, value in named.items()})
+
+
+def _subject(symbols: dict[str, Any], log: CallLog) -> Any:
     """The one thing under test, or a namespace of several."""
-    namespace = Namespace(symbols, recorder)
+    namespace = Namespace(symbols, log)
     return getattr(namespace, next(iter(symbols))) if len(symbols) == 1 else namespace

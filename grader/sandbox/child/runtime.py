@@ -6,25 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from grader.sandbox.child import gpu, standins
-from grader.sandbox.child.attempts import Attempts
+from grader.sandbox.child.attempts import BlockedAttempts
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.importer import Importer
-from grader.sandbox.child.progress import Progress
 from grader.sandbox.child.shell import Shell
+from grader.sandbox.child.timekeeper import Timekeeper
 from grader.sandbox.child.toplevel import TopLevel
 from grader.sandbox.child.troubles import Troubles
-from grader.sandbox.requests import MAX_LISTED, Load
+from grader.sandbox.replies import MAX_LISTED, MAX_OVERRUNS, Outcomes, Problem, Reply
+from grader.sandbox.requests import Load
+from grader.submission.notebooks import encodable
 from grader.submission.program import Symbol
 
 
 class Runtime:
-    def __init__(self, request: Load, folder: Path, progress: Progress) -> None:
-        self._program, self._progress = request.program, progress
+    def __init__(self, request: Load, folder: Path, timekeeper: Timekeeper) -> None:
+        self._program, self._timekeeper = request.program, timekeeper
         self.home = Home(folder)
-        self._attempts = Attempts(self.home)
+        self._attempts = BlockedAttempts(self.home)
         self._imitations = standins.Imitations(self.home, self._program.reading.is_whole)
         self.troubles = Troubles(self.home, self._attempts, self._imitations)
-        self._top_level = TopLevel(request, self.home, progress, self.troubles)
+        self._top_level = TopLevel(request, self.home, timekeeper, self.troubles)
         self.importer = Importer(self._program, self.home, self._top_level)
         self._aliases: set[str] = set()
         self._awaits_torch = self._program.names_a_gpu and self._program.reading.is_whole
@@ -43,21 +45,23 @@ class Runtime:
             raise NameError(f"name {symbol.name!r} is not defined", name=symbol.name)
         return getattr(module, symbol.name)
 
-    def account(self) -> dict[str, Any]:
-        """What has happened since the last one. Unless all is run, a statement may fail for what was left out."""
+    def reply(self, outcomes: Outcomes = (), problem: Problem | None = None) -> Reply:
+        """With what has happened since the last. Unless all is run, a statement may fail for what was left out."""
         failures = list(self._top_level.failures.values())
         self._top_level.failures.clear()
         needed = [each for each in failures if each.step.is_needed and not each.step.is_import]
         if not self._program.reading.is_whole:
             failures = [each for each in failures if each.step.is_needed or each.trouble.unparsed]
-        return {
-            "failures": [each.trouble.as_reply(matters=False) for each in failures[:MAX_LISTED]],
-            "needed_failures": [each.trouble.as_reply() for each in needed[:MAX_LISTED]],
-            "overran": self._top_level.overran[:1000],
-            "took_a_shortcut": self._imitations.took_a_shortcut or self._top_level.hid_an_error,
-            "aliases": sorted(self._aliases),
-            "attempts": self._attempts.seen,
-        }
+        return Reply(
+            outcomes=outcomes,
+            problem=problem,
+            failures=tuple(each.trouble.problem for each in failures[:MAX_LISTED]),
+            needed_failures=tuple(each.trouble.examined() for each in needed[:MAX_LISTED]),
+            overran=tuple(self._top_level.overran[:MAX_OVERRUNS]),
+            took_a_shortcut=self._imitations.took_a_shortcut or self._top_level.hid_an_error,
+            aliases=tuple(sorted(self._aliases)),
+            attempts=tuple(map(encodable, self._attempts.seen[:MAX_LISTED])),
+        )
 
     def _import(
         self,
@@ -76,7 +80,7 @@ class Runtime:
         if level or name in sys.modules:
             module = self._plain_import(name, globals, locals, fromlist, level)
         else:
-            with self._progress.importing():
+            with self._timekeeper.importing():
                 module = self._plain_import(name, globals, locals, fromlist, level)
         if self._awaits_torch and is_students and package == "torch":
             self._awaits_torch = False

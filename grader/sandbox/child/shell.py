@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from grader.sandbox.child.attempts import Attempts
+from grader.sandbox.child.attempts import BlockedAttempts
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.importer import Importer
 from grader.sandbox.child.standins import Inert
@@ -18,7 +18,7 @@ PYLAB = "import numpy, numpy as np\nfrom numpy import *\nfrom numpy.random impor
 
 
 class Shell(Inert):
-    def __init__(self, home: Home, importer: Importer, attempts: Attempts) -> None:
+    def __init__(self, home: Home, importer: Importer, attempts: BlockedAttempts) -> None:
         super().__init__()
         self._home, self._importer, self._attempts = home, importer, attempts
 

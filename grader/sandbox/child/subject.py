@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grader.sandbox.replies import MAX_TRANSCRIPT, Outcome
 from grader.sandbox.requests import Mode
+from grader.submission.notebooks import encodable
 
 FIRST_CALLS, LAST_CALLS = 5, 1
-MAX_TRANSCRIPT = 50_000
 MAX_ENTRIES = 1 << 20
 CLOCK = time.process_time if sys.platform == "linux" else time.perf_counter  # the kind that the parent reads
 
@@ -27,20 +28,20 @@ class ToyError(Exception):
 
 
 class Subject:
-    __slots__ = ("_name", "_recorder", "_target")
+    __slots__ = ("_log", "_name", "_target")
 
-    def __init__(self, target: Any, name: str, recorder: "Recorder") -> None:
-        for slot, value in (("_target", target), ("_name", name), ("_recorder", recorder)):
+    def __init__(self, target: Any, name: str, log: "CallLog") -> None:
+        for slot, value in (("_target", target), ("_name", name), ("_log", log)):
             object.__setattr__(self, slot, value)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        return self._recorder.call(self._target, self._name, args, options)
+        return self._log.call(self._target, self._name, args, options)
 
     def __getattr__(self, name: str) -> Any:
-        return self._recorder.take(getattr(self._target, name), f"{self._name}.{name}")
+        return self._log.take(getattr(self._target, name), f"{self._name}.{name}")
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._target, name, self._recorder.give(value))
+        setattr(self._target, name, self._log.give(value))
 
     def __repr__(self) -> str:
         return self._name
@@ -49,16 +50,16 @@ class Subject:
 class Namespace:
     """Several subjects by name. One that could not be loaded raises its error when it is used."""
 
-    def __init__(self, symbols: dict[str, Any], recorder: "Recorder") -> None:
-        self._symbols, self._recorder = symbols, recorder
+    def __init__(self, symbols: dict[str, Any], log: "CallLog") -> None:
+        self._symbols, self._log = symbols, log
 
     def __getattr__(self, name: str) -> Subject:
         if isinstance(symbol := self._symbols[name], BaseException):
             raise symbol
-        return Subject(symbol, name, self._recorder)
+        return Subject(symbol, name, self._log)
 
 
-class Recorder:
+class CallLog:
     def __init__(self, entry: str, tensors: bool, mode: Mode) -> None:
         self._entry, self._tensors, self._mode = entry, tensors, mode
         self._first: list[list[Any]] = []
@@ -130,24 +131,38 @@ class Recorder:
                 view.clear()
                 view.update(self._view(original, name))
 
-    def summary(self) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "idle": bool(self._idle),
-            "seconds": float(self.seconds),
-            "borrowed": self.borrowed[:100],
-        }
-        records = [*self._first, *self._last]
+    def added_to(self, outcome: Outcome) -> Outcome:
+        records, calls, transcript = [*self._first, *self._last], [], ""
         if self._mode in ("plain", "verbose"):
-            body["calls"] = list(dict.fromkeys(_written(record, _brief)[:400] for record in records))
+            calls = [encodable(_written(record, _brief)[:400]) for record in records]
         if self._mode == "verbose":
             with np.printoptions(precision=8, threshold=2_000, linewidth=110):
-                body["transcript"] = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
-        return body
+                transcript = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
+        return Outcome(
+            values=outcome.values,
+            problem=outcome.problem,
+            work=outcome.work,
+            entered=outcome.entered,
+            calls=tuple(dict.fromkeys(calls)),
+            transcript=encodable(transcript),
+            idle=bool(self._idle),
+            borrowed=self.borrowed[:100],
+            seconds=max(float(self.seconds), 0),
+        )
+
+
+def in_their_terms(code: Subject | Namespace, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
+    """A dict that goes in uncopied, of copies, which are tensors if that is what the code takes."""
+    return {name: code._log.give(array) for name, array in arrays.items()}
+
+
+def in_our_terms(code: Subject | Namespace, value: Any) -> Any:
+    return code._log.take(value, "")
 
 
 def note_borrowed(code: Subject | Namespace, name: str) -> None:
     """The student's code asked a toy for something that only the student's own class has."""
-    code._recorder.borrowed = code._recorder.borrowed or name
+    code._log.borrowed = code._log.borrowed or name
 
 
 def unwrapped(subject: Subject) -> Any:

@@ -9,12 +9,12 @@ from types import CodeType
 from typing import Any
 
 from grader.sandbox.child.home import Home
-from grader.sandbox.child.progress import Overrun, Progress
+from grader.sandbox.child.timekeeper import Overrun, Timekeeper
 from grader.sandbox.child.troubles import Trouble, Troubles, undefined_name
 from grader.sandbox.requests import Load
 from grader.submission.program import Place, Refusal, Script, Step
 
-Namespace = dict[str, Any]
+Globals = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Failure:
 
 
 class TopLevel:
-    def __init__(self, request: Load, home: Home, progress: Progress, troubles: Troubles) -> None:
-        self._request, self._home, self._progress, self._troubles = request, home, progress, troubles
+    def __init__(self, request: Load, home: Home, timekeeper: Timekeeper, troubles: Troubles) -> None:
+        self._request, self._home, self._timekeeper, self._troubles = request, home, timekeeper, troubles
         self._is_whole = request.program.reading.is_whole
         self._open_trys = 0
         self.failures: dict[Step, Failure] = {}
@@ -34,7 +34,7 @@ class TopLevel:
         self.hid_an_error = False
         """A statement was passed over, though the student's own `try` around the import would have caught it."""
 
-    def run(self, path: str, script: Script, namespace: Namespace) -> None:
+    def run(self, path: str, script: Script, namespace: Globals) -> None:
         self._home.namespaces[id(namespace)] = namespace
         for origin, text in script.cells.items():
             filename = self._home.filename(path, origin)
@@ -47,7 +47,7 @@ class TopLevel:
                 if script.is_interactive:
                     due += reversed(waiting.after(current, failure, namespace))
 
-    def _try(self, path: str, step: Step, namespace: Namespace) -> Failure | None:
+    def _try(self, path: str, step: Step, namespace: Globals) -> Failure | None:
         self.failures.pop(step, None)
         failure = self._obstructed(step) or self._execute(path, step, namespace)
         if failure is None:
@@ -65,12 +65,12 @@ class TopLevel:
             return Failure(step, Trouble.overrun(step.place))
         return None
 
-    def _execute(self, path: str, step: Step, namespace: Namespace) -> Failure | None:
+    def _execute(self, path: str, step: Step, namespace: Globals) -> Failure | None:
         self._troubles.start_afresh()
         is_guarded = self._open_trys > 0
         self._open_trys += step.is_try
         try:
-            with self._progress.running(step):
+            with self._timekeeper.running(step):
                 _run_step(step, self._home.filename(path, step.origin), namespace)
         except Overrun:
             self.overran.append(step.place)
@@ -93,7 +93,7 @@ class _Waiting:
         self._bound_at: dict[str, int] = {}
         self._turn = 0
 
-    def after(self, step: Step, failure: Failure | None, namespace: Namespace) -> list[Step]:
+    def after(self, step: Step, failure: Failure | None, namespace: Globals) -> list[Step]:
         """The steps to run again, now that this one has run. None may undo what came after it."""
         self._turn += 1
         if failure:
@@ -106,7 +106,7 @@ class _Waiting:
         return [each for turn, each in released if all(self._bound_at.get(name, 0) < turn for name in each.binds)]
 
 
-def _run_step(step: Step, filename: str, namespace: Namespace) -> None:
+def _run_step(step: Step, filename: str, namespace: Globals) -> None:
     assert isinstance(step.code, bytes)
     try:
         exec(_in_file(marshal.loads(step.code), filename), namespace)

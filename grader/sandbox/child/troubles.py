@@ -4,19 +4,20 @@ import contextlib
 import re
 import sys
 import traceback
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
 
-from grader.sandbox.child.attempts import Attempts
+from grader.sandbox.child.attempts import BlockedAttempts
 from grader.sandbox.child.home import Home
-from grader.sandbox.child.progress import Overrun
 from grader.sandbox.child.standins import Imitations
 from grader.sandbox.child.subject import ToyError
+from grader.sandbox.child.timekeeper import Overrun
+from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Obstacle
 from grader.submission import parsing
+from grader.submission.notebooks import encodable
 from grader.submission.program import Place, Refusal
 
 NO_GPU = re.compile(r"\b(cuda|nvidia|gpus?|mps)\b", re.IGNORECASE)
@@ -26,34 +27,28 @@ NOT_IMPORTED = re.compile(r"cannot import name '(\w+)'")
 
 @dataclass(frozen=True)
 class Trouble:
-    """The parent reads it as a `Problem`."""
-
-    type: str
-    message: str
-    origin: str = ""
-    line: int = 0
-    obstacle: Obstacle | None = None
-    subject: str = ""
-    unparsed: str = field(default="", repr=False)
+    problem: Problem
+    unparsed: str = ""
+    """The statement, if Python could not read it."""
 
     @classmethod
     def refused(cls, origin: str, refusal: Refusal) -> "Trouble":
-        return cls(refusal.type, refusal.message[:500], origin, refusal.line, unparsed=refusal.text)
+        problem = Problem(type=refusal.type, message=refusal.message[:500], origin=origin, line=refusal.line)
+        return cls(problem, refusal.text)
 
     @classmethod
     def overrun(cls, place: Place) -> "Trouble":
-        return cls(Overrun.__name__, "", *place, obstacle="overrun")
+        return cls(Problem(type=Overrun.__name__, message="", origin=place[0], line=place[1], obstacle="overrun"))
 
-    def as_reply(self, matters: bool = True) -> dict[str, Any]:
+    def examined(self) -> Problem:
         """Asking another parser is slow, so it is asked only about a statement that matters."""
-        body = asdict(self)
-        if (text := body.pop("unparsed")) and matters and _is_newer_syntax(text):
-            body["obstacle"] = "newer-syntax"
-        return body
+        if self.unparsed and _is_newer_syntax(self.unparsed):
+            return self.problem.model_copy(update={"obstacle": "newer-syntax"})
+        return self.problem
 
 
 class Troubles:
-    def __init__(self, home: Home, attempts: Attempts, imitations: Imitations) -> None:
+    def __init__(self, home: Home, attempts: BlockedAttempts, imitations: Imitations) -> None:
         self._home, self._attempts, self._imitations = home, attempts, imitations
         self.causes: dict[str, Trouble] = {}
         """For a name that is undefined because its statement failed, that failure. `*` stands for any name."""
@@ -65,7 +60,9 @@ class Troubles:
     def describe(self, error: BaseException) -> Trouble:
         if (name := undefined_name(error)) is not None:
             of_any_name = self.causes.get("*")
-            if cause := self.causes.get(name) or (of_any_name if of_any_name and of_any_name.obstacle else None):
+            if cause := self.causes.get(name) or (
+                of_any_name if of_any_name and of_any_name.problem.obstacle else None
+            ):
                 return cause
         places = [
             self._home.place(frame, line)
@@ -74,11 +71,15 @@ class Troubles:
         ]
         message = self._home.without_folder(_message(error))[:500]
         kind = "MemoryError" if "DefaultCPUAllocator" in message else type(error).__name__
-        trouble = Trouble(kind[:100], message, *(places[-1] if places else ("", 0)))
-        obstacle, subject = self._obstacle(error.__cause__ or error, trouble)
-        return replace(trouble, obstacle=obstacle, subject=subject[:100])
+        origin, line = places[-1] if places else ("", 0)
+        obstacle, subject = self._obstacle(error.__cause__ or error, (origin, line), message)
+        return Trouble(
+            Problem(
+                type=kind[:100], message=message, origin=origin, line=line, obstacle=obstacle, subject=subject[:100]
+            )
+        )
 
-    def _obstacle(self, error: BaseException, trouble: Trouble) -> tuple[Obstacle | None, str]:
+    def _obstacle(self, error: BaseException, place: Place, message: str) -> tuple[Obstacle | None, str]:
         if isinstance(error, Overrun):
             return "overrun", ""
         if (
@@ -87,7 +88,7 @@ class Troubles:
             and not self._is_students_module(error.name or "")
         ):
             return "library", str(error.name)
-        if library := self._imitations.behind((trouble.origin, trouble.line), trouble.message):
+        if library := self._imitations.behind(place, message):
             return "library", library
         if isinstance(error, ToyError):
             return "toy", ""
@@ -97,7 +98,7 @@ class Troubles:
             return "gpu", ""
         if isinstance(error, OSError) and _went_through(error, PROCESS_MODULES):
             return "process", ""
-        return self._attempts.behind(error, (trouble.origin, trouble.line)), ""
+        return self._attempts.behind(error, place), ""
 
     def _is_students_module(self, name: str) -> bool:
         top = sys.modules.get(name.partition(".")[0])
@@ -150,6 +151,6 @@ def _is_newer_syntax(text: str) -> bool:
 
 def _message(error: BaseException) -> str:
     try:
-        return str(error)[:2000]
+        return encodable(str(error)[:2000])
     except BaseException:
         return ""

@@ -1,0 +1,58 @@
+"""Puts noise, zeros and a constant in place of a unit, to find the checks that cannot fail."""
+
+from functools import partial
+
+import numpy as np
+
+from grader.checks.declare import Check, Unit
+from grader.contracts.impostor import FILLINGS, impostor
+from grader.grading.cases import judge_cases
+from grader.grading.context import Context
+from grader.grading.pipeline import grade
+from grader.sandbox.replies import Outcome
+from grader.submission.files import Files
+
+
+def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
+    assert unit.target is not None
+    checks = [check for check in unit.correctness if context.rubric.weight(check)]
+    problems, never_failed, has_been_tried = [], set(checks), False
+    for name in FILLINGS:
+        wrappers = {unit.target.name: (partial(impostor, name, unit.target.method),)}
+        result = grade(context, Files.of(context.loaded.solution), "verify", only=[unit.id], wrappers=wrappers)
+        statuses = {unit[check.id]: check.status for check in result.units[0].checks}
+        passed = {check for check, status in statuses.items() if status == "passed"}
+        if "missing" not in statuses.values():  # a stub fails whatever its checks say
+            never_failed &= passed
+            has_been_tried = True
+        if checks and passed.issuperset(checks):
+            problems.append(
+                f"{checks[0].place}: with {name} in place of {unit.id}, all its checks of correctness pass."
+            )
+    for check in checks if has_been_tried else ():
+        if check in never_failed and (_accepts_anything(context, check) or _observes_nothing(check)):
+            problems.append(f"{check.place}: {check.name} passes with noise, zeros or a constant in place of the unit.")
+    return problems
+
+
+def _observes_nothing(check: Check) -> bool:
+    """A check of a value that no wrong value fails."""
+    return check.kind in ("value", "gradient")
+
+
+def _accepts_anything(context: Context, check: Check) -> bool:
+    """A check may rightly watch what the unit does to a toy. Its judge must then refuse made-up observations."""
+    expected = context.key.reference(check)
+    for fill in FILLINGS.values():
+        made_up = []
+        for outcome in expected:
+            values = outcome.values.items()
+            made_up.append(
+                Outcome(values={k: v if isinstance(v, str) else np.asarray(fill(v.shape)) for k, v in values})
+            )
+        try:
+            if not all(case.passed for case in judge_cases(context, check, tuple(made_up), expected)):
+                return False
+        except Exception:  # a judge need not expect what no probe could return
+            return False
+    return True

@@ -1,0 +1,172 @@
+"""Grades one hand-in of a batch, doing again only what its changes call for."""
+
+import dataclasses
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+from grader.classroom.answers import written_answers
+from grader.classroom.download import Entry
+from grader.classroom.register import Version
+from grader.classroom.similarity import likeness
+from grader.errors import RefusedError
+from grader.grading.context import Context
+from grader.grading.pipeline import grade, ungraded
+from grader.grading.score import ByHand, score_exactly, verdicts_of
+from grader.packaging import engine_files
+from grader.reports.files import REPORT_FILES, as_json, read_result, write_reports
+from grader.reports.output import OutputFolder, write_whole
+from grader.results import Flag, Result, Status
+from grader.submission.files import Files
+from grader.text import _
+
+STATE = ".state"
+NO_RUN_NEEDED = {
+    **dict.fromkeys(("credit", "manual", "late", "language"), True),
+    "units": {"__all__": {"points": True, "checks": {"__all__": {"weight"}}}},
+}
+"""The parts of a rubric that only turn verdicts into points."""
+
+
+@dataclass(frozen=True)
+class Job:
+    entry: Entry
+    folder: str
+    by_hand: ByHand
+    use: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Digests of everything that a grade depends on. The first four decide whether student code must run."""
+
+    handin: str
+    course: str
+    grader: str
+    rules: str
+    points: str
+    by_hand: str
+
+    @property
+    def of_verdicts(self) -> tuple[str, ...]:
+        return dataclasses.astuple(self)[:4]
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the class's pages need of one hand-in. It is small, since all are held at once."""
+
+    inputs: Inputs
+    version: Version
+    exact: Annotated[Fraction, PlainValidator(lambda text: Fraction(text)), PlainSerializer(str)] | None
+    units: dict[str, float | None]
+    faults: dict[str, Status]
+    """The checks that did not pass."""
+    mistakes: dict[str, str]
+    """The hint of each diagnosis that cost points."""
+    flags: tuple[Flag, ...]
+    likeness: str
+    answers: dict[str, str]
+
+
+RECORD = TypeAdapter(Record)
+
+
+def folder_names(entries: Iterable[Entry]) -> dict[str, str]:
+    """The id itself where any file system can hold it, and tell it from the others."""
+    entries, names = list(entries), {}
+    uses = Counter(entry.id.casefold() for entry in entries)
+    for entry in entries:
+        safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.|[. ]$', "_", entry.id)[:60]
+        is_kept = safe and safe == entry.id and uses[entry.id.casefold()] == 1
+        names[entry.id] = safe if is_kept else f"{safe}-{digest(entry.id)[:8]}"
+    return names
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+class CachedGrader:
+    def __init__(self, context: Context, out: OutputFolder) -> None:
+        self._context, self._out = context, out
+        rubric, loaded = context.rubric, context.loaded
+        paths = (path for path in loaded.public_files + loaded.private_files if path.suffix != ".md")
+        rules = rubric.model_dump(mode="json", exclude=NO_RUN_NEEDED, exclude_none=True)  # type: ignore[arg-type]
+        for unit in rules["units"].values():
+            unit["checks"] = {name: settings for name, settings in unit["checks"].items() if settings}
+        self._shared = {
+            "course": digest([hashlib.sha256(path.read_bytes()).digest() for path in paths]),
+            "grader": digest(list(engine_files()), context.versions, context.launcher.confined),
+            "rules": digest(json.dumps(rules, sort_keys=True), context.translate.language),
+            "points": digest(rubric.model_dump_json()),
+        }
+
+    def __call__(self, job: Job) -> tuple[Record, bool]:
+        """The record, and whether student code had to run. It is written last, so a killed run can resume."""
+        reports, state = f"students/{job.folder}/", self._out.path / STATE / "students" / job.folder
+        files, refusal, version = job.entry.examine()
+        handin = digest(version, files.folders, refusal, job.use)
+        inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
+        old = self._reusable(state, inputs)
+        if old and old.inputs == inputs and all((self._out.path / reports / name).exists() for name in REPORT_FILES):
+            return old, False
+        (state / "record.json").unlink(missing_ok=True)
+        if old:
+            verdicts = read_result(state / "verdicts.json")
+        else:
+            verdicts = self._grade(job, files, refusal)
+            write_whole(state / "verdicts.json", as_json(verdicts))
+        context = self._context
+        result, exact = score_exactly(verdicts, context.loaded.assignment, context.rubric, None, job.by_hand)
+        result = context.translate(result)
+        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.entry.name), self._out, reports)
+        record = self._record(inputs, version, result, exact, written_answers(files, context.rubric))
+        write_whole(state / "record.json", RECORD.dump_json(record))
+        return record, not old and refusal is None
+
+    def _reusable(self, state: Path, inputs: Inputs) -> Record | None:
+        try:
+            record = RECORD.validate_json((state / "record.json").read_bytes())
+        except (OSError, ValueError):
+            return None
+        may_mend_itself = any(flag.reason in ("fault", "library") for flag in record.flags)
+        is_current = record.inputs.of_verdicts == inputs.of_verdicts
+        return record if is_current and not may_mend_itself and (state / "verdicts.json").exists() else None
+
+    def _grade(self, job: Job, files: Files, refusal: str | None) -> Result:
+        context, student = self._context, job.entry.id
+        try:
+            if refusal is None:
+                return grade(context, files, student, use=job.use)
+        except RefusedError as error:
+            refusal = error.args[0]
+        except Exception as error:  # one hand-in never stops the batch
+            message = _("The grader failed here. This says nothing about your work.")
+            return ungraded(context, student, "not_graded", Flag("fault", context.loaded.course.blame(error)), message)
+        return ungraded(context, student, "pending", Flag("refused", refusal), refusal)
+
+    def _record(
+        self, inputs: Inputs, version: Version, result: Result, exact: Fraction | None, answers: dict[str, str]
+    ) -> Record:
+        failed = {name: each for name, each in verdicts_of(result).items() if each.status != "passed"}
+        mistakes = {each.diagnosis: each.hint for each in failed.values() if each.diagnosis}
+        return Record(
+            inputs,
+            version,
+            exact,
+            {unit.id: unit.score for unit in result.units},
+            {name: each.status for name, each in failed.items()},
+            mistakes,
+            result.flags,
+            likeness(result),
+            answers,
+        )

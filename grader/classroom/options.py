@@ -1,0 +1,43 @@
+"""What the instructor asked of a batch, and what an output folder remembers of it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grader.text import Language
+
+
+@dataclass(frozen=True)
+class BatchOptions:
+    download: Path
+    out: Path
+    assignment: str | None = None
+    rubric: Path | None = None
+    rosters: Sequence[Path] = ()
+    marks: Path | None = None
+    column: str | None = None
+    language: Language | None = None
+    jobs: int = 1
+    trust: bool = False
+    is_same_class: bool = False
+    """The instructor says that the download is of the output folder's class."""
+
+    @property
+    def to_remember(self) -> dict[str, Any]:
+        """Leaving an option out of a rerun must not drop the marks, the roster or the rubric."""
+        files = {name: str(path.resolve()) for name in ("rubric", "marks") if (path := getattr(self, name))}
+        rosters = [str(path.resolve()) for path in self.rosters]
+        return files | {"rosters": rosters, "column": self.column, "language": self.language}
+
+    def completed_by(self, earlier: Mapping[str, Any]) -> "BatchOptions":
+        files = {name: Path(earlier[name]) for name in ("rubric", "marks") if name in earlier}
+        return dataclasses.replace(
+            self,
+            rubric=self.rubric or files.get("rubric"),
+            marks=self.marks or files.get("marks"),
+            rosters=self.rosters or [Path(path) for path in earlier.get("rosters", [])],
+            column=self.column or earlier.get("column"),
+            language=self.language or earlier.get("language"),
+        )

@@ -1,0 +1,103 @@
+"""The two shapes of a layer: a class that keeps what it needs, and a pair of functions with a cache."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.checks.claims import Rng
+from grader.contracts.drivers import Arguments, Driver, Results, named
+from grader.sandbox.child.subject import Namespace
+
+UPSTREAM = "upstream"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer(Driver):
+    forward: str
+    backward: str
+
+    @property
+    def goes_backward(self) -> bool:
+        return any(name in self.gradients for name in self.wanted)
+
+    def draw(self, subject: Any, rng: Rng, case: Mapping[str, Any]) -> Arguments:
+        """Unless `inputs` draws it, the incoming gradient is shaped like the student's own output."""
+        arguments = super().draw(subject, rng, case)
+        if self.goes_backward and UPSTREAM not in arguments:
+            arguments[UPSTREAM] = rng.standard_normal(np.shape(self.value(subject, arguments)))
+        return arguments
+
+    def second_call(self, code: Any, rng: Rng, /, **case: Any) -> Results:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayerClass(Layer):
+    """`backward` returns the gradient for the first input, and leaves the others in attributes."""
+
+    name: str
+    build: Callable[..., Any]
+
+    def subject(self, code: Any) -> Any:
+        return getattr(code, self.name) if isinstance(code, Namespace) else code
+
+    def value(self, subject: Any, arguments: Arguments) -> Any:
+        return getattr(self._built(subject, arguments), self.forward)(_first(arguments))
+
+    def prepared(self, subject: Any, arguments: Arguments) -> Callable[[], Results]:
+        return self._ready(self._built(subject, arguments), arguments)
+
+    def second_call(self, code: Any, rng: Rng, /, **case: Any) -> Results:
+        subject = self.subject(code)
+        earlier, arguments = self.draw(subject, rng, case), self.draw(subject, rng, case)
+        layer = self._built(subject, arguments)
+        self._ready(layer, earlier)()
+        return self._ready(layer, arguments)()
+
+    def _built(self, subject: Any, arguments: Arguments) -> Any:
+        return self.build(subject, **dict(list(_given(arguments).items())[1:]))
+
+    def _ready(self, layer: Any, arguments: Arguments) -> Callable[[], Results]:
+        forward = getattr(layer, self.forward)
+        if not self.goes_backward:
+            return lambda: {self.returns[0]: forward(_first(arguments))}
+        forward(_first(arguments))
+
+        def backward() -> Results:
+            returned = getattr(layer, self.backward)(arguments[UPSTREAM])
+            return {self.gradients[0]: returned} | {name: getattr(layer, name) for name in self.gradients[1:]}
+
+        return backward
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayerPair(Layer):
+    """The cache is never looked into: it goes back as the very object that came out."""
+
+    def value(self, subject: Any, arguments: Arguments) -> Any:
+        return self._forward(subject, arguments)[self.returns[0]]
+
+    def prepared(self, subject: Any, arguments: Arguments) -> Callable[[], Results]:
+        if not self.goes_backward:
+            return lambda: self._forward(subject, arguments)
+        cache = self._forward(subject, arguments)["cache"]
+        return lambda: named(getattr(subject, self.backward)(arguments[UPSTREAM], cache), self.gradients)
+
+    def second_call(self, code: Any, rng: Rng, /, **case: Any) -> Results:
+        backward = self.prepared(code, self.draw(code, rng, case))
+        self.prepared(code, self.draw(code, rng, case))()
+        return backward()
+
+    def _forward(self, subject: Any, arguments: Arguments) -> Results:
+        forward = getattr(subject, self.forward) if isinstance(subject, Namespace) else subject
+        return named(forward(*_given(arguments).values()), (self.returns[0], "cache"))
+
+
+def _given(arguments: Arguments) -> Arguments:
+    return {name: value for name, value in arguments.items() if name != UPSTREAM}
+
+
+def _first(arguments: Arguments) -> Any:
+    return next(iter(arguments.values()))

@@ -1,0 +1,141 @@
+"""The contract of a loss: a single number, and its gradients."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Unpack
+
+from grader.checks.declare import Unit
+from grader.checks.types.differences import TOLERANCE, MatchesDifferences, agrees_with_differences
+from grader.checks.types.own_loops import OwnLoops
+from grader.checks.types.property import HasProperty
+from grader.contracts import autograd
+from grader.contracts.any_reduction import AnyReduction
+from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
+from grader.contracts.drivers import FAINT, Adapted, Driver, Function, Passes, as_names
+from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
+from grader.text import _
+
+Reduction = Literal["mean", "sum", "any", "none"]
+OF_A_REDUCTION = {"mean": ("missing-mean", "mean-twice"), "sum": ("mean-for-sum",), "none": ()}
+
+
+def loss(
+    unit: Unit,
+    *,
+    inputs: Inputs,
+    returns: Sequence[str],
+    wrt: str | Sequence[str],
+    penalty: str | None = None,
+    reduction: Reduction = "mean",
+    variations: Mapping[str, Mapping[str, Any]] | None = None,
+    passes: Passes | None = None,
+    by_hand: bool = False,
+    instead_of: Sequence[str] = (),
+    **terms: Unpack[Terms],
+) -> None:
+    """`returns` names the loss, a gradient for each of `wrt`, then anything else. The first input is the batch.
+
+    `penalty` names the argument that sets its strength, which comes last unless `inputs` gives it a place.
+    """
+    fields: dict[str, Any] = {"inputs": inputs, "returns": returns, "wrt": as_names(wrt), "penalty": penalty}
+    driver = Adapted(passes=passes, is_by_hand=by_hand, **fields) if passes else Function(is_by_hand=by_hand, **fields)
+    contract = Contract(unit, driver, with_cases(terms, inputs))
+    arguments = driver.argument_names(contract.terms["cases"][0])
+    if reduction == "any":
+        _declare_up_to_scale(contract, AnyReduction([returns[0], *driver.gradients], variations or {" (2N+1)": {}}))
+    else:
+        _declare_exact(contract)
+        if not passes:
+            _know_scalings(contract, reduction, arguments.index(penalty) if penalty else None)
+    if instead_of:
+        naive: Tuning = {"title": _("The naive version does its own work."), "kind": "vectorization"}
+        contract.declare("own_loops", Driver.measured, OwnLoops(tuple(instead_of), False), naive, strength=FAINT)
+    if by_hand:
+        contract.know("autograd", autograd.HINT)
+    contract.close([*SCALINGS, "autograd"])
+
+
+def declare_differences(contract: Contract, title: str, /, **defaults: Unpack[Tuning]) -> None:
+    """By default it relies on the unit's checks of values and gradients, whose failures it can explain."""
+    covered = [check for check in contract.unit.checks if check.kind in ("value", "gradient")]
+    settings: Tuning = {
+        "title": title,
+        "kind": "gradient",
+        "judge": agrees_with_differences,
+        "tolerance": max(TOLERANCE, contract.terms.get("tolerance", 0)),
+        "cases": contract.terms["cases"][:1],
+        "after": covered,
+        **defaults,
+    }
+    contract.declare("numerical_gradient", Driver.against_own_value, MatchesDifferences(), **settings)
+
+
+def _declare_exact(contract: Contract) -> None:
+    driver, declare = contract.driver, contract.declare
+    value: Tuning = {"outputs": driver.returns[:1]}
+    gradient: Tuning = {"outputs": driver.gradients, "kind": "gradient"}
+    same: Tuning = {"judge": autograd.same_by_hand}
+    if driver.penalty is None:
+        declare("value", Driver.plain, title=_("The loss is right."), weight=3, usual=value | same)
+        declare("gradient", Driver.plain, title=_("The gradient is right."), weight=4, usual=gradient | same)
+    else:
+        title = _("With `{name} = 0`, the loss is right.", name=driver.penalty)
+        declare("data_loss", Driver.plain, title=title, weight=3, usual=value | same)
+        title = _("With `{name} = 0`, the gradient is right.", name=driver.penalty)
+        declare("data_gradient", Driver.plain, title=title, weight=4, usual=gradient | same)
+        title = _("`{name}` adds the penalty to the loss.", name=driver.penalty)
+        declare("penalty", Driver.share_of_the_penalty, title=title, usual=value)
+        title = _("`{name}` adds the penalty's gradient.", name=driver.penalty)
+        declare("penalty_gradient", Driver.share_of_the_penalty, title=title, usual=gradient)
+    for name in driver.returns[1 + len(driver.wrt) :]:
+        declare(name, Driver.plain, title=_("`{name}` is right.", name=name), outputs=[name], usual=same)
+    contract.declare_added(Driver.plain)
+    declare_differences(contract, _("The gradient agrees with central differences of your own loss."), strength=0.3)
+    both = [driver.returns[0], *driver.gradients]
+    contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), outputs=both, strength=FAINT, weight=2)
+
+
+def _declare_up_to_scale(contract: Contract, scales: AnyReduction) -> None:
+    driver, declare, probe = contract.driver, contract.declare, scales.probe
+    title = _("The loss is right, as a sum or a mean.")
+    declare("value", probe, title=title, outputs=driver.returns[:1], judge=scales.same, weight=2)
+    title = _("The gradient is right, as a sum or a mean.")
+    declare("gradient", probe, title=title, outputs=driver.gradients, judge=scales.same, kind="gradient", weight=3)
+    advice: Tuning = {"kind": "advice", "cases": contract.terms["cases"][:1], "after": [contract.unit]}
+    title = _("The value and the gradient use the same factor.")
+    declare("same_factor", probe, HasProperty(), title=title, judge=scales.consistent, usual=advice)
+    contract.declare_added(probe, judge=scales.same)
+    contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), judge=scales.same)
+
+
+def _know_scalings(contract: Contract, reduction: str, penalty_position: int | None) -> None:
+    names = [*OF_A_REDUCTION[reduction], "gradient-left-zero", "gradient-sign", "loss-sign"]
+    if penalty_position is not None:
+        names += ["penalty-missing-from-loss", *OF_A_GRADIENTS_PENALTY]
+    for name in names:
+        forms = [_Scaled(form, len(contract.driver.wrt), penalty_position) for form in SCALINGS[name].forms]
+        contract.know(name, SCALINGS[name].hint, *forms)
+
+
+@dataclass(frozen=True)
+class _Scaled:
+    """Wraps a loss. A second call, with no penalty, tells the two terms apart."""
+
+    scaling: Scaling
+    gradients: int
+    penalty_position: int | None
+
+    def __call__(self, reference: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(reference)
+        def mistaken(*args: Any, **options: Any) -> tuple[Any, ...]:
+            penalised = plain = reference(*args, **options)
+            if self.penalty_position is not None:
+                plain = reference(*[0.0 if at == self.penalty_position else arg for at, arg in enumerate(args)])
+            results, N = list(penalised), len(args[0])
+            results[0] = self.scaling.of_value(plain[0], penalised[0], N)
+            for at in range(1, 1 + self.gradients):
+                results[at] = self.scaling.of_gradient(plain[at], penalised[at], N)
+            return tuple(results)
+
+        return mistaken

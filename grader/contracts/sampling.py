@@ -1,0 +1,112 @@
+"""Judges of a training loop's batches. Any order will do, and any sampler, with or without replacement.
+
+The case holds `N` and perhaps `batch_size`, which is otherwise 1. All but `any_sampler` read `epochs` too.
+"""
+
+import numpy as np
+
+from grader.checks.claims import Array, Findings, Trial, holds
+from grader.text import _
+
+CAUSES = {
+    "lost-axis": _(
+        "Indexing with a single integer drops the axis of the samples. A batch of one sample has shape `(1, D)`."
+    ),
+    "labels-misaligned": _("The samples and the labels are picked separately. One set of indices must select both."),
+    "whole-set": _("Each update uses the whole training set. Give the loss only the samples of the batch."),
+    "same-batch": _(
+        "Every update gets the same batch. Move through the data, and do not reset the random seed in the loop."
+    ),
+    "remainder-dropped": _(
+        "The samples after the last full batch are never used. Give them a shorter batch, or shuffle the data in each "
+        "epoch."
+    ),
+}
+
+
+def any_sampler(trial: Trial) -> Findings:
+    """For a loop that counts steps and not epochs: batches of the right size, over most of the samples."""
+    N, size = trial.sizes["N"], trial.sizes.get("batch_size", 1)
+    largest = int(_observed(trial, "sizes").max(initial=0))
+    message = _("A batch should hold {size} samples, but the largest held {largest}.", size=size, largest=largest)
+    yield holds(largest == size, message, cause="whole-set" if largest == N else None)
+    yield from _aligned(trial)
+    used = len(np.unique(_observed(trial, "samples")))
+    message = _("Only {used} of the {total} samples were ever used.", used=used, total=N)
+    yield holds(used > N / 2, message, cause="same-batch" if used <= size else None)
+
+
+def whole_batches(trial: Trial) -> Findings:
+    N = trial.sizes["N"]
+    yield from _well_formed(trial)
+    yield from _sized(trial, N)
+    yield holds((_observed(trial, "distinct") == N).all(), _("A batch holds the same sample more than once."))
+
+
+def even_batches(trial: Trial) -> Findings:
+    size = trial.sizes.get("batch_size", 1)
+    yield from _well_formed(trial)
+    yield from _sized(trial, size)
+    yield from _covering(trial, size)
+    yield holds(size in _observed(trial, "distinct"), _("A batch holds the same sample more than once."))
+
+
+def uneven_batches(trial: Trial) -> Findings:
+    """The remainder may be a batch of its own, be shared among the others, or wait for another epoch."""
+    size, epochs, sizes = trial.sizes["batch_size"], trial.sizes["epochs"], _observed(trial, "sizes")
+    full = trial.sizes["N"] // size
+    yield from _well_formed(trial)
+    message = _(
+        "An epoch should make {fewest} or {most} updates, but {epochs} epochs made {count}.",
+        fewest=full,
+        most=full + 1,
+        epochs=epochs,
+        count=len(sizes),
+    )
+    yield holds(full * epochs <= len(sizes) <= (full + 1) * epochs, message)
+    message = _("A batch is empty, or at least twice as large as `batch_size`.")
+    yield holds(((sizes > 0) & (sizes < 2 * size)).all(), message)
+    yield from _covering(trial, size)
+
+
+def _observed(trial: Trial, name: str) -> Array:
+    """How long these are depends on the sampler, so they need not be shaped like the reference's."""
+    value = trial.seen.get(name, "")
+    return np.empty(0) if isinstance(value, str) else np.ravel(value)
+
+
+def _aligned(trial: Trial) -> Findings:
+    are_aligned = np.array_equal(_observed(trial, "samples"), _observed(trial, "labels"))
+    yield holds(are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned")
+
+
+def _well_formed(trial: Trial) -> Findings:
+    yield holds(trial["has_moved"], _("No gradient of the loss reached the weights that you return."))
+    message = _("The loss must be given 2-d samples and 1-d labels, even for a single sample.")
+    yield holds(trial["keeps_axes"], message, cause="lost-axis")
+    yield from _aligned(trial)
+
+
+def _sized(trial: Trial, size: int) -> Findings:
+    N, sizes = trial.sizes["N"], _observed(trial, "sizes")
+    wrong = sizes[sizes != size]
+    message = _(
+        "The batch of an update should be of size {size}, but one was of size {wrong}.",
+        size=size,
+        wrong=int(wrong[0]) if wrong.size else size,
+    )
+    is_whole = (sizes == N).all() and len(sizes) > trial.sizes["epochs"]
+    yield holds(not wrong.size, message, cause="whole-set" if is_whole else None)
+
+
+def _covering(trial: Trial, size: int) -> Findings:
+    N, epochs, used = trial.sizes["N"], trial.sizes["epochs"], np.unique(_observed(trial, "samples"))
+    message = _(
+        "In {epochs} epochs, only {used} of the {total} samples were ever used.", epochs=epochs, used=len(used), total=N
+    )
+    cause = None
+    if len(used) == size and len(_observed(trial, "sizes")) > epochs:
+        cause = "same-batch"
+    elif np.array_equal(used, np.arange(N - N % size)):
+        cause = "remainder-dropped"
+    yield holds(np.array_equal(used, np.arange(N)), message, cause=cause)

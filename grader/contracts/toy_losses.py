@@ -1,0 +1,81 @@
+"""Stand-ins for the loss that a training loop is given. They take tensors as well as arrays."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.checks.claims import Array, Rng
+
+FEATURES = 4
+MOST_CALLS = 8192
+
+
+def inseparable(N: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Equal samples with different labels, so that no descent has a reason to stop early."""
+    classes = shape[1] if len(shape) > 1 else 2
+    return np.ones((N, shape[0])), np.arange(N) % classes
+
+
+def bowl(rng: Rng, shape: tuple[int, ...]) -> Callable[..., tuple[float, Any]]:
+    """A loss that ignores the batch, so that every order and every sampler takes the same path."""
+    bottom = rng.randn(*shape)
+
+    def bowl_loss(X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
+        offset = (1 + reg) * np.asarray(W) - bottom
+        return np.abs(offset).sum(), _like(W, offset)
+
+    return bowl_loss
+
+
+@dataclass(frozen=True)
+class _Call:
+    moment: int
+    """How many weights had moved."""
+    samples: list[float]
+    labels: list[float]
+    keeps_axes: bool
+
+
+class Ledger:
+    """A loss whose every call moves a weight of its own, so the final weights tell which calls were used.
+
+    A call made only to watch the loss is thus not taken for an update, and an update may be gathered from
+    several calls. Sample i holds i in each feature, and its class is i.
+    """
+
+    def __init__(self, N: int) -> None:
+        self.y, self.W = np.arange(N), np.zeros((MOST_CALLS // N + 1, N))
+        self.X = np.outer(self.y, np.ones(len(self.W)))
+        self.calls: list[_Call] = []
+
+    def loss(self, X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
+        gradient = np.zeros(self.W.shape)
+        gradient.flat[len(self.calls)] = 1
+        X, y = np.asarray(X), np.asarray(y)
+        moment, keeps_axes = int(np.count_nonzero(np.asarray(W))), X.ndim == 2 and y.ndim == 1
+        self.calls.append(_Call(moment, np.atleast_2d(X)[:, 0].tolist(), y.ravel().tolist(), keeps_axes))
+        return 1 + 1 / len(self.calls), _like(W, gradient)
+
+    def updates(self, final: Array) -> dict[str, Any]:
+        """The batches behind the final weights: calls that saw the same weights are one. If none moved, all calls."""
+        used = [call for call, weight in zip(self.calls, np.ravel(final), strict=False) if weight]
+        batches: dict[int, list[float]] = defaultdict(list)
+        for turn, call in enumerate(used or self.calls):
+            batches[call.moment if used else turn] += call.samples
+        return {
+            "has_moved": bool(used),
+            "sizes": [len(batch) for batch in batches.values()],
+            "distinct": [len(set(batch)) for batch in batches.values()],
+            "samples": [float(sample) for batch in batches.values() for sample in batch],
+            "labels": [float(label) for call in used or self.calls for label in call.labels],
+            "keeps_axes": all(call.keeps_axes for call in used),
+        }
+
+
+def _like(given: Any, array: Array) -> Any:
+    torch = sys.modules.get("torch")
+    return torch.as_tensor(array, dtype=given.dtype) if torch and torch.is_tensor(given) else array

@@ -1,0 +1,101 @@
+"""Grades one hand-in: locate → observe → judge → diagnose → settle → redact → score."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from grader.checks.declare import Unit
+from grader.checks.variants import Wrappers
+from grader.checks.verdicts import Verdict
+from grader.errors import GraderError
+from grader.grading.assessed import Assessed, Attempt
+from grader.grading.choose import choose
+from grader.grading.context import Context
+from grader.grading.diagnosers import diagnose
+from grader.grading.judge import judge
+from grader.grading.locate import locate, search_in
+from grader.grading.notes import notes_on
+from grader.grading.observe import Observer, observe
+from grader.grading.redact import redact
+from grader.grading.score import score
+from grader.grading.settle import settle
+from grader.results import Flag, Result, Status
+from grader.sandbox.session import History
+from grader.submission.files import Files
+from grader.text import _
+
+
+def grade(
+    context: Context,
+    files: Files,
+    student: str,
+    *,
+    only: Collection[str] | None = None,
+    use: Collection[str] = (),
+    verbose: bool = False,
+    wrappers: Wrappers | None = None,
+) -> Result:
+    """`only` names the units to report on, and `use` the files or folders to prefer. `wrappers` are for `verify`."""
+    search, run = search_in(context, files, use), _Run(context, verbose, wrappers or {})
+    assessed: dict[Unit, Assessed] = {}
+    for unit in _units_to_grade(context, only, assessed):
+        located = locate(context, search, unit, assessed)
+        assessed[unit] = choose(located, partial(run.assess, assessed))
+    in_order = {unit: assessed[unit] for unit in context.units if unit in assessed}
+    verdicts = settle({check: verdict for each in in_order.values() for check, verdict in each.verdicts.items()})
+    result = redact(context, student, in_order, verdicts, run.history.attempts)
+    result = replace(result, notes=notes_on(context, search.tree, in_order, run.history), digest=files.digest)
+    return context.translate(score(result, context.loaded.assignment, context.rubric, only))
+
+
+@dataclass(frozen=True)
+class _Run:
+    context: Context
+    verbose: bool
+    wrappers: Wrappers
+    history: History = field(default_factory=History)
+
+    def assess(self, earlier: dict[Unit, Assessed], attempt: Attempt) -> Assessed:
+        """One definition, run in one way. What it returns is judged first, and then how it gets there."""
+        assessed = Assessed(attempt.unit, attempt=attempt)
+        with Observer(self.context, attempt, earlier, self.history, self.verbose, self.wrappers) as observer:
+            for checks in self.context.rounds(attempt.unit):
+                observed = observe(observer, () if assessed.is_missing else checks)
+                judged = judge(self.context, assessed, checks, observed)
+                assessed = diagnose(self.context, judged, observed, observer)
+        return replace(assessed, output=observer.output, loading=observer.loading)
+
+
+def ungraded(context: Context, student: str, status: Status, flag: Flag, message: str) -> Result:
+    """The result for a hand-in that could not be graded at all."""
+    verdict = Verdict(status, message)
+    assessed = {unit: Assessed(unit, dict.fromkeys(context.checks_of(unit), verdict)) for unit in context.units}
+    verdicts = {check: verdict for each in assessed.values() for check in each.verdicts}
+    result = replace(redact(context, student, assessed, verdicts, ()), flags=(flag,))
+    return context.translate(score(result, context.loaded.assignment, context.rubric))
+
+
+def _units_to_grade(context: Context, only: Collection[str] | None, assessed: dict[Unit, Assessed]) -> Iterator[Unit]:
+    """Those asked for and all that they rely on. Then any that could show that a factor has only moved."""
+    for name in only or ():
+        if name not in context.rubric.units:
+            known = ", ".join(context.rubric.units)
+            raise GraderError(_("There is no unit `{name}`. The units are: {units}.", name=name, units=known))
+    yield from _with_prerequisites(context, {unit for unit in context.units if only is None or unit.id in only})
+
+    scaled = {check for each in assessed.values() for check, verdict in each.verdicts.items() if verdict.is_scaled}
+    gradients = (check for unit in context.units for check in unit.checks if check.kind == "gradient")
+    combining = {check.unit for check in gradients if scaled.intersection(check.prerequisites)}
+    yield from [unit for unit in _with_prerequisites(context, combining) if unit not in assessed]
+
+
+def _with_prerequisites(context: Context, wanted: set[Unit]) -> list[Unit]:
+    needed = set(wanted)
+    for unit in reversed(context.units):
+        if unit not in needed:
+            continue
+        for check in unit.checks:
+            needed.update(each.unit for each in check.prerequisites)
+            if not context.key.has_reference:
+                needed.update(check.type.companions)
+    return [unit for unit in context.units if unit in needed]

@@ -1,0 +1,100 @@
+"""The fifth stage. One mistake costs once: tells a failure's consequences from further mistakes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from grader.checks.declare import Check
+from grader.checks.verdicts import GENERAL_CAUSES, Fault, Verdict
+from grader.results import UNDECIDED
+from grader.text import _, joined
+
+Verdicts = Mapping[Check, Verdict]
+
+
+def settle(verdicts: Verdicts) -> Verdicts:
+    """Unit by unit, in the order given, each in the light of those before."""
+    settled = dict(verdicts)
+    for unit in dict.fromkeys(check.unit for check in verdicts):
+        checks = [check for check in unit.checks if check in verdicts]
+        for check in checks:
+            settled.update(check.type.consequences(check, settled))
+        for check in checks:
+            settled[check] = _in_the_light_of_prerequisites(check, settled)
+    for check in verdicts:
+        settled.update(_moved_factor(check, settled))
+    return settled
+
+
+def _in_the_light_of_prerequisites(check: Check, verdicts: Verdicts) -> Verdict:
+    verdict = verdicts[check]
+    relied_on = [each for each in check.prerequisites if each in verdicts]
+    names = tuple(each.name for each in relied_on)
+    blockers = _blockers(check, relied_on, verdicts)
+    if not blockers and verdict.slips:
+        caveat = _("Its results hold a mistake named above. If that earns nothing, this check earns the others' share.")
+        return replace(verdict, message=joined(filter(None, (verdict.message, caveat))), blocked_by=names)
+    if not blockers:
+        return verdict
+    verdict = replace(verdict, diagnosis=None, hint="", slips=(), blocked_by=names)
+    for each in blockers:
+        if verdicts[each].status in UNDECIDED:
+            message = _("This check depends on one that has no verdict yet.")
+            return replace(verdict, status=verdicts[each].status, message=message)
+    return replace(verdict, status="blocked", message=_fix_first(check, blockers))
+
+
+def _blockers(check: Check, relied_on: list[Check], verdicts: Verdicts) -> list[Check]:
+    """The checks whose failure accounts for this one's verdict."""
+    verdict = verdicts[check]
+    failed = [each for each in relied_on if not verdicts[each].passed]
+    stands_alone = verdict.status in (*UNDECIDED, "missing") or verdict.fault is not Fault.RESULT or verdict.waived
+    if stands_alone:
+        return []
+    if verdict.passed:
+        return _undeserved_by(check, failed, verdicts)
+    if verdict.status == "timeout" and not failed:
+        return _slow_neighbours(relied_on, verdicts)
+    inherited = {verdicts[each].diagnosis for each in failed}
+    has_a_cause_of_its_own = verdict.diagnosis not in (None, *GENERAL_CAUSES, *inherited)
+    return [] if has_a_cause_of_its_own else failed
+
+
+def _undeserved_by(check: Check, failed: list[Check], verdicts: Verdicts) -> list[Check]:
+    """A pass is no evidence if it ran on another unit that the student did not write, or could have been luck."""
+    unwritten = []
+    for each in failed:
+        is_unwritten = verdicts[each].status == "missing" or verdicts[each].fault is Fault.NOT_OWN_WORK
+        if is_unwritten and each.unit is not check.unit:
+            unwritten.append(each)
+    return unwritten or [each for each in failed if each in check.requires]
+
+
+def _slow_neighbours(relied_on: list[Check], verdicts: Verdicts) -> list[Check]:
+    """Code that is right may be too slow to be trained, which its own unit is charged for."""
+    neighbours = (each for unit in dict.fromkeys(each.unit for each in relied_on) for each in unit.checks)
+    return [each for each in neighbours if each in verdicts and verdicts[each].fault is Fault.SLOW]
+
+
+def _fix_first(check: Check, blockers: list[Check]) -> str:
+    units = dict.fromkeys(f"`{each.unit.id}`" for each in blockers if each.unit is not check.unit)
+    if not units:
+        return _("This check depends on an earlier one of this unit. Fix that first.")
+    return _("This check depends on {names}. Fix that first.", names=joined(units, ", "))
+
+
+def _moved_factor(check: Check, verdicts: Verdicts) -> Verdicts:
+    """Two units are each off by a factor, yet this check finds them exact together: the second is not charged."""
+    if not (verdicts[check].passed and check.kind == "gradient" and check.type.compares_with_reference):
+        return {}
+    failed = [each for each in check.prerequisites if each in verdicts and verdicts[each].status == "failed"]
+    scaled = [each for each in failed if verdicts[each].is_scaled]
+    units = list(dict.fromkeys(each.unit for each in scaled))
+    if len(units) != 2 or check.unit in units:
+        return {}
+    hint = _(
+        "A factor has moved between `{first}` and `{second}`. Together they are exact, but neither follows "
+        "the statement. This is charged once.",
+        first=units[0].id,
+        second=units[1].id,
+    )
+    return {each: replace(verdicts[each].named("moved-factor", hint), waived=each.unit is units[1]) for each in scaled}
