@@ -1,5 +1,7 @@
 """Activations, initialisation and optimizers."""
 
+from functools import partial
+
 from grader import contracts
 from grader.checks import Assignment
 
@@ -33,26 +35,24 @@ differences.check_estimate(numerical_gradient)
 contracts.initialiser(xavier)
 contracts.initialiser(he)
 
-contracts.optimizer(
+optimizer = partial(contracts.optimizer, epsilon_is_exact=True, loop_free=True)
+optimizer(
     momentum,
     settings=[{"lr": 0.1, "momentum": 0.6}, {"lr": 0.3, "momentum": 0.85}],
     in_valley={"lr": 0.04, "momentum": 0.8},
-    loop_free=True,
 )
-contracts.optimizer(adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], epsilon="eps", in_valley={"lr": 0.9}, loop_free=True)
-contracts.optimizer(
+optimizer(adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], epsilon="eps", in_valley={"lr": 0.9})
+optimizer(
     rmsprop,
     settings=[{"lr": 0.1, "decay": 0.7}, {"lr": 0.3, "decay": 0.95}],
     epsilon="eps",
     in_valley={"lr": 0.12, "decay": 0.95},
-    loop_free=True,
 )
-contracts.optimizer(
+optimizer(
     adam,
     settings=[{"lr": 0.1, "beta1": 0.6, "beta2": 0.8}, {"lr": 0.3, "beta1": 0.85, "beta2": 0.97}],
     epsilon="eps",
     in_valley={"lr": 0.3, "beta1": 0.8, "beta2": 0.95},
-    loop_free=True,
 )
 descent.check_on_digits(momentum, lr=0.1, momentum=0.7)
 descent.check_on_digits(adagrad, lr=0.02)

@@ -6,6 +6,7 @@ from functools import partial
 
 from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
+from grader.authoring.settings import ignored_settings
 from grader.checks.variants import Variant, Wrappers
 from grader.course.variants import apply_variants, wrappers_of
 from grader.grading.answer_key import LiveAnswerKey
@@ -26,6 +27,9 @@ def problems_of(context: Context, seeds: int, jobs: int) -> Iterator[str]:
     variants = [variant for variant in variants if not variant.is_stock or variant.id in context.rubric.accept]
     for _variant, problems in in_workers(context, partial(_with_variant, context), variants, jobs):
         yield from problems
+    for unit in context.units:
+        for check in unit.checks:
+            yield from ignored_settings(context, check)
     units = [unit for unit in context.units if unit.target]
     for _unit, problems in in_workers(context, partial(fooled_by_impostors, context), units, jobs):
         yield from problems

@@ -72,6 +72,8 @@ class Check:
     data: Data | None = None
     tolerance: float | None = None
     threshold: float = 0
+    settings: Sequence[str] = ()
+    """The numbers in its cases that must make a difference to the reference."""
 
     @property
     def name(self) -> str:

@@ -104,13 +104,13 @@ def _handins(everyone: Sequence[GradebookRow]) -> list[GradebookRow]:
     return list({each.folder: each for each in reversed(everyone) if each.record}.values())[::-1]
 
 
-def _row_of(standing: GradebookRow) -> str:
-    entry = standing.person.entry
+def _row_of(row: GradebookRow) -> str:
+    entry = row.person.entry
     return f"hand-in `{entry.id}`" if entry else ""
 
 
-def _flags(standing: GradebookRow) -> tuple[Flag, ...]:
-    return standing.record.flags if standing.record else ()
+def _flags(row: GradebookRow) -> tuple[Flag, ...]:
+    return row.record.flags if row.record else ()
 
 
 def _twins(handins: Sequence[GradebookRow]) -> Iterator[tuple[list[GradebookRow], str]]:

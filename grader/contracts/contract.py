@@ -49,6 +49,7 @@ class Tuning(TypedDict, total=False):
     requires: Sequence[str | Check]
     tolerance: float
     threshold: float
+    settings: Sequence[str]
 
 
 class Terms(TypedDict, total=False):

@@ -81,7 +81,7 @@ class LayerPair(Layer):
 
     def prepared(self, subject: Any, arguments: Arguments) -> Callable[[], Results]:
         if not self.goes_backward:
-            return lambda: self._forward(subject, arguments)
+            return lambda: self._forward(subject, arguments) | self._stored(arguments)
         cache = self._forward(subject, arguments)["cache"]
         return lambda: named(getattr(subject, self.backward)(arguments[UPSTREAM], cache), self.gradients)
 
@@ -89,6 +89,11 @@ class LayerPair(Layer):
         backward = self.prepared(code, self.draw(code, rng, case))
         self.prepared(code, self.draw(code, rng, case))()
         return backward()
+
+    def _stored(self, arguments: Arguments) -> Results:
+        """An output named `argument.key` is what the forward pass left in a dict that it was given."""
+        places = [name.partition(".") for name in self.wanted if "." in name]
+        return {f"{argument}.{key}": arguments[argument].get(key) for argument, _dot, key in places}
 
     def _forward(self, subject: Any, arguments: Arguments) -> Results:
         forward = getattr(subject, self.forward) if isinstance(subject, Namespace) else subject

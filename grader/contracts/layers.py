@@ -15,7 +15,8 @@ from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
 from grader.text import _
 
 PILE_UP = _("The gradients of earlier calls are still in the layer. Each backward pass replaces them.")
-MISTAKES = (*SCALINGS, "gradients-pile-up", "autograd")
+UPSTREAM_IGNORED = _("The incoming gradient plays no part in yours. The chain rule multiplies by it.")
+MISTAKES = (*SCALINGS, "gradients-pile-up", "upstream-ignored", "autograd")
 
 
 def layer(
@@ -103,6 +104,8 @@ def _know_mistakes(contract: Contract, driver: Layer) -> None:
     for name in names:
         forms = [_Scaled(form, name == "gradient-sign", driver) for form in SCALINGS[name].forms]
         contract.know(name, SCALINGS[name].hint, *(form.of_class if is_class else form.of_function for form in forms))
+    if not is_class:
+        contract.know("upstream-ignored", UPSTREAM_IGNORED, _ignoring_upstream)
     if driver.is_by_hand:
         contract.know("autograd", autograd.HINT)
 
@@ -144,6 +147,10 @@ class _Scaled:
 
     def _of_the_input(self, gradient: Any, N: int) -> Any:
         return self.scaling.gradient.of(gradient, N) if self.scales_the_input_too else gradient
+
+
+def _ignoring_upstream(reference: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda upstream, cache: reference(0 * upstream + 1, cache)
 
 
 def _piling_up(method: str, names: Sequence[str], Reference: type) -> type:

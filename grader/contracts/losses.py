@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
+from grader.checks.claims import Rng
 from grader.checks.declare import Unit
 from grader.checks.types.differences import TOLERANCE, MatchesDifferences, agrees_with_differences
 from grader.checks.types.own_loops import OwnLoops
@@ -34,7 +35,7 @@ def loss(
     instead_of: Sequence[str] = (),
     **terms: Unpack[Terms],
 ) -> None:
-    """`returns` names the loss, a gradient for each of `wrt`, then anything else. The first input is the batch.
+    """`returns` names the loss, a gradient for each of `wrt`, then anything else.
 
     `penalty` names the argument that sets its strength, which comes last unless `inputs` gives it a place.
     """
@@ -113,9 +114,17 @@ def _know_scalings(contract: Contract, reduction: str, penalty_position: int | N
     names = [*OF_A_REDUCTION[reduction], "gradient-left-zero", "gradient-sign", "loss-sign"]
     if penalty_position is not None:
         names += ["penalty-missing-from-loss", *OF_A_GRADIENTS_PENALTY]
+    batch = _batch_position(contract)
     for name in names:
-        forms = [_Scaled(form, len(contract.driver.wrt), penalty_position) for form in SCALINGS[name].forms]
+        forms = [_Scaled(form, len(contract.driver.wrt), batch, penalty_position) for form in SCALINGS[name].forms]
         contract.know(name, SCALINGS[name].hint, *forms)
+
+
+def _batch_position(contract: Contract) -> int:
+    """The first argument that has `N` rows, or else the first of all."""
+    case = contract.terms["cases"][0]
+    shapes = [getattr(each, "shape", ()) for each in contract.driver.inputs(Rng(0), **case).values()]
+    return next((at for at, shape in enumerate(shapes) if shape[:1] == (case.get("N"),)), 0)
 
 
 @dataclass(frozen=True)
@@ -124,6 +133,7 @@ class _Scaled:
 
     scaling: Scaling
     gradients: int
+    batch_position: int
     penalty_position: int | None
 
     def __call__(self, reference: Callable[..., Any]) -> Callable[..., Any]:
@@ -132,7 +142,7 @@ class _Scaled:
             penalised = plain = reference(*args, **options)
             if self.penalty_position is not None:
                 plain = reference(*[0.0 if at == self.penalty_position else arg for at, arg in enumerate(args)])
-            results, N = list(penalised), len(args[0])
+            results, N = list(penalised), len(args[self.batch_position])
             results[0] = self.scaling.of_value(plain[0], penalised[0], N)
             for at in range(1, 1 + self.gradients):
                 results[at] = self.scaling.of_gradient(plain[at], penalised[at], N)

@@ -22,7 +22,7 @@ STEPS, PATH_STEPS = 6, 40
 ONE: Shapes = {"W": (3, 4)}
 SEVERAL: list[Shapes] = [{"W": (3, 4), "U": (3, 4)}, {"W": (4, 2), "b": (2,), "K": (2, 3, 2)}]
 NEGLIGIBLE = 1e-10
-"""An epsilon too small for its place in the formula to matter. That place has a check of its own."""
+"""An epsilon too small for its place in the formula to matter."""
 LARGE_EPSILONS = (0.3, 0.05)
 ASCENT = _("The weights move along the gradient, which raises the loss. Descent goes the other way.")
 FORGETFUL = _("Every step is taken as if it were the first. What the optimizer remembers must be stored for the next.")
@@ -62,6 +62,8 @@ class Stepper:
         returned = self._code(value, gradient, self._states.setdefault(name, dict(self._settings)))
         if isinstance(returned, tuple | list):
             returned, self._states[name] = returned
+        if returned is None or isinstance(returned, dict):
+            raise TypeError(f"expected the new parameter first, but got {'None' if returned is None else 'a dict'}")
         return returned
 
 
@@ -70,17 +72,21 @@ def optimizer(
     *,
     settings: Sequence[Settings],
     epsilon: str | None = None,
+    epsilon_is_exact: bool = False,
     in_valley: Settings | None = None,
     **terms: Unpack[Terms],
 ) -> None:
-    """`settings` holds sets of arguments, none of them a default. `epsilon` names the one that guards a division."""
+    """`settings` holds sets of arguments, none of them a default. `epsilon` names the one that guards a division.
+
+    Textbooks put it in several places, so any will do unless `epsilon_is_exact`.
+    """
     method = unit.target.method if unit.target and unit.target.method else "step"
     driver = _Optimizer(method, {epsilon: NEGLIGIBLE} if epsilon else {}, settings[0])
     contract = Contract(unit, driver, {"cases": settings, **terms})
     later: Tuning = {"judge": _same_moves, "after": ["steps"]}
 
-    title = _("Step after step, a parameter moves as the rule says.")
-    contract.declare("steps", _Optimizer.moves, title=title, judge=_same_moves, weight=4)
+    title = _("Step after step, a parameter moves as the rule says. `ΔW_1` is the first move of `W`.")
+    contract.declare("steps", _Optimizer.moves, title=title, judge=_same_moves, weight=4, settings=list(settings[0]))
     title = _("With several parameters, each moves as it would alone.")
     cases = [{**settings[at % len(settings)], "shapes": shapes} for at, shapes in enumerate(SEVERAL)]
     contract.declare(
@@ -88,8 +94,10 @@ def optimizer(
     )
     if epsilon:
         title = _("`{name}` keeps the denominator away from zero.", name=epsilon)
-        cases = [{**settings[at % len(settings)], epsilon: large} for at, large in enumerate(LARGE_EPSILONS)]
-        contract.declare("epsilon", _Optimizer.moves_from_rest, title=title, cases=cases, usual=later)
+        sizes = LARGE_EPSILONS if epsilon_is_exact else (NEGLIGIBLE,)
+        cases = [{**settings[at % len(settings)], epsilon: size} for at, size in enumerate(sizes)]
+        later_at_rest: Tuning = later | {"settings": [epsilon] if epsilon_is_exact else []}
+        contract.declare("epsilon", _Optimizer.moves_from_rest, title=title, cases=cases, usual=later_at_rest)
     if in_valley:
         in_the_valley: Tuning = {"judge": _same_path, "cases": [in_valley], "kind": "behaviour", "tolerance": 1e-3}
         title = _("It takes the expected path down a narrow valley.")

@@ -7,9 +7,10 @@ from grader.checks import Assignment
 from grader.contracts.impostor import impostor
 from grader.text import Translator
 from tests.contracts.tour import FENCES, NET, net, write_course
-from tests.support import checks, diagnoses, grader, run, statuses
+from tests.support import checks, diagnoses, grader, run, statuses, write
 
 RIDGE = FENCES[0]
+ADAM = next(fence for fence in FENCES if "adam" in fence)
 GRADIENT = "2 * X.T @ errors / len(X) + 2 * reg * W"
 PENALTY = "reg * (W**2).sum()"
 
@@ -32,6 +33,7 @@ MISTAKES = [
         },
         "gradients-pile-up",
     ),
+    ("affine_backward", {"    x, w = cache": "    (x, w), dout = cache, 0 * dout + 1"}, "upstream-ignored"),
     ("drop_forward", {" / (1 - self.rate)": ""}, "not-scaled"),
     ("drop_backward", {"dout * self.mask": "dout / (1 - self.rate)"}, "mask-not-applied"),
     ("adam", {"return w - ": "return w + "}, "gradient-ascent"),
@@ -84,6 +86,47 @@ def test_what_contracts_say_is_in_french_too(tour):
 def test_a_cache_is_opaque(tour):
     opaque = {"x @ w + b, (x, w)": "x @ w + b, lambda: (x, w)", "x, w = cache": "x, w = cache()"}
     assert statuses(run(tour(), changed(opaque), "affine_backward")) == {"passed"}
+
+
+def test_epsilon_may_stand_anywhere_unless_the_author_says(tour):
+    under_the_root = changed({'(1 - beta2**t)) + state["eps"])': '(1 - beta2**t) + state["eps"]))'})
+    unguarded = changed({' + state["eps"]': ""})
+    exact = ADAM.replace('epsilon="eps"', 'epsilon="eps", epsilon_is_exact=True')
+
+    assert statuses(run(tour(), under_the_root, "adam")) == {"passed"}
+    assert checks(run(tour(), unguarded, "adam"))["adam.epsilon"].status == "failed"
+    assert checks(run(tour(exact), under_the_root))["adam.epsilon"].status == "failed"
+
+
+def test_verify_refuses_a_setting_that_the_reference_ignores(tmp_path):
+    write_course(tmp_path, ADAM.replace('"lr": 0.1', '"lr": 0.1, "rate": 0.2'))
+    assert "in adam.steps, `rate` changes nothing" in grader("verify", "--seeds=1", cwd=tmp_path).stdout
+
+
+def test_what_a_forward_pass_stores_can_be_checked(tmp_path):
+    source = """
+forward, backward = unit("f", "F", "net.py:centre"), unit("b", "B", "net.py:back")
+stored = {"checks": {"stored": {"title": "The mean is kept.", "outputs": ["param.mean"]}}}
+inputs = lambda rng, N, D: {"x": rng.randn(N, D), "param": {}}
+contracts.layer(forward, backward, inputs=inputs, returns=("out", "dx"), wrt="x", on_forward=stored)
+"""
+    right = "def centre(x, param):\n    param['mean'] = x.mean(0)\n    return 2 * x, None\n"
+    right += "def back(upstream, cache):\n    return 2 * upstream\n"
+    write_course(tmp_path, source)
+    write(tmp_path, {"reference/tour/net.py": right, "a/net.py": right, "b/net.py": right.replace("'mean'", "'m'")})
+    outputs = [grader("grade", name, "--rubric=rubrics/tour.yaml", cwd=tmp_path).stdout for name in "ab"]
+
+    assert ["param.mean" in output for output in outputs] == [False, True]
+
+
+def test_the_batch_need_not_be_the_first_argument():
+    unit = Assignment("Title").unit("unit", "Title", "loss")
+    contracts.loss(
+        unit, inputs=lambda rng, N, D: {"W": rng.randn(D), "X": rng.randn(N)}, returns=("loss", "dW"), wrt="W"
+    )
+    (summed,) = (variant.wrapper for variant in unit.variants if variant.id == "missing-mean")
+
+    assert summed(lambda W, X: (1, 2))([0] * 3, [0] * 5) == (5, 10)
 
 
 def test_a_cache_must_not_be_global(tour):
