@@ -6,6 +6,7 @@ from pathlib import Path
 
 from grader.course.course import Course, LoadedAssignment
 from grader.course.rubric import Rubric
+from grader.course.yamlfile import YamlFile
 from grader.errors import AuthoringError, GraderError
 from grader.submission.files import Files
 from grader.submission.search import Search
@@ -63,7 +64,8 @@ def _edition(course: Course, name: str, files: Files) -> Path:
 
 
 def _share_found(course: Course, loaded: LoadedAssignment, tree: Tree) -> float:
-    aliases = course.rubric(course.rubric_path(loaded.id)).aliases
+    """Only the rubric that is chosen is validated, which takes reading all its variants."""
+    aliases = YamlFile(course.rubric_path(loaded.id)).parse(Rubric).aliases
     search = Search(tree, aliases, loaded.foreign)
     targets = [unit.target for unit in loaded.assignment.units.values() if unit.target]
     found = [any(not each.rank.foreign for each in search.candidates(target)) for target in targets]
