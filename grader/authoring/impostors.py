@@ -16,28 +16,25 @@ from grader.submission.files import Files
 def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
     assert unit.target is not None
     checks = [check for check in unit.correctness if context.rubric.weight(check)]
-    problems, never_failed, has_been_tried = [], set(checks), False
+    problems: list[str] = []
+    passes: list[set[Check]] = []
     for name in FILLINGS:
         wrappers = {unit.target.name: (partial(impostor, name, unit.target.method),)}
         result = grade(context, Files.of(context.loaded.solution), "verify", only=[unit.id], wrappers=wrappers)
         statuses = {unit[check.id]: check.status for check in result.units[0].checks}
         passed = {check for check, status in statuses.items() if status == "passed"}
         if "missing" not in statuses.values():  # a stub fails whatever its checks say
-            never_failed &= passed
-            has_been_tried = True
+            passes.append(passed)
         if checks and passed.issuperset(checks):
             problems.append(
                 f"{checks[0].place}: with {name} in place of {unit.id}, all its checks of correctness pass."
             )
-    for check in checks if has_been_tried else ():
-        if check in never_failed and (_accepts_anything(context, check) or _observes_nothing(check)):
+    for check in checks:
+        never_failed = bool(passes) and all(check in passed for passed in passes)
+        is_about_a_result = check.kind in ("value", "gradient")
+        if never_failed and (is_about_a_result or _accepts_anything(context, check)):
             problems.append(f"{check.place}: {check.name} passes with noise, zeros or a constant in place of the unit.")
     return problems
-
-
-def _observes_nothing(check: Check) -> bool:
-    """A check of a value that no wrong value fails."""
-    return check.kind in ("value", "gradient")
 
 
 def _accepts_anything(context: Context, check: Check) -> bool:

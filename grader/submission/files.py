@@ -32,7 +32,7 @@ CODE = (".py", ".ipynb")
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 FOREIGN_ARCHIVES = (".rar", ".7z")
 RENAMED_CODE = re.compile(r"\.(py|ipynb)[ ._-][^/]*$", re.IGNORECASE)
-"""What a browser or a mail program makes of code: `loss.py.txt`, `tp1.ipynb.json`."""
+"""What a browser or a mail program makes of code: `loss.py.txt`, `work.ipynb.json`."""
 # zipfile raises RuntimeError for a password and NotImplementedError, a subclass, for an unknown method.
 UNREADABLE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
