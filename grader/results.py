@@ -105,14 +105,20 @@ class CheckResult:
     advice: str = ""
     score: float | None = None
     max_score: float = 0
+    score_reason: str = ""
+    """Why it earns what it does, wherever its status does not say."""
     hidden: bool = False
     blocked_by: tuple[str, ...] = ()
-    """The checks, as `unit.check`, whose share of points a blocked check earns."""
+    """The checks, as `unit.check`, whose failure blocks it, or may make its pass mere luck."""
     slips: tuple[str, ...] = ()
-    """For a check on loops that passed with wrong results: the mistakes that explain them."""
+    """For a blocked check, or one on loops that passed with wrong results: the mistakes that explain its results."""
     waived: bool = False
     """Failed, but the same mistake is charged elsewhere."""
     evidence: Evidence = Evidence()
+
+    @property
+    def is_charged(self) -> bool:
+        return self.status != "passed" and self.status not in UNDECIDED and not self.waived
 
 
 @dataclass(frozen=True)

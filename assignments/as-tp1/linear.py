@@ -11,8 +11,10 @@ from grader.contracts import by_hand, same_up_to_scale, watching_autograd
 from .blackbox import accumulate, backward, new_linear, read_parameters
 
 SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 5, "D": 2, "C": 7}, {"N": 6, "D": 4, "C": 1}]
+UNUSUAL = [{"N": 1, "D": 4, "C": 3}, {"N": 4, "D": 4, "C": 4}]
 AXES = {"N": "examples", "D": "inputs", "C": "outputs"}
 FLOAT32 = 1e-3
+SMALL_CHECK: dict[str, Any] = {"kind": "behaviour", "weight": 0.5, "tolerance": FLOAT32}
 EPSILON = 0.37
 LARGE = 64
 """Inputs are this large where a small weight must stand out from the bias."""
@@ -29,6 +31,10 @@ def agree(trial: Trial, name: str, other: str, cause: str | None = None) -> Find
 def is_affine(trial: Trial) -> Findings:
     yield holds(np.ptp(trial["output"], axis=0).all(), _("The output does not depend on the input."))
     yield from agree(trial, "forward(M @ x)", "M @ forward(x)")
+
+
+def same_rows(trial: Trial) -> Findings:
+    yield from agree(trial, "forward(x[:N])", "forward(x)[:N]")
 
 
 def uses_every_input(trial: Trial) -> Findings:
@@ -51,6 +57,12 @@ def check_forward(unit: Unit) -> None:
     def every_input(Linear: Any, _rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
         """Every input counts."""
         return {"weights": read_parameters(new_linear(Linear, D, C), D)[0]}
+
+    @unit.judged_by(same_rows, cases=UNUSUAL, after=[affine], **SMALL_CHECK)
+    def unusual_inputs(Linear: Any, rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
+        """It works on one example, and when sizes are equal."""
+        module, x = new_linear(Linear, D, C), LARGE * rng.randn(N + 2, D)
+        return {"forward(x[:N])": module.forward(x[:N]), "forward(x)[:N]": module.forward(x)[:N]}
 
     @unit.loop_free(AXES, judge=is_affine, tolerance=FLOAT32)
     def loop_free(Linear: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:
@@ -109,6 +121,15 @@ def check_gradient(unit: Unit, forward: Unit) -> None:
         """`zero_grad` clears the gradient."""
         return two_passes(new_linear(Linear, D, C), rng, N, D, C, clear=True)
 
+    check_the_rest_of_gradient(unit, forward)
+
+
+def check_the_rest_of_gradient(unit: Unit, forward: Unit) -> None:
+    @unit.matches_reference(same_gradient, cases=UNUSUAL, after=[forward, *unit.correctness], **SMALL_CHECK)
+    def unusual_inputs(Linear: Any, rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
+        """It works on one example, when sizes are equal, and on larger numbers."""
+        return two_passes(new_linear(Linear, D, C), rng, N, D, C, clear=False, size=8)
+
     @unit.loop_free(AXES, judge=same_gradient, tolerance=FLOAT32, weight=1.5, after=[forward])
     def loop_free(Linear: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:
         """There is no loop over the data."""
@@ -123,13 +144,13 @@ def check_gradient(unit: Unit, forward: Unit) -> None:
         return measured
 
 
-def two_passes(module: Any, rng: Rng, N: int, D: int, C: int, clear: bool) -> dict[str, Any]:
+def two_passes(module: Any, rng: Rng, N: int, D: int, C: int, clear: bool, size: float = 1) -> dict[str, Any]:
     before = read_parameters(module, D)
     with watching_autograd() as used:
         accumulate(module, rng.randn(N, D), rng.randn(N, C))
         if clear:
             module.zero_grad()
-        accumulate(module, rng.randn(N, D), rng.randn(N, C))
+        accumulate(module, size * rng.randn(N, D), size * rng.randn(N, C))
     return step_taken(module, before) | {"autograd": len(used)}
 
 
@@ -161,6 +182,13 @@ def check_delta(unit: Unit, forward: Unit) -> None:
             module.forward(x)
             gradient = backward(module, "backward_delta", x, delta)
         return slopes(module, rng, x, delta, gradient) | {"autograd": len(used)}
+
+    @unit.judged_by(same_slopes, cases=UNUSUAL, after=[forward, numerical_gradient], **SMALL_CHECK)
+    def unusual_inputs(Linear: Any, rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
+        """It works on one example, when sizes are equal, and on larger numbers."""
+        module, x, delta = new_linear(Linear, D, C), rng.randn(N, D), LARGE * rng.randn(N, C)
+        module.forward(x)
+        return slopes(module, rng, x, delta, backward(module, "backward_delta", x, delta))
 
     @unit.loop_free(AXES, judge=same_slopes, tolerance=FLOAT32, after=[forward])
     def loop_free(Linear: Any, rng: Rng, N: int, D: int, C: int) -> Callable[[], Any]:

@@ -1,15 +1,19 @@
 """Checks for the three losses and the two activations. A loss may come for each entry, example or batch."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from grader import contracts
 from grader.checks import Array, Rng, Unit
+from grader.contracts import despite_forward
 
 from .blackbox import backward, call_loss, loss_gradient
 from .linear import FLOAT32
+
+Inputs = Callable[..., dict[str, Array]]
 
 AXES = {"N": "examples", "C": "outputs"}
 GUARDED = 0.032
@@ -38,7 +42,16 @@ def total(loss: Any, y: Array, ypred: Array) -> Any:
     return value if value is None else np.sum(value)
 
 
-def check_loss(unit: Unit, inputs: Callable[..., dict[str, Array]], tolerance: float = FLOAT32) -> None:
+def scaled(inputs: Inputs, factors: dict[str, float], rng: Rng, **case: Any) -> dict[str, Array]:
+    return {name: factors.get(name, 1) * array for name, array in inputs(rng, **case).items()}
+
+
+LARGE_ERRORS = partial(scaled, real_values, {"y": 10, "ypred": 10})
+LARGE_SCORES = partial(scaled, signed_scores, {"ypred": 15})
+
+
+def check_loss(unit: Unit, inputs: Inputs, large: Inputs | None = None, tolerance: float = FLOAT32) -> None:
+    """A score of exactly 0 is the perceptron's kink, and a target of 0 an ordinary one of the cross-entropy."""
     contracts.loss(
         unit,
         inputs=inputs,
@@ -49,14 +62,14 @@ def check_loss(unit: Unit, inputs: Callable[..., dict[str, Array]], tolerance: f
         reduction="any",
         variations={" (y=max)": {"high": 1}, " (y=min)": {"high": 0}},  # these show a term that is lost
         cases=[{"N": 7, "C": 3}, {"N": 5, "C": 1}, {"N": 4, "C": 11}],
+        unusual={"large-values": large, "exact-zeros": None, "integer-values": None},
         tolerance=tolerance,
         loop_free=AXES,
     )
 
 
 def input_gradient(module: Any, x: Array, delta: Array) -> Any:
-    module.forward(x)
-    return backward(module, "backward_delta", x, delta)
+    return despite_forward(lambda: module.forward(x), lambda _y: backward(module, "backward_delta", x, delta))()
 
 
 def check_activation(unit: Unit) -> None:

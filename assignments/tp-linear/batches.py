@@ -4,7 +4,7 @@ A sample's margin is the lead of its true class: its signed score when there are
 the true class's score less that of its best rival. The losses have their kinks where a lead is 0 or 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ MIXED = (-1.2, 0.4, 1.05, -0.4, 0.95, 2.0, -0.05, 0.05)
 CLEAR = (1.2, 2.0, 1.6)
 UNDISPUTED = (-0.4, 1.2, -1.2)
 """None is right by less than 1, where the lecture's hinge gradient departs from the derivative."""
+WIDE = (-25.0, 12.0, -8.0, 0.4, 30.0)
 JITTER = 0.02
 
 
@@ -32,6 +33,18 @@ def signed(rng: Rng, N: int, D: int, margins: Sequence[float] = MIXED) -> Batch:
 def zero_or_one(rng: Rng, N: int, D: int, margins: Sequence[float] = MIXED) -> Batch:
     batch = signed(rng, N, D, margins)
     return batch | {"t": (batch["t"] + 1) // 2}
+
+
+def mild(rng: Rng, N: int, D: int) -> Batch:
+    """The scores stay small, whatever is then done to `X`."""
+    batch = zero_or_one(rng, N, D)
+    return batch | {"W": batch["W"] / 4}
+
+
+def spread(draw: Callable[..., Batch], margins: Sequence[float], rng: Rng, **sizes: int) -> Batch:
+    """The same margins, from features that go from small to large, and weights that go the other way."""
+    batch, scales = draw(rng, margins=margins, **sizes), np.geomspace(0.02, 20, sizes["D"])
+    return batch | {"X": batch["X"] * scales, "W": (batch["W"].T / scales).T}
 
 
 def saturated(rng: Rng, N: int, D: int) -> Batch:

@@ -18,7 +18,7 @@ def descend(fit: Any, toy: Any, X: Array, W: Array, t: Array, lr: float, epochs:
     return fit(loss, X, W, t, lr, epochs, **options)
 
 
-def check_descent(unit: Unit, runs: list[dict[str, Any]], **changes: Tuning) -> None:
+def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, **changes: Tuning) -> None:
     decay: Tuning = {
         "title": "With `decay`, the learning rate of epoch k is divided by k.",
         "cases": [run | {"decay": True} for run in runs],
@@ -27,26 +27,26 @@ def check_descent(unit: Unit, runs: list[dict[str, Any]], **changes: Tuning) -> 
     }
     history: Tuning = {"title": "The loss before every update is returned.", "weight": 1.5}
     checks = {"history": history, "decay": decay, **changes}
-    contracts.training_loop(unit, run=descend, cases=runs, long_runs=[LONG_RUN], checks=checks)
+    contracts.training_loop(unit, run=descend, cases=runs, long_runs=[LONG_RUN], sampling=sampling, checks=checks)
 
 
 def check_full_batch(unit: Unit) -> None:
     title = "Each update uses all the samples, with their own labels."
-    check_descent(unit, RUNS, batches={"title": title, "judge": contracts.whole_batches})
+    check_descent(unit, RUNS, contracts.whole_batches, batches={"title": title})
 
 
 def check_stochastic(unit: Unit) -> None:
     title = "Each update uses one sample, with its own label, and no sample is left out."
-    check_descent(unit, RUNS, batches={"title": title, "judge": contracts.even_batches, "weight": 3})
+    check_descent(unit, RUNS, contracts.even_batches, batches={"title": title, "weight": 3})
 
 
 def check_minibatch(unit: Unit) -> None:
     check_descent(
         unit,
         [RUNS[0] | {"batch_size": 3}, RUNS[1] | {"batch_size": 2}],
+        contracts.even_batches,
         batches={
             "title": "Each update uses `batch_size` samples, with their own labels, and no sample is left out.",
-            "judge": contracts.even_batches,
             "cases": [LONG_RUN | {"N": 12, "batch_size": 4}, LONG_RUN | {"batch_size": 2}],
             "weight": 3,
         },

@@ -10,7 +10,7 @@ from grader import contracts
 from grader.checks import Rng, Unit, _
 from grader.contracts import preactivations
 
-SHAPES: list[dict[str, Any]] = [{"N": 7, "D": 5}, {"N": 4, "D": 9}, {"N": 1, "D": 6}]
+SHAPES: list[dict[str, Any]] = [{"N": 7, "D": 5}, {"N": 4, "D": 9}, {"N": 2, "D": 6}]
 AXES = {"N": "rows", "D": "columns"}
 OVERFLOW = _(
     "With pre-activations of ±1000, the result is not finite. An exponential overflows, and infinity "

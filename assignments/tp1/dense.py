@@ -11,9 +11,10 @@ from grader.contracts import Tuning
 
 from .losses import L2
 
-SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 1, "D": 4, "C": 10}, {"N": 3, "D": 2, "C": 1}]
+SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 3, "D": 4, "C": 10}]
+LENGTH_ONE = [{"N": 1, "D": 4, "C": 10}, {"N": 3, "D": 2, "C": 1}]
 IDENTITY = [shape | {"activation": "identity"} for shape in SHAPES]
-RELU = [shape | {"activation": "relu"} for shape in SHAPES[:3]]
+RELU = [shape | {"activation": "relu"} for shape in SHAPES]
 
 
 def draw(
@@ -36,7 +37,7 @@ def layer_with(Dense: Any, W: Array, b: Array, activation: str, reg: float = 0.0
 def check_dense(forward: Unit, backward: Unit) -> None:
     ahead: dict[str, Tuning] = {
         "output": {"id": "affine", "title": "Without an activation, the output is the affine map of the input."},
-        "activation": {"title": "The activation is applied.", "cases": RELU},
+        "activation": {"title": "The activation is applied.", "cases": RELU, "ordinary": True},
         "loop_free": {"inputs": partial(draw, gap=0)},
     }
     back: dict[str, Tuning] = {
@@ -59,7 +60,8 @@ def check_dense(forward: Unit, backward: Unit) -> None:
         build=layer_with,
         penalty="reg",
         loop_free={"N": "samples", "D": "inputs", "C": "outputs"},
+        unusual={"one-sample": LENGTH_ONE},
         mistakes=L2,
         on_forward={"cases": IDENTITY, "checks": ahead},
-        on_backward={"cases": IDENTITY + RELU, "checks": back},
+        on_backward={"cases": IDENTITY + RELU[:2], "checks": back},
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader import contracts
-from grader.checks import Rng, Unit, _
+from grader.checks import Array, Rng, Unit, _
 from grader.contracts import Terms, Tuning
 
 SLIPS = ("missing-from-loss", "missing-from-gradient", "doubled", "halved", "over-n")
@@ -35,13 +35,32 @@ def batch(rng: Rng, N: int, D: int, C: int, gap: float = 0.05, scale: float = 1)
             X[tied] = rng.randn(tied.sum(), D)
 
 
+def near_the_top(rng: Rng, scores: Array) -> Array:
+    """Classes whose score is the best, or close to it: a guard inside a logarithm then changes nothing."""
+    is_close = scores > scores.max(axis=1, keepdims=True) - 4
+    return (is_close * rng.rand(*scores.shape)).argmax(axis=1)
+
+
+def large_batch(rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
+    """The scores reach ±30, and so do the inputs. The weights are large too, in the features that are small."""
+    drawn, spread = batch(rng, N, D, C), np.geomspace(0.05, 10, D)
+    X, W = drawn["X"] * spread, drawn["W"] / spread[:, None]
+    W *= 30 / np.abs(X @ W).max()
+    return {"X": X, "W": W, "y": near_the_top(rng, X @ W)}
+
+
+def large_margins(rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
+    return large_batch(rng, N, D, C) | {"y": rng.randint(C, size=N)}
+
+
 def check_pair(naive: Unit, vectorized: Unit, vectorized_name: str, has_exponential: bool = False) -> None:
     stability = contracts.stays_finite(partial(batch, scale=5000), OVERFLOW, N=4, D=5, C=3) | {"outputs": ["dW"]}
     checks = {"stability": stability} if has_exponential else {}
-    linear = partial(contracts.loss, inputs=batch, returns=("loss", "dW"), wrt="W", penalty="reg", mistakes=L2)
+    terms: Terms = {"mistakes": L2, "unusual": {"large-values": large_batch if has_exponential else large_margins}}
+    linear = partial(contracts.loss, inputs=batch, returns=("loss", "dW"), wrt="W", penalty="reg", **terms)
     own_loops: Tuning = {"cases": [{"N": 12, "D": 5, "C": 7}]}
     linear(naive, checks=checks | {"own_loops": own_loops}, instead_of=[vectorized_name])
-    loop_free: Tuning = {"inputs": partial(batch, gap=1e-4), "weight": 6}
+    loop_free: Tuning = {"inputs": partial(batch, gap=1e-4), "weight": 7}
     linear(vectorized, checks=checks | {"loop_free": loop_free}, loop_free=True, naive=naive, cap=CLASSES)
 
 
@@ -53,11 +72,18 @@ def scores(
     return {"scores": scale * rng.randn(N, C), "t": rng.randint(C, size=N), "reg": 0.0, "model_params": params}
 
 
+def large_scores(rng: Rng, N: int, C: int) -> dict[str, Any]:
+    drawn = scores(rng, N, C)
+    large = drawn["scores"] * 30 / np.abs(drawn["scores"]).max()
+    return drawn | {"scores": large, "t": near_the_top(rng, large)}
+
+
 def check_cross_entropy(unit: Unit) -> None:
     depths = [{"N": N, "C": 3, "layers": layers} for N, layers in [(7, 2), (4, 3), (2, 4)]]
     stability = contracts.stays_finite(partial(scores, scale=5000), OVERFLOW, N=4, C=3)
     terms: Terms = {
-        "cases": [{"N": 7, "C": 3}, {"N": 4, "C": 6}, {"N": 12, "C": 10}, {"N": 1, "C": 5}],
+        "cases": [{"N": 7, "C": 3}, {"N": 4, "C": 6}, {"N": 12, "C": 10}],
+        "unusual": {"large-values": large_scores},
         "loop_free": True,
         "cap": CLASSES,
         "mistakes": L2,

@@ -40,20 +40,24 @@ def few_digits(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:
 
 
 def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver: Unit) -> None:
-    @unit.matches_reference(cases=[{"N": 6}, {"N": 3}], kind="gradient", weight=2, after=[forward, backward, loss])
+    # The penalty is off, or too faint to matter, in all but one of these checks.
+    gradients = [check for each in (forward, backward, loss) for check in each.correctness if "penalty" not in check.id]
+    values = [forward, loss["data_loss"]]
+
+    @unit.matches_reference(cases=[{"N": 6}, {"N": 3}], kind="gradient", weight=2, after=gradients)
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:
         """Through three layers, every parameter gets the right gradient."""
         model = build(code, rng, [4, 7, 8, 5], bias=0.5)
         model.backward(model.calculate_loss(model.forward(rng.randn(N, 4)), rng.randint(5, size=N), 0.0)[1])
         return {f"{name}.d{key}": value for name, layer in model.gradients().items() for key, value in layer.items()}
 
-    @unit.judged_by(near_uniform, cases=[{"C": 10}, {"C": 4}], tolerance=2e-3, after=[forward, loss])
+    @unit.judged_by(near_uniform, cases=[{"C": 10}, {"C": 4}], tolerance=2e-3, after=values)
     def initial_loss(code: Any, rng: Rng, C: int) -> dict[str, Any]:
         """With tiny weights, the loss is close to ln C."""
         model = build(code, rng, [6, 8, C], scale=1e-3)
         return {"loss": model.calculate_loss(model.forward(rng.randn(9, 6)), rng.randint(C, size=9), 0.0)[0]}
 
-    @unit.judged_by(rises, after=[forward, loss])
+    @unit.judged_by(rises, after=[*values, loss["weight_penalty"], loss["bias_penalty"]])
     def regularisation(code: Any, rng: Rng) -> dict[str, Any]:
         """The loss rises with `reg`."""
         model, X, y = build(code, rng, [6, 8, 3]), rng.randn(9, 6), rng.randint(3, size=9)
@@ -61,7 +65,7 @@ def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver:
 
     trained: dict[str, Any] = {
         "kind": "training",
-        "after": [forward, backward, loss, solver],
+        "after": [*gradients, solver["history"]],
         "requires": [backpropagation, solver["descent"], solver["batches"]],
     }
 

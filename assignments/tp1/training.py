@@ -13,6 +13,8 @@ from ..digits import accurate, as_rows, split
 SIZES = {"N": 60, "batch_size": 10}
 RUNS = [SIZES | {"num_iter": 5, "lr": 0.1, "reg": 0.3}, SIZES | {"num_iter": 8, "lr": 0.2, "reg": 0.05}]
 LONG_RUNS = [RUNS[0] | {"num_iter": 40}]
+COVERAGE: Tuning = {"cases": [RUNS[0] | {"N": 12, "batch_size": 6, "num_iter": 140}]}
+"""Long enough for any sampler, even one that takes consecutive samples from a random start."""
 
 
 def descend(code: Any, toy: Any, X: Array, W: Array, y: Array, lr: float, **options: Any) -> tuple[Any, Any]:
@@ -32,7 +34,11 @@ def classify(code: Any, loss: Any, lr: float, images: Array, labels: Array, test
 
 
 def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
-    checks: dict[str, Tuning] = {"updates": {"id": "descent", "weight": 3}, "batches": {"after": []}}
+    checks: dict[str, Tuning] = {
+        "updates": {"id": "descent", "weight": 3},
+        "batches": {"after": []},
+        "coverage": COVERAGE,
+    }
     contracts.training_loop(unit, run=descend, cases=RUNS, long_runs=LONG_RUNS, checks=checks)
     descent, batches = unit["descent"], unit["batches"]
     on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split}
@@ -108,6 +114,7 @@ def check_solver(unit: Unit) -> None:
     title = "Each step goes forward, then backward, then updates the parameters."
     checks: dict[str, Tuning] = {
         "updates": {"id": "descent", "title": title, "weight": 3.5},
+        "coverage": COVERAGE,
         "small_set": {"title": "It works with fewer samples than `batch_size`.", "cases": [RUNS[0] | {"N": 5}]},
     }
     contracts.training_loop(unit, run=solve, cases=RUNS, long_runs=LONG_RUNS, checks=checks)

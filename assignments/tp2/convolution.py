@@ -8,7 +8,9 @@ import numpy as np
 
 from grader import contracts
 from grader.checks import Array, Rng, Trial, Unit
-from grader.contracts import Tuning
+from grader.contracts import Tuning, despite_forward
+
+from .windows import positions
 
 Case = dict[str, Any]
 
@@ -43,6 +45,8 @@ TOGETHER = [
     case(2, 2, 4, 3, 3, (2, 3), stride=(2, 1), padding=(1, 2), activation="relu"),
     case(2, 2, 3, 3, 2, 3, stride=2, padding=1, activation="relu"),
 ]
+SQUARE: Case = {"one-sample": None, "equal-sizes": [case(3, 3, 3, 3, 3, 2), case(2, 2, 4, 4, 2, 2)]}
+"""A batch of one has a check of its own."""
 
 
 def draw(
@@ -55,6 +59,24 @@ def draw(
     return {"X": X, "W": W, "b": b, "filter_size": filter_size, **options}
 
 
+def with_upstream(rng: Rng, **case: Any) -> Case:
+    """The incoming gradient has the statement's shape, whatever the student's forward pass returns."""
+    drawn = draw(rng, **case)
+    X, W = drawn["X"], drawn["W"]
+    padded = np.add(X.shape[2:], 2 * np.asarray(case.get("padding", 0)))
+    return drawn | {"upstream": rng.randn(len(X), len(W), *positions(padded, W.shape[2:], case.get("stride", 1)))}
+
+
+def pixels(rng: Rng, **case: Any) -> Case:
+    drawn = draw(rng, **case)
+    return drawn | {"X": rng.randint(256, size=drawn["X"].shape)}
+
+
+def large(rng: Rng, **case: Any) -> Case:
+    drawn = with_upstream(rng, **case)
+    return drawn | {name: 30 * drawn[name] for name in ("X", "W", "upstream")}
+
+
 def layer_with(Conv: Any, W: Array, b: Array, reg: float = 0.0, **options: Any) -> Any:
     layer = Conv(len(W), channels=W.shape[1], **options)
     layer.W, layer.b, layer.reg = W, b, reg
@@ -62,13 +84,13 @@ def layer_with(Conv: Any, W: Array, b: Array, reg: float = 0.0, **options: Any) 
 
 
 def passes(Conv: Any, rng: Rng, goes_backward: bool, **case: Any) -> dict[str, Any]:
-    arguments = draw(rng, **case)
-    X = arguments.pop("X")
+    arguments = with_upstream(rng, **case)
+    X, dA = arguments.pop("X"), arguments.pop("upstream")
     layer = layer_with(Conv, **arguments)
     if not goes_backward:
         layer.forward(rng.randn(3, *X.shape[1:]))
         return {"A": layer.forward(X)}
-    dA = rng.standard_normal(np.shape(layer.forward(X)))
+    layer.forward(X)
     return {"dX": layer.backward(dA), "dW": layer.dW, "db": layer.db}
 
 
@@ -87,6 +109,7 @@ FORWARD: dict[str, Tuning] = {
     "stride": {"title": "The window moves by `stride`.", "cases": STRIDED, "weight": 1.5},
     "pairs": {"title": TWO_SIZES, "cases": PAIRS, "after": ["filters", "padding", "stride"]},
     "activation": {"title": "The activation is applied.", "inputs": draw, "cases": RELU, "after": ["filters", "bias"]},
+    "unusual_inputs": {"after": ["filters", "bias"]},
 }
 BASICS = ("dX", "dW", "db")
 OPTIONS = ("padded_weights", "padded_input", "strided_weights", "strided_input")
@@ -112,7 +135,9 @@ BACKWARD: dict[str, Tuning] = {
         0.5,
         ["bias", "padding", "stride", "pairs", "activation"],
         *(*BASICS, *OPTIONS, "pairs", "activation"),
-    ),
+    )
+    | {"inputs": draw},
+    "unusual_inputs": {"weight": 0.5, "after": ["conv_forward.filters", *BASICS]},
     "dW_penalty": {"id": "weight_penalty", "after": ["conv_forward.filters"]},
     "db_penalty": {"id": "bias_penalty", "weight": 0.5, "after": ["conv_forward.filters"]},
     "second_call": {"after": ["conv_forward.filters", *BASICS]},
@@ -124,15 +149,15 @@ def check_convolution(forward: Unit, backward: Unit) -> None:
         forward,
         backward,
         inputs=partial(draw, bias=0),
-        backward_inputs=draw,
+        backward_inputs=with_upstream,
         returns=("A", *BASICS),
         wrt=("X", "W", "b"),
         build=layer_with,
         penalty="reg",
         cases=PLAIN,
         mistakes={f"penalty-{slip}": f"l2-{slip}" for slip in ("missing-from-gradient", "doubled", "halved", "over-n")},
-        on_forward={"checks": FORWARD},
-        on_backward={"checks": BACKWARD},
+        on_forward={"checks": FORWARD, "unusual": SQUARE | {"integer-values": pixels}},
+        on_backward={"checks": BACKWARD, "unusual": SQUARE | {"large-values": large}},
     )
     check_the_rest_of_forward(forward)
     check_the_rest_of_backward(backward, forward)
@@ -146,21 +171,26 @@ def check_the_rest_of_forward(unit: Unit) -> None:
 
     shortcuts = [*(f"{name}.forward" for name in FAST), "im2col"]
 
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[:1], weight=0)
+    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[2:3], weight=0.5)
     def own_loops(Conv: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
-        """The naive version does its own work."""
+        """The naive version has loops of its own."""
         return lambda: passes(Conv, rng, False, bias=0, **case)
 
 
 def check_the_rest_of_backward(unit: Unit, forward: Unit) -> None:
-    @unit.judged_by(UNNAMED, cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unit.correctness])
+    unpenalised = [check for check in unit.correctness if "penalty" not in check.id]
+
+    @unit.judged_by(UNNAMED, cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unpenalised])
     def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """All the options work together, the penalty included."""
-        return passes(Conv, rng, True, reg=0.7, **case)
+        """All the options work together."""
+        return passes(Conv, rng, True, **case)
 
     shortcuts = [*(f"{name}.backward" for name in FAST), "col2im"]
 
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[:1], weight=0, after=[forward])
+    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[2:3], weight=0.5, after=[forward])
     def own_loops(Conv: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
-        """The naive version does its own work."""
-        return lambda: passes(Conv, rng, True, **case)
+        """The naive version has loops of its own."""
+        arguments = with_upstream(rng, **case)
+        X, dA = arguments.pop("X"), arguments.pop("upstream")
+        layer = layer_with(Conv, **arguments)
+        return despite_forward(lambda: layer.forward(X), lambda _A: {"dX": layer.backward(dA)})

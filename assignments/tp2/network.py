@@ -48,16 +48,18 @@ def keeps_up(trial: Trial) -> Findings:
 
 
 def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[Unit]) -> None:
-    @unit.matches_reference(cases=[{"N": 3}], kind="gradient", after=conv + pool)
+    convolving = [check for each in conv for check in each.correctness if "penalty" not in check.id]
+
+    @unit.matches_reference(cases=[{"N": 3}], kind="gradient", after=[*convolving, *pool])
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:
         """Through two convolutions and a pooling, every parameter gets the right gradient."""
-        first = convolution(code, rng, 2, 4, 3, padding=1, activation="relu", reg=0.1)
-        last = convolution(code, rng, 4, 5, 2, reg=0.1)
+        first = convolution(code, rng, 2, 4, 3, padding=1, activation="relu")
+        last = convolution(code, rng, 4, 5, 2)
         layers = [first, code.MaxPool2DNaive(pooling_size=3, stride=2), last]
         dX = backward(layers, forward(layers, rng.randn(N, 2, 7, 9)) - 1)
         return {"dX": dX, "first.dW": first.dW, "first.db": first.db, "last.dW": last.dW, "last.db": last.db}
 
-    @unit.matches_differences(after=conv + dropout)
+    @unit.matches_differences(after=[*convolving, *dropout])
     def with_dropout(code: Any, rng: Rng) -> dict[str, Any]:
         """With dropout between two convolutions and a fixed seed, the gradient agrees with central differences."""
         layers = [convolution(code, rng, 1, 3, 2), code.Dropout(0.25), convolution(code, rng, 3, 2, 2)]
@@ -69,7 +71,7 @@ def check_network(unit: Unit, conv: list[Unit], pool: list[Unit], dropout: list[
 
     digits = partial(split, train=TRAIN, test=TEST)
 
-    @unit.judged_by(keeps_up, kind="training", weight=2, data=digits, threshold=0.3, after=conv + pool)
+    @unit.judged_by(keeps_up, kind="training", weight=2, data=digits, threshold=0.3, after=[*convolving, *pool])
     def learns_digits(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
         """Trained on handwritten digits, the network recognises new ones.
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from grader import contracts
 from grader.checks import Findings, Rng, Trial, Unit, _, holds
-from grader.contracts import Tuning
+from grader.contracts import Tuning, despite_forward
+
+from .windows import positions
 
 LEVELS = 4
 
@@ -36,6 +38,24 @@ def draw(
     return {"X": X * sign, "pooling_size": pooling_size, "stride": stride}
 
 
+def with_upstream(rng: Rng, scale: float = 1, **case: Any) -> dict[str, Any]:
+    """The incoming gradient has the statement's shape, whatever the student's forward pass returns."""
+    drawn = draw(rng, **case)
+    N, C, *sides = drawn["X"].shape
+    return drawn | {"upstream": scale * rng.randn(N, C, *positions(sides, case["pooling_size"], case["stride"]))}
+
+
+def pixels(rng: Rng, **case: Any) -> dict[str, Any]:
+    drawn = draw(rng, **case)
+    return drawn | {"X": rng.randint(256, size=drawn["X"].shape)}
+
+
+def zero_maxima(rng: Rng, **case: Any) -> dict[str, Any]:
+    """The largest entries are exactly 0, and still alone in their windows."""
+    drawn = with_upstream(rng, **case)
+    return drawn | {"X": drawn["X"] - drawn["X"].max(axis=(2, 3), keepdims=True)}
+
+
 def both_signs(rng: Rng) -> dict[str, Any]:
     """The incoming gradient has the right shape, or two passes that hand back their input would agree."""
     return draw(rng, 2, 2, 5, 4, (3, 2), (2, 1), sign=[[[[1]]], [[[-1]]]]) | {"upstream": rng.randn(2, 2, 2, 3)}
@@ -49,17 +69,25 @@ def shared_once(trial: Trial) -> Findings:
     yield holds(trial.close("dX", trial["dX"].sum(), trial.expected["dX"].sum()).holds, message)
 
 
-NEGATIVE: Tuning = {"title": "A maximum may be negative.", "inputs": partial(draw, sign=-1), "cases": TILED[:2]}
+NEGATIVE: Tuning = {"title": "A maximum may be negative.", "cases": TILED[:2]}
+UNUSUAL: dict[str, Any] = {"one-sample": None, "equal-sizes": [case(4, 4, 4, 4, 2, 2)]}
+AHEAD = {"large-values": partial(draw, sign=40), "small-values": partial(draw, sign=1e-3), "integer-values": pixels}
+BACK = {
+    "large-values": partial(with_upstream, sign=40, scale=30),
+    "small-values": partial(with_upstream, sign=1e-3, scale=0.01),
+    "exact-zeros": zero_maxima,
+}
 LENGTH_ONE: Tuning = {"title": "It works when an axis has length 1.", "cases": SINGLE, "weight": 0.5}
 STRIDE: Tuning = {"title": "The window moves by `stride`."}
 TWO_SIZES: Tuning = {"title": "Each size may be a (vertical, horizontal) pair.", "cases": PAIRS}
 
 FORWARD: dict[str, Tuning] = {
     "output": {"id": "maxima", "title": "Each output is the maximum of one window of one channel.", "weight": 3},
-    "negative": NEGATIVE,
+    "negative": NEGATIVE | {"inputs": partial(draw, sign=-1)},
     "single": LENGTH_ONE,
     "stride": STRIDE | {"cases": OVERLAPPING + APART, "weight": 2},
     "pairs": TWO_SIZES | {"after": ["maxima", "stride"]},
+    "unusual_inputs": {"after": ["maxima"]},
 }
 BACKWARD: dict[str, Tuning] = {
     "dX": {
@@ -68,7 +96,8 @@ BACKWARD: dict[str, Tuning] = {
         "weight": 3,
         "after": ["maxpool_forward.maxima"],
     },
-    "negative": NEGATIVE | {"weight": 0.5, "after": ["maxpool_forward.negative", "routing"]},
+    "negative": NEGATIVE
+    | {"inputs": partial(with_upstream, sign=-1), "weight": 0.5, "after": ["maxpool_forward.negative", "routing"]},
     "stride": STRIDE | {"cases": APART, "after": ["maxpool_forward.stride", "routing"]},
     "overlap": {
         "title": "Where windows overlap, their gradients add up.",
@@ -78,6 +107,7 @@ BACKWARD: dict[str, Tuning] = {
     },
     "pairs": TWO_SIZES | {"after": ["maxpool_forward.pairs", "routing", "stride", "overlap"]},
     "single": LENGTH_ONE | {"after": ["maxpool_forward.single", "routing"]},
+    "unusual_inputs": {"weight": 0.5, "after": ["maxpool_forward.maxima", "routing", "negative"]},
     "second_call": {"weight": 0.5, "after": ["maxpool_forward.maxima", "routing"]},
 }
 
@@ -89,11 +119,12 @@ def check_pooling(forward: Unit, backward: Unit) -> None:
         forward,
         backward,
         inputs=draw,
+        backward_inputs=with_upstream,
         returns=("A", "dX"),
         wrt="X",
         cases=TILED,
-        on_forward={"checks": FORWARD},
-        on_backward={"checks": BACKWARD | {"numerical_gradient": differences}},
+        on_forward={"checks": FORWARD, "unusual": UNUSUAL | AHEAD},
+        on_backward={"checks": BACKWARD | {"numerical_gradient": differences}, "unusual": UNUSUAL | BACK},
     )
 
     @backward.judged_by(shared_once, kind="advice", after=[backward["routing"]])
@@ -109,13 +140,10 @@ def check_pooling(forward: Unit, backward: Unit) -> None:
 def check_own_work(unit: Unit, shortcuts: list[str], after: list[Unit]) -> None:
     goes_backward = bool(after)
 
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=TILED[:1], weight=0, after=after)
+    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=TILED[3:], weight=0.5, after=after)
     def own_loops(Pool: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
-        """The naive version does its own work."""
-
-        def passes() -> dict[str, Any]:
-            layer = Pool(pooling_size=case["pooling_size"], stride=case["stride"])
-            A = layer.forward(draw(rng, **case)["X"])
-            return {"dX": layer.backward(rng.standard_normal(np.shape(A)))} if goes_backward else {"A": A}
-
-        return passes
+        """The naive version has loops of its own."""
+        layer, drawn = Pool(pooling_size=case["pooling_size"], stride=case["stride"]), with_upstream(rng, **case)
+        if not goes_backward:
+            return lambda: {"A": layer.forward(drawn["X"])}
+        return despite_forward(lambda: layer.forward(drawn["X"]), lambda _A: {"dX": layer.backward(drawn["upstream"])})

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,9 @@ FUNCTIONS = {
     **{"sum": "mean", "mean": "sum", "max": "min", "min": "max", "argmax": "argmin"},
     **{"maximum": "minimum", "minimum": "maximum", "zeros": "ones", "zeros_like": "ones_like", "sqrt": "abs"},
 }
+RANGES = ("range", "arange", "randint", "choice", "permutation", "randperm")
+ARRAY = re.compile(r"(np\.|torch\.)?(ndarray|Tensor)")
+CLIPPED = ".clip(-5, 5)"
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,14 @@ def survivors(context: Context, jobs: int) -> tuple[int, list[Mutant]]:
 def mutants(path: str, text: str) -> Iterator[Mutant]:
     regions = [range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text)]
     source, lines = text.encode(), text.encode().splitlines(keepends=True)
-    for node in _behavioural(ast.parse(text)):
+    tree = ast.parse(text)
+    narrowings = _narrowings(tree, regions, has_tensors="import torch" in text)
+    for node in _behavioural(tree):
         if isinstance(node, ast.expr | ast.stmt) and any(node.lineno in region for region in regions):
             start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
             end = sum(map(len, lines[: (node.end_lineno or 1) - 1])) + (node.end_col_offset or 0)
-            for after in dict.fromkeys(map(ast.unparse, _changes(node))):
-                code = f"({after})" if isinstance(node, ast.expr) else after
+            for after in dict.fromkeys([*map(ast.unparse, _changes(node)), *narrowings.get(node, ())]):
+                code = f"({after})" if isinstance(node, ast.expr) else after.replace("\n", "\n" + " " * node.col_offset)
                 mutated = source[:start] + code.encode() + source[end:]
                 yield Mutant(path, node.lineno, ast.unparse(node), after, mutated.decode())
 
@@ -69,6 +75,7 @@ def _behavioural(node: ast.AST) -> Iterator[ast.AST]:
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
     yield from _with_another_operator(node)
     yield from _with_a_part_left_out(node)
+    yield from _off_by_one(node)
 
 
 def _altered(node: ast.AST, **fields: object) -> ast.AST:
@@ -99,6 +106,44 @@ def _with_a_part_left_out(node: ast.AST) -> Iterator[ast.AST]:
             yield from (ast.Pass(), ast.Assign([target], value, lineno=0))
         case ast.Expr(value=ast.Call()):
             yield ast.Pass()
+
+
+def _off_by_one(node: ast.AST) -> Iterator[ast.AST]:
+    """A range, a draw of indices or a slice that stops one short."""
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *others]) if name in RANGES:
+            if name.endswith("range") and others:
+                yield _altered(node, args=[first, _less_one(others[0]), *others[1:]])
+            else:
+                yield _altered(node, args=[_less_one(first), *others])
+        case ast.Subscript(slice=ast.Slice(upper=ast.expr() as upper) as part):
+            yield _altered(node, slice=_altered(part, upper=_less_one(upper)))
+        case ast.For(iter=ast.Call(func=ast.Name("zip") | ast.Attribute(attr="ndindex"))):
+            yield _altered(node, iter=ast.parse(f"list({ast.unparse(node.iter)})[:-1]", mode="eval").body)
+
+
+def _less_one(bound: ast.expr) -> ast.expr:
+    return ast.BinOp(bound, ast.Sub(), ast.Constant(1))
+
+
+def _narrowings(tree: ast.AST, regions: list[range], has_tensors: bool) -> dict[ast.AST, list[str]]:
+    """Clipped or cast: the first use of a function's first array, and each matrix product."""
+    to_integers = ".trunc()" if has_tensors else ".astype(int)"
+    found: dict[ast.AST, list[str]] = {}
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+        arrays = [
+            each.arg for each in function.args.args if each.annotation and ARRAY.fullmatch(ast.unparse(each.annotation))
+        ]
+        written = [each for each in function.body if any(each.lineno - 1 in region for region in regions)]
+        if arrays and written:
+            name, first = arrays[0], ast.unparse(written[0])
+            found[written[0]] = [f"{name} = {name}{change}\n{first}" for change in (CLIPPED, to_integers)]
+        for node in ast.walk(function):
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+                takes_the_input = not has_tensors and ast.unparse(node.left) in arrays[:1]
+                cast = f".astype({ast.unparse(node.left)}.dtype)" if takes_the_input else to_integers
+                found[node] = [f"({ast.unparse(node)}){change}" for change in (CLIPPED, cast)]
+    return found
 
 
 def _survives(context: Context, mutant: Mutant) -> bool:

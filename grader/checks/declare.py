@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     """What it relies on. If one of those fails and then this does, this one is blocked and not charged again."""
     requires: "Sequence[Check]"
     """Checks without which passing would be luck. If one fails, this one is blocked whatever it observed."""
+    ordinary: bool
+    """It tries the value or a gradient in the ordinary case, so its failure caps the unit's points."""
     data: Data
     """Draws two dicts outside the sandbox: more arguments for the probe, and what only the judge sees."""
     tolerance: float
@@ -69,6 +71,7 @@ class Check:
     cases: Cases = ({},)
     after: "Sequence[Unit | Check]" = ()
     requires: "Sequence[Check]" = ()
+    ordinary: bool | None = None
     data: Data | None = None
     tolerance: float | None = None
     threshold: float = 0
@@ -83,6 +86,11 @@ class Check:
     def packed(self) -> bytes:
         """The probe and what it refers to, and nothing else of the assignment."""
         return cloudpickle.dumps(self.type.prepared(self.probe))
+
+    @property
+    def tries_its_own_part(self) -> bool:
+        """It may be the only check to see a mistake, unlike one that combines units or gives a second opinion."""
+        return self.unit.target is not None and self.kind in CORRECTNESS and not self.type.is_a_second_opinion
 
     @property
     def prerequisites(self) -> list["Check"]:
@@ -114,6 +122,13 @@ class Unit:
     @property
     def correctness(self) -> list[Check]:
         return [check for check in self.checks if check.kind in CORRECTNESS]
+
+    @property
+    def ordinary(self) -> list[Check]:
+        """Unless they say otherwise, the first check of a value and the first of a gradient, in the unit's own code."""
+        firsts = [next((each for each in self.checks if each.kind == kind), None) for kind in ("value", "gradient")]
+        chosen = [check for check in self.checks if (check in firsts if check.ordinary is None else check.ordinary)]
+        return chosen if self.target else []
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -162,7 +177,7 @@ class Unit:
         return self.check(LoopFree(grown, naive), judge, **settings)
 
     def own_loops(self, instead_of: Iterable[str], *, forfeit: bool = False, **options: Unpack[Options]) -> Declarer:
-        """The unit must do its own work, and not only call one of these. The probe is as for `loop_free`.
+        """The unit must have a loop of its own, and not only call one of these. The probe is as for `loop_free`.
 
         With `forfeit`, a unit that only calls one fails all of its checks. That suits code that is supplied.
         """

@@ -11,7 +11,24 @@ from grader.results import UNDECIDED, Chart, Evidence, Flag, Status
 from grader.sandbox.replies import Outcome, Problem
 from grader.text import _, joined
 
+INPUT_KIND = "inputs"
+"""The entry of a case that names one of `UNUSUAL_INPUTS`."""
+UNUSUAL_INPUTS = {
+    "one-sample": _("It fails only when an axis has length 1. Look for a `squeeze`, or an index that drops an axis."),
+    "equal-sizes": _(
+        "It fails only when two axes have the same length. Follow the statement's layout, and do not guess it from "
+        "the shapes."
+    ),
+    "large-values": _("It fails only on larger numbers. Look for a `clip`, a bound or a type that is too narrow."),
+    "small-values": _("It fails only on small numbers. Look for a rounding, a threshold or a guard that is too large."),
+    "exact-zeros": _("It fails only when some inputs are exactly 0. A zero is a value like any other."),
+    "integer-values": _(
+        "It fails only when the input holds integers. Look for a result that takes the input's type, through `dtype`, "
+        "`astype`, `zeros_like` or an operation in place."
+    ),
+}
 GENERAL_CAUSES = (
+    *UNUSUAL_INPUTS,
     *("not-finite", "transposed", "wrong-shape", "zeros", "factor", "offset", "some-rows", "some-columns"),
     *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor"),
 )
@@ -26,6 +43,8 @@ class JudgedCase:
     """None if the code raised."""
     advice: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()
+    had_right_input: bool = False
+    """What the unit's neighbours returned in this very case was observed, and was right."""
 
     @property
     def passed(self) -> bool:
@@ -42,6 +61,7 @@ class Fault(Enum):
     RESULT = auto()
     SLOW = auto()
     NOT_OWN_WORK = auto()
+    NO_LOOP = auto()
 
 
 @dataclass(frozen=True)
@@ -61,7 +81,7 @@ class Verdict:
     is_scaled: bool = False
     """Every observation is a multiple of the reference's."""
     slips: tuple[str, ...] = ()
-    """For a check that passed: the mistakes that explain the wrong results it met."""
+    """For a check that passed or is blocked: the mistakes that explain the wrong results it met."""
     blocked_by: tuple[str, ...] = ()
     waived: bool = False
     flag: Flag | None = None
@@ -74,6 +94,11 @@ class Verdict:
     def is_fault(self) -> bool:
         """It did not pass, and that is the student's doing."""
         return not self.passed and self.status not in UNDECIDED
+
+    @property
+    def fails_by_itself(self) -> bool:
+        """It is wrong in a case where its neighbours were right, so their faults cannot be the reason."""
+        return any(case.had_right_input and not case.passed for case in self.cases)
 
     def named(self, diagnosis: str, hint: str) -> "Verdict":
         return replace(self, diagnosis=diagnosis, hint=hint)

@@ -30,7 +30,7 @@ from grader.text import _
 
 STATE = ".state"
 NO_RUN_NEEDED = {
-    **dict.fromkeys(("credit", "manual", "late", "language"), True),
+    **dict.fromkeys(("credit", "caps", "manual", "late", "language"), True),
     "units": {"__all__": {"points": True, "checks": {"__all__": {"weight"}}}},
 }
 """The parts of a rubric that only turn verdicts into points."""

@@ -13,7 +13,7 @@ from grader.classroom.roster import Roster
 from grader.classroom.sheets import DECIMAL, identity, inert, label, write_csv
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
-from grader.grading.score import rounded
+from grader.grading.rounding import rounded
 from grader.reports.output import OutputFolder
 
 MOODLE_COMMENT = ("feedback comments", "feedback par commentaires")

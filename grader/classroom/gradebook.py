@@ -8,7 +8,7 @@ from grader.classroom.cache import Record
 from grader.classroom.holds import Hold
 from grader.classroom.marks import MarksRow, RowKey
 from grader.classroom.roster import Person
-from grader.grading.score import rounded
+from grader.grading.rounding import rounded
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from grader.contracts.autograd import by_hand, watching_autograd
 from grader.contracts.contract import Terms, Tuning
 from grader.contracts.initialisers import initialiser
 from grader.contracts.judges import finite, fits, rises, stays_finite
+from grader.contracts.layer_drivers import despite_forward
 from grader.contracts.layers import layer
 from grader.contracts.losses import loss
 from grader.contracts.module_loops import Batches, Spy, module_loop
@@ -28,6 +29,7 @@ __all__ = [
     "any_sampler",
     "by_hand",
     "clusters",
+    "despite_forward",
     "even_batches",
     "finite",
     "fits",

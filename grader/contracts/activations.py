@@ -9,10 +9,11 @@ import numpy as np
 from grader.checks.claims import Rng
 from grader.checks.declare import Unit
 from grader.contracts import autograd
-from grader.contracts.contract import Contract, Inputs, Terms, sizes_of, with_cases
+from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Adapted, Arguments, Driver, Function, Passes, as_names
 from grader.contracts.losses import declare_differences
 from grader.contracts.scalings import SCALINGS
+from grader.contracts.unusual import declare_unusual
 from grader.text import _
 
 
@@ -47,10 +48,13 @@ def activation(
     for name in driver.gradients:
         check = "gradient" if name == driver.gradients[0] else name
         title = _("`{name}` is right.", name=name)
-        contract.declare(check, Driver.plain, title=title, outputs=[name], judge=same, kind="gradient", weight=2.5)
+        gradient: Tuning = {"outputs": [name], "judge": same, "kind": "gradient", "ordinary": True}
+        contract.declare(check, Driver.plain, title=title, weight=2.5, usual=gradient)
     contract.declare_added(Driver.plain)
     title = _("The backward pass agrees with central differences of your own activations.")
     declare_differences(contract, title, weight=0.5)
+    # The derivative at 0 is a matter of convention, and `value` has its zero.
+    declare_unusual(contract, Driver.plain, same, without=["exact-zeros"], weight=0.5)
     contract.declare_loop_free(Driver.measured, sizes_of(inputs))
 
     if not passes:

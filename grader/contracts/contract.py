@@ -21,10 +21,10 @@ from grader.text import Text, _
 Inputs = Callable[..., dict[str, Any]]
 """From `rng` and a case, draws the arguments of a call, by name and in order."""
 
-SIZES = [(7, 5, 3, 4, 6), (4, 9, 6, 3, 5), (12, 15, 10, 2, 3), (1, 4, 5, 6, 2)]
+SIZES = [(7, 5, 3, 4, 6), (4, 9, 6, 3, 5), (12, 15, 10, 2, 3)]
 """Within a case all sizes differ, so that no axis can stand in for another."""
 USUAL_LABELS = {"N": _("samples"), "D": _("features"), "C": _("classes")}
-DECLARED_LAST = ("numerical_gradient", "second_call", "loop_free", "own_loops")
+DECLARED_LAST = ("numerical_gradient", "second_call", "unusual_inputs", "loop_free", "own_loops")
 OF_THE_DRIVER = ("inputs", "outputs", "strength")
 
 
@@ -47,6 +47,7 @@ class Tuning(TypedDict, total=False):
     after: Sequence[str | Unit | Check]
     """A string names an earlier check of the contract, or is `unit.check` for a layer's forward pass."""
     requires: Sequence[str | Check]
+    ordinary: bool
     tolerance: float
     threshold: float
     settings: Sequence[str]
@@ -60,6 +61,8 @@ class Terms(TypedDict, total=False):
     """A number is a weight, and None drops the check."""
     mistakes: Mapping[str, str | None]
     """Another id for a stock mistake, or None to drop it."""
+    unusual: Mapping[str, Inputs | Cases | None]
+    """For a kind of unusual input: other inputs, other cases, or None to leave it out."""
     tolerance: float
     loop_free: bool | Mapping[str, str]
     """A mapping says what each size counts."""

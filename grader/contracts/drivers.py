@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.claims import Array, Rng
+from grader.checks.claims import NEIGHBOURS, Array, Rng
 from grader.checks.types.differences import nearby
 from grader.contracts.autograd import watching_autograd
 from grader.contracts.contract import Inputs
@@ -75,6 +75,7 @@ class Driver:
         with watching_autograd() as used:
             found = self.prepared(subject, deepcopy(arguments))()
         observed = {name: found[name] for name in self.wanted}
+        observed |= {name: value for name, value in found.items() if name.endswith(NEIGHBOURS)}
         return observed | {"autograd": len(used)} if self.is_by_hand else observed
 
     def plain(self, code: Any, rng: Rng, /, **case: Any) -> Results:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.checks.claims import Rng
+from grader.checks.claims import NEIGHBOURS, Rng
 from grader.contracts.drivers import Arguments, Driver, Results, named
 from grader.sandbox.child.subject import Namespace
+
+T = TypeVar("T")
 
 UPSTREAM = "upstream"
 
@@ -63,13 +66,13 @@ class LayerClass(Layer):
         forward = getattr(layer, self.forward)
         if not self.goes_backward:
             return lambda: {self.returns[0]: forward(_first(arguments))}
-        forward(_first(arguments))
 
-        def backward() -> Results:
+        def backward(output: Any) -> Results:
             returned = getattr(layer, self.backward)(arguments[UPSTREAM])
-            return {self.gradients[0]: returned} | {name: getattr(layer, name) for name in self.gradients[1:]}
+            stored = {name: getattr(layer, name) for name in self.gradients[1:]}
+            return {self.gradients[0]: returned, **stored, self.returns[0] + NEIGHBOURS: output}
 
-        return backward
+        return despite_forward(lambda: forward(_first(arguments)), backward)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,8 +85,9 @@ class LayerPair(Layer):
     def prepared(self, subject: Any, arguments: Arguments) -> Callable[[], Results]:
         if not self.goes_backward:
             return lambda: self._forward(subject, arguments) | self._stored(arguments)
-        cache = self._forward(subject, arguments)["cache"]
-        return lambda: named(getattr(subject, self.backward)(arguments[UPSTREAM], cache), self.gradients)
+        ahead, backward = self._forward(subject, arguments), getattr(subject, self.backward)
+        output = {self.returns[0] + NEIGHBOURS: ahead[self.returns[0]]}
+        return lambda: named(backward(arguments[UPSTREAM], ahead["cache"]), self.gradients) | output
 
     def second_call(self, code: Any, rng: Rng, /, **case: Any) -> Results:
         backward = self.prepared(code, self.draw(code, rng, case))
@@ -98,6 +102,25 @@ class LayerPair(Layer):
     def _forward(self, subject: Any, arguments: Arguments) -> Results:
         forward = getattr(subject, self.forward) if isinstance(subject, Namespace) else subject
         return named(forward(*_given(arguments).values()), (self.returns[0], "cache"))
+
+
+def despite_forward(forward: Callable[[], Any], backward: Callable[[Any], T]) -> Callable[[], T]:
+    """Runs a forward pass, and gives the backward pass to call, which is told its output.
+
+    A forward pass may raise after it has stored all that is needed. Its error counts only if the backward pass
+    raises too.
+    """
+    try:
+        return partial(backward, forward())
+    except Exception as error:
+        return partial(_or_raising, error, partial(backward, None))
+
+
+def _or_raising(error: Exception, call: Callable[[], T]) -> T:
+    try:
+        return call()
+    except Exception:
+        raise error from None
 
 
 def _given(arguments: Arguments) -> Arguments:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from grader.checks.claims import Trial
 from grader.checks.declare import Unit
 from grader.contracts import autograd
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
@@ -12,6 +13,7 @@ from grader.contracts.drivers import FAINT, Driver, as_names
 from grader.contracts.layer_drivers import UPSTREAM, Layer, LayerClass, LayerPair
 from grader.contracts.losses import declare_differences
 from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
+from grader.contracts.unusual import declare_unusual
 from grader.text import _
 
 PILE_UP = _("The gradients of earlier calls are still in the layer. Each backward pass replaces them.")
@@ -49,6 +51,7 @@ def layer(
     ahead = Contract(forward, replace(driver, outputs=returns[:1]), terms | (on_forward or {}))
     ahead.declare("output", Driver.plain, title=_("The output is right."), weight=2)
     ahead.declare_added(Driver.plain, kind="value", after=["output"])
+    declare_unusual(ahead, Driver.plain, Trial.same_as_reference, after=forward.correctness, weight=0.5)
     ahead.declare_loop_free(Driver.measured, sizes_of(inputs))
     ahead.close(MISTAKES)
 
@@ -73,7 +76,8 @@ def _declare_backward(contract: Contract, forward: Unit) -> None:
     driver: Layer = contract.driver
     gradient: Tuning = {"kind": "gradient", "after": [forward], "judge": autograd.same_by_hand}
     for name in driver.gradients:
-        contract.declare(name, Driver.plain, title=_("`{name}` is right.", name=name), outputs=[name], usual=gradient)
+        title = _("`{name}` is right.", name=name)
+        contract.declare(name, Driver.plain, title=title, outputs=[name], ordinary=True, usual=gradient)
     plain = contract.unit.correctness
     for name in driver.gradients[1:] if driver.penalty else ():
         title = _("`{strength}` adds the penalty's gradient to `{name}`.", strength=driver.penalty, name=name)
@@ -88,6 +92,7 @@ def _declare_backward(contract: Contract, forward: Unit) -> None:
     contract.declare(
         "second_call", type(driver).second_call, title=title, cases=cases, kind="behaviour", usual=first_call
     )
+    declare_unusual(contract, Driver.plain, autograd.same_by_hand, after=[forward, *covered])
     contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), strength=FAINT, after=[forward])
 
 

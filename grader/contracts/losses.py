@@ -1,20 +1,23 @@
 """The contract of a loss: a single number, and its gradients."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
-from grader.checks.claims import Rng
+from grader.checks.claims import Advice, Claim, Judge, Rng, Trial
 from grader.checks.declare import Unit
 from grader.checks.types.differences import TOLERANCE, MatchesDifferences, agrees_with_differences
 from grader.checks.types.own_loops import OwnLoops
 from grader.checks.types.property import HasProperty
+from grader.checks.verdicts import INPUT_KIND
 from grader.contracts import autograd
 from grader.contracts.any_reduction import AnyReduction
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import FAINT, Adapted, Driver, Function, Passes, as_names
 from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
+from grader.contracts.unusual import declare_unusual
+from grader.results import Chart
 from grader.text import _
 
 Reduction = Literal["mean", "sum", "any", "none"]
@@ -50,7 +53,7 @@ def loss(
         if not passes:
             _know_scalings(contract, reduction, arguments.index(penalty) if penalty else None)
     if instead_of:
-        naive: Tuning = {"title": _("The naive version does its own work."), "kind": "vectorization"}
+        naive: Tuning = {"title": _("The naive version has loops of its own."), "kind": "vectorization"}
         contract.declare("own_loops", Driver.measured, OwnLoops(tuple(instead_of), False), naive, strength=FAINT)
     if by_hand:
         contract.know("autograd", autograd.HINT)
@@ -82,9 +85,9 @@ def _declare_exact(contract: Contract) -> None:
         declare("gradient", Driver.plain, title=_("The gradient is right."), weight=4, usual=gradient | same)
     else:
         title = _("With `{name} = 0`, the loss is right.", name=driver.penalty)
-        declare("data_loss", Driver.plain, title=title, weight=3, usual=value | same)
+        declare("data_loss", Driver.plain, title=title, weight=4, usual=value | same)
         title = _("With `{name} = 0`, the gradient is right.", name=driver.penalty)
-        declare("data_gradient", Driver.plain, title=title, weight=4, usual=gradient | same)
+        declare("data_gradient", Driver.plain, title=title, weight=5, usual=gradient | same)
         title = _("`{name}` adds the penalty to the loss.", name=driver.penalty)
         declare("penalty", Driver.share_of_the_penalty, title=title, usual=value)
         title = _("`{name}` adds the penalty's gradient.", name=driver.penalty)
@@ -94,6 +97,7 @@ def _declare_exact(contract: Contract) -> None:
     contract.declare_added(Driver.plain)
     declare_differences(contract, _("The gradient agrees with central differences of your own loss."), strength=0.3)
     both = [driver.returns[0], *driver.gradients]
+    declare_unusual(contract, Driver.plain, _allowing_a_guard(contract, autograd.same_by_hand), outputs=both)
     contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), outputs=both, strength=FAINT, weight=2)
 
 
@@ -107,7 +111,23 @@ def _declare_up_to_scale(contract: Contract, scales: AnyReduction) -> None:
     title = _("The value and the gradient use the same factor.")
     declare("same_factor", probe, HasProperty(), title=title, judge=scales.consistent, usual=advice)
     contract.declare_added(probe, judge=scales.same)
+    declare_unusual(contract, probe, _allowing_a_guard(contract, scales.same), weight=0.5)
     contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), judge=scales.same)
+
+
+def _allowing_a_guard(contract: Contract, judge: Judge) -> Judge:
+    """On large inputs, a harmless guard in a logarithm shows in the loss. It counts there only on the author's own."""
+    if callable(contract.terms.get("unusual", {}).get("large-values")):
+        return judge
+    value = contract.driver.returns[0]
+
+    def without_a_large_value(trial: Trial) -> Iterable[Claim | Advice | Chart]:
+        if trial.sizes[INPUT_KIND] != "large-values":
+            return judge(trial)
+        others = {name: each for name, each in trial.expected.items() if name.partition(" ")[0] != value}
+        return judge(replace(trial, expected=others))
+
+    return without_a_large_value
 
 
 def _know_scalings(contract: Contract, reduction: str, penalty_position: int | None) -> None:

@@ -175,3 +175,26 @@ def same_scale(trial: Trial) -> Findings:
         causes = {1: "gradient-not-scaled", 1 / trial.sizes["drop_rate"]: SWAPPED, 1 / scale: "scaled-down"}
         cause = factor_cause(trial, dX, passed, causes | {scale**2: "scaled-twice"})
         yield trial.close("dX", dX, passed * scale, cause=cause)
+
+
+def right_in_both_modes(trial: Trial) -> Findings:
+    yield from right_scale(trial)
+    yield trial.close("A", trial["in test mode"], trial.expected["in test mode"])
+
+
+def right_gradient(trial: Trial) -> Findings:
+    """Where an input is 0, the output does not show the mask. The gradient must pass there as often as elsewhere."""
+    is_zero = trial.expected["X"] == 0
+    if not is_zero.any():
+        yield from same_mask(trial)
+        yield from same_scale(trial)
+        return
+    dropped, stopped = trial["A"][~is_zero] == 0, trial["dX"][is_zero] == 0
+    yield from drops_some(dropped)
+    message = _(
+        "Where the input is 0, the gradient is stopped for {seen} % of the entries, though {rate} % are dropped. "
+        "An output of 0 does not show that an entry was dropped: keep the mask itself.",
+        seen=percent(stopped.mean()),
+        rate=percent(dropped.mean()),
+    )
+    yield holds(abs(stopped.mean() - dropped.mean()) <= margin(stopped.size) + margin(dropped.size), message)

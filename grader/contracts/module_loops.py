@@ -11,12 +11,15 @@ from grader.checks.declare import Unit
 from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.sampling import CAUSES as OF_SAMPLING
+from grader.contracts.sampling import COVERAGE
 from grader.text import _
 
 Batches = Literal["all", "one", "mini"]
 
 N, BATCH, EPOCHS, STEP = 22, 5, 3, 0.25
+LONG_RUN = {"N": 6, "epochs": 24}
 CAUSES = {
+    "sample-never-drawn": OF_SAMPLING["sample-never-drawn"],
     "gradient-not-cleared": _("The gradients of earlier steps pile up in the model. Clear them at each step."),
     "lost-batch-axis": OF_SAMPLING["lost-axis"],
     "targets-misaligned": OF_SAMPLING["labels-misaligned"],
@@ -72,6 +75,10 @@ def module_loop(unit: Unit, *, run: Callable[..., Any], batches: Batches, **term
     }
     for name, tuning in checks.items():
         contract.declare(name, _Spied.steps, HasProperty(), **tuning | {"kind": "behaviour"})
+    if batches == "one":
+        contract.declare(
+            "coverage", _Spied.drawn, HasProperty(), COVERAGE, cases=[LONG_RUN], after=["steps", "examples"]
+        )
     for cause, hint in CAUSES.items():
         contract.know(cause, hint)
     contract.close(CAUSES)
@@ -82,12 +89,15 @@ class _Spied:
     run: Callable[..., Any]
     sizes: tuple[int, ...]
 
-    def steps(self, code: Any, _rng: Rng) -> dict[str, Any]:
+    def steps(self, code: Any, _rng: Rng, N: int = N, epochs: int = EPOCHS) -> dict[str, Any]:
         spy, numbers = Spy(), np.arange(N, dtype=float)[:, None]
-        history = self.run(code, spy, numbers.repeat(3, axis=1), numbers + 1000, STEP, EPOCHS, *self.sizes)
+        history = self.run(code, spy, numbers.repeat(3, axis=1), numbers + 1000, STEP, epochs, *self.sizes)
         columns = np.reshape(spy.rows, (-1, 6)).T
         names = ("step", "step size", "computed at", "example", "target of", "axes")
         return dict(zip(names, columns, strict=True)) | {"history": history, "steps": spy.version}
+
+    def drawn(self, code: Any, rng: Rng, **case: int) -> dict[str, Any]:
+        return {"samples": self.steps(code, rng, **case)["example"]}
 
 
 def _column(trial: Trial, name: str) -> Array:

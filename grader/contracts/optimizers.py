@@ -10,6 +10,7 @@ import numpy as np
 from grader.checks.claims import Array, Findings, Rng, Trial
 from grader.checks.declare import Unit
 from grader.contracts.contract import Contract, Terms, Tuning
+from grader.contracts.unusual import declare_kinds
 from grader.contracts.valley import paths_chart, slope_at, starting_point
 from grader.sandbox.child.subject import in_our_terms, in_their_terms, unwrapped
 from grader.text import _
@@ -24,6 +25,12 @@ SEVERAL: list[Shapes] = [{"W": (3, 4), "U": (3, 4)}, {"W": (4, 2), "b": (2,), "K
 NEGLIGIBLE = 1e-10
 """An epsilon too small for its place in the formula to matter."""
 LARGE_EPSILONS = (0.3, 0.05)
+UNUSUAL: dict[str, tuple[Shapes, float]] = {
+    "equal-sizes": ({"W": (3, 3)}, 1),
+    "large-values": (ONE, 8),
+    "small-values": (ONE, 0.05),
+}
+"""The shapes, and a factor for the parameters and their gradients."""
 ASCENT = _("The weights move along the gradient, which raises the loss. Descent goes the other way.")
 FORGETFUL = _("Every step is taken as if it were the first. What the optimizer remembers must be stored for the next.")
 
@@ -103,6 +110,7 @@ def optimizer(
         title = _("It takes the expected path down a narrow valley.")
         contract.declare("path", _Optimizer.path, title=title, usual=later | in_the_valley)
     contract.declare_added(_Optimizer.moves, **later)
+    declare_kinds(contract, _Optimizer.unusual_moves, dict.fromkeys(UNUSUAL, settings[:1]), weight=0.5, **later)
     if terms.get("loop_free"):
         contract.terms["loop_free"] = {"N": _("rows"), "D": _("columns")}
     contract.declare_loop_free(_Optimizer.measured, (), title=_("There is no loop over the entries of an array."))
@@ -127,6 +135,10 @@ class _Optimizer:
     def moves_from_rest(self, code: Any, rng: Rng, /, **settings: Any) -> Arrays:
         return _moves(self.stepper(code, settings), rng, ONE, still=2)
 
+    def unusual_moves(self, code: Any, rng: Rng, /, inputs: str, **settings: Any) -> Arrays:
+        shapes, scale = UNUSUAL[inputs]
+        return _moves(self.stepper(code, settings), rng, shapes, still=0, scale=scale)
+
     def path(self, code: Any, rng: Rng, /, **settings: Any) -> dict[str, Any]:
         stepper, points = self.stepper(code, settings), [starting_point(rng)]
         for _step in range(PATH_STEPS):
@@ -144,12 +156,12 @@ def _gradient(rng: Rng, shape: tuple[int, ...]) -> Array:
     return rng.choice([-1, 1], shape) * np.exp(rng.uniform(-1.6, 2, shape))
 
 
-def _moves(stepper: Stepper, rng: Rng, shapes: Shapes, still: int) -> Arrays:
+def _moves(stepper: Stepper, rng: Rng, shapes: Shapes, still: int, scale: float = 1) -> Arrays:
     """What each step adds to each parameter. The first `still` entries get no gradient for the first steps."""
-    params = {name: rng.randn(*shape) for name, shape in shapes.items()}
+    params = {name: scale * rng.randn(*shape) for name, shape in shapes.items()}
     observed: Arrays = {}
     for t in range(1, STEPS + 1):
-        grads = {name: _gradient(rng, shape) for name, shape in shapes.items()}
+        grads = {name: scale * _gradient(rng, shape) for name, shape in shapes.items()}
         first = next(iter(grads.values()))
         if t <= 2:
             first.flat[:still] = 0

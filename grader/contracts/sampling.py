@@ -6,8 +6,10 @@ The case holds `N` and perhaps `batch_size`, which is otherwise 1. All but `any_
 import numpy as np
 
 from grader.checks.claims import Array, Findings, Trial, holds
+from grader.contracts.contract import Tuning
 from grader.text import _
 
+RISK = 1e-9
 CAUSES = {
     "lost-axis": _(
         "Indexing with a single integer drops the axis of the samples. A batch of one sample has shape `(1, D)`."
@@ -16,6 +18,9 @@ CAUSES = {
     "whole-set": _("Each update uses the whole training set. Give the loss only the samples of the batch."),
     "same-batch": _(
         "Every update gets the same batch. Move through the data, and do not reset the random seed in the loop."
+    ),
+    "sample-never-drawn": _(
+        "The first or the last sample is never drawn. Indices start at 0, and a range leaves out its upper bound."
     ),
     "remainder-dropped": _(
         "The samples after the last full batch are never used. Give them a shorter batch, or shuffle the data in each "
@@ -34,6 +39,24 @@ def any_sampler(trial: Trial) -> Findings:
     used = len(np.unique(_observed(trial, "samples")))
     message = _("Only {used} of the {total} samples were ever used.", used=used, total=N)
     yield holds(used > N / 2, message, cause="same-batch" if used <= size else None)
+
+
+def reaches_every_sample(trial: Trial) -> Findings:
+    """In a run too short for a fair sampler to be sure of it, most of the samples will do."""
+    N, used = trial.sizes["N"], np.unique(_observed(trial, "samples"))
+    chance_of_a_miss = N * (1 - 1 / N) ** trial.expected["samples"].size
+    unused = np.setdiff1d(np.arange(N), used)
+    message = _("Only {used} of the {total} samples were ever used.", used=len(used), total=N)
+    cause = "sample-never-drawn" if unused.tolist() in ([0], [N - 1]) else None
+    yield holds(not unused.size if chance_of_a_miss < RISK else len(used) > N / 2, message, cause=cause)
+
+
+COVERAGE: Tuning = {
+    "title": _("Every sample can be drawn."),
+    "judge": reaches_every_sample,
+    "kind": "behaviour",
+    "weight": 0.5,
+}
 
 
 def whole_batches(trial: Trial) -> Findings:
@@ -109,4 +132,6 @@ def _covering(trial: Trial, size: int) -> Findings:
         cause = "same-batch"
     elif np.array_equal(used, np.arange(N - N % size)):
         cause = "remainder-dropped"
+    elif np.setdiff1d(np.arange(N), used).tolist() in ([0], [N - 1]):
+        cause = "sample-never-drawn"
     yield holds(np.array_equal(used, np.arange(N)), message, cause=cause)

@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from grader.checks.claims import Array, Rng, Trial
 from grader.checks.declare import Unit
 from grader.checks.types.property import HasProperty
 from grader.contracts import masks
 from grader.contracts.contract import Contract, Terms, Tuning
+from grader.contracts.unusual import declare_kinds
 from grader.text import _
 
 Shape = tuple[int, ...]
@@ -18,6 +21,13 @@ ROWS, IMAGES = (40, 26), (6, 4, 8, 10)
 CALLS = 12
 # At 0.5, keeping and dropping look the same. No two of the factors that the judges name meet at these rates.
 RATES: list[dict[str, Any]] = [{"drop_rate": 0.2}, {"drop_rate": 0.7}]
+UNUSUAL: dict[str, tuple[Shape, float]] = {
+    "one-sample": ((1, 1040), 1),
+    "equal-sizes": ((32, 32), 1),
+    "large-values": (ROWS, 100),
+    "small-values": (ROWS, 1e-3),
+}
+"""A shape, and a factor for the values."""
 
 
 def stochastic_layer(
@@ -57,7 +67,8 @@ def _declare_forward(contract: Contract, has_seed: bool) -> None:
     title = _("Each entry is dropped independently of the others, and of earlier calls.")
     declare("independence", _Masking.calls, masks.independent, title, {"cases": [{"shape": ROWS}], "weight": 1.5})
     title = _("The share of entries dropped is the rate.")
-    declare("rate", _Masking.large, masks.right_rate, title, {"cases": RATES, "weight": 2.5, "after": ["independence"]})
+    ordinary: Tuning = {"weight": 2.5, "ordinary": True}
+    declare("rate", _Masking.large, masks.right_rate, title, {"cases": RATES, **ordinary, "after": ["independence"]})
     title = _("The entries that are kept are scaled as the statement says.")
     tuning: Tuning = {"cases": RATES, "kind": "value", "weight": 2.5, "after": ["rate"]}
     declare("scale", _Masking.trained, masks.right_scale, title, tuning)
@@ -71,11 +82,14 @@ def _declare_forward(contract: Contract, has_seed: bool) -> None:
     declare("images", _Masking.calls, masks.independent, _("It works on a batch of images too."), tuning)
     tuning = {"weight": 0.5, "after": ["rate", "scale"]}
     declare("zero_rate", _Masking.at_zero, Trial.same_as_reference, _("At a rate of 0, nothing changes."), tuning)
+    cases = dict.fromkeys(UNUSUAL, RATES[:1])
+    settings: Tuning = {"judge": masks.right_in_both_modes, "weight": 0.5, "after": ["rate", "scale", "test_mode"]}
+    declare_kinds(contract, _Masking.in_both_modes, cases, HasProperty(), **settings)
 
 
 def _declare_backward(contract: Contract, forward: Unit) -> None:
     cases = [RATES[0] | {"shape": ROWS}, RATES[1] | {"shape": IMAGES}]
-    gradient: Tuning = {"cases": cases, "kind": "gradient", "weight": 2, "after": [forward]}
+    gradient: Tuning = {"cases": cases, "kind": "gradient", "weight": 2, "after": [forward], "ordinary": True}
     title = _("The gradient passes through the entries that the last forward pass kept, and no others.")
     contract.declare("mask", _Masking.both_passes, HasProperty(), title=title, judge=masks.same_mask, usual=gradient)
     title = _("The gradient is scaled as the entries were.")
@@ -83,6 +97,9 @@ def _declare_backward(contract: Contract, forward: Unit) -> None:
     tested: Tuning = {"cases": RATES, "kind": "behaviour", "after": [forward], "judge": masks.unchanged}
     title = _("In test mode, no part of the gradient is dropped.")
     contract.declare("test_mode", _Masking.tested_backward, HasProperty(), title=title, usual=tested)
+    kinds = dict.fromkeys((*UNUSUAL, "exact-zeros"), RATES[:1])
+    unusual: Tuning = {"judge": masks.right_gradient, "after": [forward, "mask", "scale"]}
+    declare_kinds(contract, _Masking.on_unusual_inputs, kinds, HasProperty(), **unusual)
 
 
 @dataclass(frozen=True)
@@ -133,6 +150,19 @@ class _Masking:
 
     def both_trained(self, code: Any, rng: Rng, drop_rate: float, shape: Shape) -> dict[str, Any]:
         return self.both_passes(code, rng, drop_rate, shape, **self.training)
+
+    def in_both_modes(self, code: Any, rng: Rng, drop_rate: float, inputs: str) -> dict[str, Any]:
+        shape, scale = UNUSUAL[inputs]
+        layer, X = self.build(code, drop_rate), scale * _draw(rng, shape)
+        return {"X": X, "A": layer.forward(X), "in test mode": layer.forward(X, **self.testing)}
+
+    def on_unusual_inputs(self, code: Any, rng: Rng, drop_rate: float, inputs: str) -> dict[str, Any]:
+        """With exact zeros, half of `X` is zero, as it is after a ReLU."""
+        shape, scale = UNUSUAL.get(inputs, ((100, 100), 1))
+        layer, X, dA = self.build(code, drop_rate), scale * _draw(rng, shape), scale * _draw(rng, shape)
+        if inputs == "exact-zeros":
+            X = np.maximum(X, 0)
+        return {"X": X, "dA": dA, "A": layer.forward(X), "dX": layer.backward(dA)}
 
     def tested_backward(self, code: Any, rng: Rng, drop_rate: float) -> dict[str, Any]:
         layer, X = self.build(code, drop_rate), _draw(rng)

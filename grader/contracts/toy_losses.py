@@ -20,9 +20,9 @@ def inseparable(N: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
     return np.ones((N, shape[0])), np.arange(N) % classes
 
 
-def bowl(rng: Rng, shape: tuple[int, ...]) -> Callable[..., tuple[float, Any]]:
+def bowl(rng: Rng, shape: tuple[int, ...], scale: float = 1) -> Callable[..., tuple[float, Any]]:
     """A loss that ignores the batch, so that every order and every sampler takes the same path."""
-    bottom = rng.randn(*shape)
+    bottom = scale * rng.randn(*shape)
 
     def bowl_loss(X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
         offset = (1 + reg) * np.asarray(W) - bottom

@@ -11,12 +11,15 @@ from grader.checks.types.base import Cases
 from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.optimizers import ASCENT
-from grader.contracts.sampling import CAUSES, any_sampler
+from grader.contracts.sampling import CAUSES, COVERAGE, any_sampler
 from grader.contracts.toy_losses import FEATURES, Ledger, bowl, inseparable
+from grader.contracts.unusual import declare_kinds
 from grader.text import _
 
 Run = Callable[..., tuple[Any, Any]]
 """`run(code, loss, X, W, y, **case)` runs the student's loop from `W`. It returns the last weights and the losses."""
+FAR = 30
+"""How many times as large as usual the weights and the gradients are, among the unusual inputs."""
 
 
 def training_loop(
@@ -45,6 +48,13 @@ def training_loop(
         weight=2,
         after=["updates"],
     )
+    if sampling is any_sampler:  # the other judges see to it
+        contract.declare(
+            "coverage", _Loop.batches, HasProperty(), COVERAGE, cases=long_runs, after=["updates", "batches"]
+        )
+    declare_kinds(
+        contract, _Loop.far_away, {"large-values": terms["cases"][:1]}, weight=0.5, after=["updates", "history"]
+    )
     contract.declare_added(_Loop.weights, after=["updates"])
     contract.know("gradient-ascent", ASCENT, _ascending)
     for cause, hint in CAUSES.items():
@@ -57,10 +67,13 @@ class _Loop:
     run: Run
 
     def weights(self, code: Any, rng: Rng, /, **case: Any) -> dict[str, Any]:
-        return {"W": self._in_a_bowl(code, rng, **case)[0]}
+        return {"W": self._in_a_bowl(code, rng, 1, **case)[0]}
 
     def history(self, code: Any, rng: Rng, /, **case: Any) -> dict[str, Any]:
-        return {"history": self._in_a_bowl(code, rng, **case)[1]}
+        return {"history": self._in_a_bowl(code, rng, 1, **case)[1]}
+
+    def far_away(self, code: Any, rng: Rng, /, inputs: str, **case: Any) -> dict[str, Any]:
+        return dict(zip(("W", "history"), self._in_a_bowl(code, rng, FAR, **case), strict=True))
 
     def batches(self, code: Any, _rng: Rng, /, N: int, **settings: Any) -> dict[str, Any]:
         ledger = Ledger(N)
@@ -68,10 +81,10 @@ class _Loop:
         return ledger.updates(W)
 
     def _in_a_bowl(
-        self, code: Any, rng: Rng, /, N: int, shape: tuple[int, ...] = (FEATURES, 3), **settings: Any
+        self, code: Any, rng: Rng, scale: float, /, N: int, shape: tuple[int, ...] = (FEATURES, 3), **settings: Any
     ) -> tuple[Any, Any]:
         X, y = inseparable(N, shape)
-        return self.run(code, bowl(rng, shape), X, rng.randn(*shape), y, **settings)
+        return self.run(code, bowl(rng, shape, scale), X, scale * rng.randn(*shape), y, **settings)
 
 
 def _ascending(reference: Any) -> Any:

@@ -88,6 +88,13 @@ class LimitRules(Section):
     scratch_mb: Annotated[int, Field(ge=1, le=1 << 16)] = Limits.scratch_mb
 
 
+class Caps(Section):
+    """The most that a unit keeps if its value or gradient is wrong in the ordinary case."""
+
+    slip: Share = Fraction(3, 4)
+    other: Share = Fraction(2, 5)
+
+
 class ManualItem(Section):
     points: Points
     title: str = ""
@@ -111,6 +118,7 @@ class Rubric(Section):
     late: LatePolicy | None = None
     accept: Names = []
     credit: dict[str, Share] = {}
+    caps: Caps = Caps()
     hidden: Names = []
     tolerance: Tolerance = 1e-4
     slowdown: Slowdown = 35

@@ -26,6 +26,9 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
             raise file.error(("manual", name), "this name is taken, or is not one word. Use one such as `q1`.")
     for unit in units.values():
         _validate_unit(rubric, file, unit)
+    if rubric.caps.other > rubric.caps.slip:
+        caps = f"`other` is {float(rubric.caps.other):g} and `slip` {float(rubric.caps.slip):g}"
+        raise file.error(("caps",), f"{caps}, so a slip would cost more than a grave mistake. Lower `other`.")
     if not any(rules.points for rules in rubric.units.values()):
         raise file.error(("units",), "the points add up to 0. Give a unit some.")
 

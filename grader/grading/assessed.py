@@ -90,7 +90,7 @@ class Assessed:
 
     @property
     def is_slow(self) -> bool:
-        return any(verdict.fault is not Fault.RESULT for verdict in self.verdicts.values())
+        return any(verdict.fault in (Fault.SLOW, Fault.NOT_OWN_WORK) for verdict in self.verdicts.values())
 
     @property
     def cannot_run(self) -> bool:

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.checks.claims import Advice, Claim, Trial, UnusableError
+from grader.checks.claims import NEIGHBOURS, NOTHING, Advice, Array, Claim, Trial, UnusableError
+from grader.checks.comparison import Pair
 from grader.checks.declare import Check
 from grader.checks.verdicts import JudgedCase
 from grader.errors import AuthoringError
 from grader.grading.context import Context
 from grader.results import Chart
-from grader.sandbox.replies import Outcomes
+from grader.sandbox.replies import Outcome, Outcomes
 
 MAX_POINTS = 300
 
@@ -21,10 +22,23 @@ def judge_cases(context: Context, check: Check, seen: Outcomes, expected: Outcom
     for index, (sizes, ours, theirs) in enumerate(zip(check.cases, seen, expected, strict=True)):
         case = JudgedCase(sizes, ours)
         if not (ours.problem or theirs.problem):
-            trial = Trial(sizes, ours.values, theirs.values, tolerance, threshold, context.key.withheld(check, index))
-            case = _with_findings(case, check, trial)
+            withheld = context.key.withheld(check, index)
+            trial = Trial(sizes, _own(ours), _own(theirs), tolerance, threshold, withheld)
+            case = replace(
+                _with_findings(case, check, trial), had_right_input=_had_right_input(ours, theirs, tolerance)
+            )
         cases.append(case)
     return cases
+
+
+def _own(outcome: Outcome) -> dict[str, Array | str]:
+    return {name: value for name, value in outcome.values.items() if not name.endswith(NEIGHBOURS)}
+
+
+def _had_right_input(ours: Outcome, theirs: Outcome, tolerance: float) -> bool:
+    names = [name for name in theirs.values if name.endswith(NEIGHBOURS)]
+    pairs = [Pair(name, ours.values.get(name, NOTHING), theirs.values[name], tolerance) for name in names]
+    return bool(pairs) and all(pair.agrees for pair in pairs)
 
 
 def _with_findings(case: JudgedCase, check: Check, trial: Trial) -> JudgedCase:

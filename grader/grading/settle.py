@@ -28,51 +28,83 @@ def settle(verdicts: Verdicts) -> Verdicts:
 def _in_the_light_of_prerequisites(check: Check, verdicts: Verdicts) -> Verdict:
     verdict = verdicts[check]
     relied_on = [each for each in check.prerequisites if each in verdicts]
-    names = tuple(each.name for each in relied_on)
-    blockers = _blockers(check, relied_on, verdicts)
-    if not blockers and verdict.slips:
-        caveat = _("Its results hold a mistake named above. If that earns nothing, this check earns the others' share.")
-        return replace(verdict, message=joined(filter(None, (verdict.message, caveat))), blocked_by=names)
-    if not blockers:
+    failed = [each for each in relied_on if not verdicts[each].passed]
+    stands_alone = verdict.status in (*UNDECIDED, "missing") or verdict.fault is not Fault.RESULT or verdict.waived
+    if stands_alone:
         return verdict
-    verdict = replace(verdict, diagnosis=None, hint="", slips=(), blocked_by=names)
+    if verdict.passed:
+        blockers = _undeserved_by(check, failed, verdicts)
+        return _blocked(check, blockers, verdicts) if blockers else _perhaps_by_luck(check, verdict, failed)
+    if verdict.status == "timeout" and not failed and (slow := _slow_neighbours(relied_on, verdicts)):
+        return replace(_blocked(check, slow, verdicts), waived=True)
+    blockers = _accounting_for(check, failed, verdicts)
+    return _blocked(check, blockers, verdicts) if blockers else verdict
+
+
+def _blocked(check: Check, blockers: list[Check], verdicts: Verdicts) -> Verdict:
+    """It keeps, in `slips`, a diagnosis that it shares with them: its results are just what that mistake gives."""
+    shared = tuple(_causes_in(blockers, verdicts) & {verdicts[check].diagnosis})
+    verdict = replace(verdicts[check], diagnosis=None, hint="", slips=shared, blocked_by=_names(blockers))
     for each in blockers:
         if verdicts[each].status in UNDECIDED:
             message = _("This check depends on one that has no verdict yet.")
             return replace(verdict, status=verdicts[each].status, message=message)
-    return replace(verdict, status="blocked", message=_fix_first(check, blockers))
+    return replace(verdict, status="blocked", message=_fix_first(check, _roots(blockers, verdicts)))
 
 
-def _blockers(check: Check, relied_on: list[Check], verdicts: Verdicts) -> list[Check]:
-    """The checks whose failure accounts for this one's verdict."""
+def _accounting_for(check: Check, failed: list[Check], verdicts: Verdicts) -> list[Check]:
+    """The checks whose failure may be the reason for this one's."""
     verdict = verdicts[check]
-    failed = [each for each in relied_on if not verdicts[each].passed]
-    stands_alone = verdict.status in (*UNDECIDED, "missing") or verdict.fault is not Fault.RESULT or verdict.waived
-    if stands_alone:
-        return []
-    if verdict.passed:
-        return _undeserved_by(check, failed, verdicts)
-    if verdict.status == "timeout" and not failed:
-        return _slow_neighbours(relied_on, verdicts)
-    inherited = {verdicts[each].diagnosis for each in failed}
-    has_a_cause_of_its_own = verdict.diagnosis not in (None, *GENERAL_CAUSES, *inherited)
+    if verdict.fails_by_itself:
+        failed = [each for each in failed if each.unit is check.unit]
+    has_a_cause_of_its_own = verdict.diagnosis not in (None, *GENERAL_CAUSES, *_causes_in(failed, verdicts))
     return [] if has_a_cause_of_its_own else failed
 
 
+def _causes_in(failed: list[Check], verdicts: Verdicts) -> set[str]:
+    return {cause for each in failed for cause in (verdicts[each].diagnosis, *verdicts[each].slips) if cause}
+
+
 def _undeserved_by(check: Check, failed: list[Check], verdicts: Verdicts) -> list[Check]:
-    """A pass is no evidence if it ran on another unit that the student did not write, or could have been luck."""
+    """A pass is no evidence if it could have been luck, or ran on another unit that the student did not write.
+
+    Code of the unit's own that gives the reference's results is right, whatever stands beside it.
+    """
+    is_right_by_itself = check.unit.target and (check.type.compares_with_reference or check.type.is_about_method)
     unwritten = []
-    for each in failed:
+    for each in () if is_right_by_itself else failed:
         is_unwritten = verdicts[each].status == "missing" or verdicts[each].fault is Fault.NOT_OWN_WORK
         if is_unwritten and each.unit is not check.unit:
             unwritten.append(each)
     return unwritten or [each for each in failed if each in check.requires]
 
 
+def _perhaps_by_luck(check: Check, verdict: Verdict, failed: list[Check]) -> Verdict:
+    """A check that only puts units together names those that are wrong in the ordinary case. `Shares` weighs them."""
+    only_combines = check.unit.target is None or check.kind == "training"
+    wrong = [each for each in failed if only_combines and each in each.unit.ordinary]
+    return replace(verdict, blocked_by=_names(wrong))
+
+
 def _slow_neighbours(relied_on: list[Check], verdicts: Verdicts) -> list[Check]:
     """Code that is right may be too slow to be trained, which its own unit is charged for."""
     neighbours = (each for unit in dict.fromkeys(each.unit for each in relied_on) for each in unit.checks)
     return [each for each in neighbours if each in verdicts and verdicts[each].fault is Fault.SLOW]
+
+
+def _roots(blockers: list[Check], verdicts: Verdicts) -> list[Check]:
+    """A student is never sent to a check that is itself blocked."""
+    roots = []
+    for each in blockers:
+        if verdicts[each].status == "blocked":
+            roots += _roots([other for other in verdicts if other.name in verdicts[each].blocked_by], verdicts)
+        else:
+            roots.append(each)
+    return roots
+
+
+def _names(checks: list[Check]) -> tuple[str, ...]:
+    return tuple(check.name for check in checks)
 
 
 def _fix_first(check: Check, blockers: list[Check]) -> str:

@@ -74,7 +74,8 @@ def _account(unit: UnitResult, translate: Translator) -> Iterator[RenderableType
     for check in unit.checks:
         score = points(check.score, check.max_score, translate)
         yield _plain(f"\n{unit.id}.{check.id}: {translate(STATUS_LABELS[check.status])}, {score}", "bold")
-        for text in filter(None, (check.title, check.message, check.hint, check.advice, check.evidence.transcript)):
+        texts = check.title, check.message, check.score_reason, check.hint, check.advice, check.evidence.transcript
+        for text in filter(None, texts):
             yield _plain(text)
     if unit.output:
         yield _plain(f"\n{translate(_('What your code printed'))}", "bold")

@@ -64,20 +64,21 @@ class Fix:
 
 
 def first_fixes(result: Result, count: int = 3) -> list[Fix]:
-    """By points at stake. A blocked check is no fix of its own: its loss goes to what blocks it."""
+    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason."""
     fixes: dict[object, Fix] = {}
     causes: dict[str, list[Fix]] = {}
     for unit in result.units:
-        for check in (check for check in unit.faults if check.score is not None and check.kind != "manual"):
-            name = f"{unit.id}.{check.id}"
-            if check.status == "blocked":
-                causes[name] = [fix for cause in check.blocked_by for fix in causes.get(cause, [])]
-            else:
-                is_shared = check.diagnosis and not check.evidence.location
-                same = _cause(check) if is_shared else (unit.id, _cause(check))
-                fix = fixes.setdefault(same, Fix(check, []))
-                fix.units += [] if unit in fix.units[-1:] else [unit]
-                causes[name] = [fix]
-            for fix in causes[name]:
-                fix.points += (check.max_score - (check.score or 0)) / len(causes[name])
+        decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
+        own = []
+        for check in (check for check in decided if check.status not in ("passed", "blocked")):
+            is_shared = check.diagnosis and not check.evidence.location
+            fix = fixes.setdefault(_cause(check) if is_shared else (unit.id, _cause(check)), Fix(check, []))
+            fix.units += [] if unit in fix.units[-1:] else [unit]
+            causes[f"{unit.id}.{check.id}"] = [fix]
+            own.append(fix)
+        for check in decided:
+            behind = [fix for name in check.blocked_by for fix in causes.get(name, [])]
+            reasons = causes.setdefault(f"{unit.id}.{check.id}", behind or own[:1])
+            for fix in reasons:
+                fix.points += (check.max_score - (check.score or 0)) / len(reasons)
     return sorted(fixes.values(), key=lambda fix: -round(fix.points, 2))[:count]

@@ -86,6 +86,8 @@ class CheckType:
     """If it fails, variants and the general diagnoses are tried."""
     inherits_conventions: ClassVar[bool] = False
     """It passes if it observes what a convention does which the unit's other checks have shown."""
+    is_a_second_opinion: ClassVar[bool] = False
+    """It looks in another way at what the checks that it relies on have seen."""
     can_show_a_stub: ClassVar[bool] = True
 
     def prepared(self, probe: "Probe") -> "Probe":

@@ -45,24 +45,41 @@ def _cloud(size: int) -> Array:
 
 class MatchesDifferences(CheckType):
     inherits_conventions = True
+    is_a_second_opinion = True
     can_show_a_stub = False  # the identity passes
 
     def prepared(self, probe: "Probe") -> "Probe":
         return partial(_flattened, probe)
 
     def consequences(self, check: "Check", verdicts: Mapping["Check", Verdict]) -> Mapping["Check", Verdict]:
-        """If it passes, a gradient differs from the reference's only because what it differentiates does."""
-        failed = [each for each in check.prerequisites if each in verdicts and verdicts[each].status == "failed"]
-        values = [each for each in failed if each.kind == "value"]
-        if not (verdicts[check].passed and values):
-            return {}
-        hint = _("This gradient is right for what your code computes. Fix the value first, then derive it again.")
-        is_charged_elsewhere = any(value.unit is not check.unit for value in values)
-        changed = {}
-        for each in failed:
-            if each.kind == "gradient" and each.unit is check.unit and not verdicts[each].diagnosis:
-                changed[each] = replace(verdicts[each].named("consistent-gradient", hint), waived=is_charged_elsewhere)
-        return changed
+        """Beside a wrong value, a gradient may be right for that value, or right for the statement's."""
+        faults = [each for each in check.prerequisites if each in verdicts and verdicts[each].is_fault]
+        gradients = [each for each in faults if each.kind == "gradient" and each.unit is check.unit]
+        if verdicts[check].passed:
+            values = [each for each in faults if each.kind == "value" and verdicts[each].status == "failed"]
+            is_charged_elsewhere = any(value.unit is not check.unit for value in values)
+            return _right_for_its_own_value(gradients, verdicts, is_charged_elsewhere) if values else {}
+        is_compared = any(each.kind == "gradient" and each.unit is check.unit for each in check.prerequisites)
+        is_right_by_itself = is_compared and all(each.unit is not check.unit for each in faults)
+        if faults and is_right_by_itself and verdicts[check].is_fault:
+            message = _("Your gradients are right. They disagree with your forward pass because that is wrong.")
+            return {check: Verdict("blocked", message, blocked_by=tuple(each.name for each in faults), waived=True)}
+        return {}
+
+
+def _right_for_its_own_value(
+    gradients: list["Check"], verdicts: Mapping["Check", Verdict], is_charged_elsewhere: bool
+) -> dict["Check", Verdict]:
+    """They differ from the reference's only because what they differentiate does."""
+    hint = _("This gradient is right for what your code computes. Fix the value first, then derive it again.")
+    changed = {}
+    for each in gradients:
+        verdict = verdicts[each]
+        # An incoming gradient in the statement's shape does not fit a forward pass that gives another.
+        is_explained = verdict.status == "failed" or (verdict.status == "error" and is_charged_elsewhere)
+        if is_explained and not (verdict.diagnosis or verdict.fails_by_itself):
+            changed[each] = replace(verdict.named("consistent-gradient", hint), waived=is_charged_elsewhere)
+    return changed
 
 
 def _flattened(probe: "Probe", *args: Any, **sizes: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The unit must do its own work, and not only call a version that is written already."""
+"""The unit must have a loop of its own, and not only call a version that is written already."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from grader.checks.types.base import Bench, CheckType, Observation, Panel
 from grader.checks.types.results import Run, verdict_on_results
 from grader.checks.verdicts import Fault, Verdict
 from grader.sandbox.replies import Outcomes, first_problem
+from grader.submission.program import Place
 from grader.text import _
 
 if TYPE_CHECKING:
@@ -36,10 +37,13 @@ class OwnLoops(CheckType):
             return panel.of_problem(problem)
         entered = {name for outcome in observation.counts for name in outcome.entered}
         called = [name for name in self.shortcuts if name in entered]
-        if called and not _has_a_loop(observation.counts, panel):
+        loops = _loops_in(observation.counts)
+        hint = _("Write the naive version with explicit loops. It is what you check the fast one against.")
+        if called and not any(map(panel.is_in_unit, loops)):
             message = _("This version has no loop of its own: it only calls `{name}`.", name=called[0])
-            hint = _("Write the naive version with explicit loops. It is what you check the fast one against.")
             return Verdict("failed", message, "delegates", hint, fault=Fault.NOT_OWN_WORK)
+        if not loops:
+            return Verdict("failed", _("This version has no loop."), "no-loop", hint, fault=Fault.NO_LOOP)
         return verdict_on_results(check, [Run(check.cases, 0, observation.outcomes)], panel)
 
     def consequences(self, check: "Check", verdicts: Mapping["Check", Verdict]) -> Mapping["Check", Verdict]:
@@ -49,9 +53,9 @@ class OwnLoops(CheckType):
         return {each: verdicts[check] for each in check.unit.checks if each in verdicts}
 
 
-def _has_a_loop(counts: Outcomes, panel: Panel) -> bool:
+def _loops_in(counts: Outcomes) -> list[Place]:
+    places = []
     for outcome in counts:
         for origin, lines in outcome.work.items():
-            if any(count > REPEATS_OF_A_LOOP and panel.is_in_unit((origin, line)) for line, count in lines.items()):
-                return True
-    return False
+            places += [(origin, line) for line, count in lines.items() if count > REPEATS_OF_A_LOOP]
+    return places

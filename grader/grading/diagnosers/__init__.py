@@ -18,6 +18,7 @@ DIAGNOSERS: tuple[Callable[[Inquiry], Verdict | None], ...] = (
     variants.stated_by_the_judge,
     variants.slip,
     excuses.borrowed_by_a_toy,
+    sizes.one_kind_of_input,
     sizes.hard_coded_size,
     numeric.pattern,
     state.leftover_state,

@@ -35,6 +35,10 @@ class Inquiry:
         return bool(self.verdict.cases) and self.check.type.compares_with_reference
 
     @property
+    def ordinary_checks(self) -> list[Check]:
+        return [check for check in self.check.unit.ordinary if check in self.assessed.verdicts]
+
+    @property
     def conventions(self) -> list[Variant]:
         return [variant for variant in self._variants if variant.id in self.context.rubric.accept]
 

@@ -1,15 +1,25 @@
-"""Code that works at one size of an axis and at no other, where that number is written in it."""
+"""Code that works in some cases and not in others, where the cases themselves show the cause."""
 
 import re
 
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import INPUT_KIND, UNUSUAL_INPUTS, Verdict
 from grader.grading.diagnosers.inquiry import Inquiry
 from grader.text import _
 
 COMMENTARY = re.compile(r'(?s)""".*?"""|#[^\n]*')
 
 
+def one_kind_of_input(inquiry: Inquiry) -> Verdict | None:
+    kinds = {case.sizes.get(INPUT_KIND) for case in inquiry.verdict.cases if not case.passed}
+    is_otherwise_right = all(inquiry.assessed.verdicts[each].passed for each in inquiry.ordinary_checks)
+    for kind, hint in UNUSUAL_INPUTS.items():
+        if kinds == {kind} and is_otherwise_right:
+            return inquiry.verdict.named(kind, hint)
+    return None
+
+
 def hard_coded_size(inquiry: Inquiry) -> Verdict | None:
+    """It works at one size of an axis and at no other, and that number is written in it."""
     cases, source = inquiry.verdict.cases, inquiry.attempt.source
     passing = [index for index, case in enumerate(cases) if case.passed]
     working = passing or [index for index, case in enumerate(cases) if case.claims]

@@ -4,6 +4,7 @@ Work is a line of the student's that runs, an item that goes through an iteratin
 function that calls Python for each item, or an element of an array of Python objects.
 """
 
+import _thread
 import builtins
 import collections
 import contextlib
@@ -11,6 +12,7 @@ import functools
 import itertools
 import math
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sized
 from types import FrameType, ModuleType
 from typing import Any
@@ -56,13 +58,11 @@ class WorkCounter:
 
     def _trace(self, call: Callable[[], object]) -> None:
         self._work, self._entered = collections.Counter(), set()
-        sys.setprofile(self._on_builtin_call)
-        sys.settrace(self._on_call)
+        _in_every_thread(self._on_call, self._on_builtin_call)
         try:
             call()
         finally:
-            sys.settrace(None)
-            sys.setprofile(None)
+            _in_every_thread(None, None)
 
     @contextlib.contextmanager
     def _hooks(self) -> Iterator[None]:
@@ -73,6 +73,7 @@ class WorkCounter:
         }
         hooks[np] = {name: self._calling_back(getattr(np, name)) for name in ("frompyfunc", "apply_along_axis")}
         hooks[sys] = {"settrace": lambda _function, /: None}
+        hooks[_thread] = {"start_new_thread": _start_traced_thread}
         by_identity = {id(getattr(module, name)): hook for module in hooks for name, hook in hooks[module].items()}
         with contextlib.ExitStack() as stack:
             for namespace in list(self._home.namespaces.values()):
@@ -144,6 +145,25 @@ class WorkCounter:
             return function(*args, **options)
 
         return hooked
+
+
+def _in_every_thread(trace: Function | None, profile: Function | None) -> None:
+    """Python 3.11 cannot reach a thread that is already running, such as a pool's."""
+    if sys.version_info >= (3, 12):
+        threading.setprofile_all_threads(profile)
+        threading.settrace_all_threads(trace)
+    else:
+        for module in (threading, sys):
+            module.setprofile(profile)
+            module.settrace(trace)
+
+
+def _start_traced_thread(
+    function: Function, args: tuple[Any, ...], options: dict[str, Any] | None = None
+) -> int | None:
+    thread = threading.Thread(target=function, args=args, kwargs=options, daemon=True)
+    thread.start()
+    return thread.ident
 
 
 def _is_python_ufunc(value: object) -> bool:

@@ -160,6 +160,10 @@ def in_our_terms(code: Subject | Namespace, value: Any) -> Any:
     return code._log.take(value, "")
 
 
+def takes_tensors(code: Subject | Namespace) -> bool:
+    return code._log._tensors
+
+
 def note_borrowed(code: Subject | Namespace, name: str) -> None:
     """The student's code asked a toy for something that only the student's own class has."""
     code._log.borrowed = code._log.borrowed or name

@@ -1,0 +1,12 @@
+"""What the convolution's checks and the pooling's share."""
+
+from typing import Any
+
+import numpy as np
+
+from grader.checks import Array
+
+
+def positions(sides: Any, window: Any, stride: Any) -> Array:
+    """The height and the width of the output, as the statement gives them."""
+    return 1 + (np.asarray(sides) - window) // stride
