@@ -92,7 +92,9 @@ def _declare_backward(contract: Contract, forward: Unit) -> None:
     contract.declare(
         "second_call", type(driver).second_call, title=title, cases=cases, kind="behaviour", usual=first_call
     )
-    declare_unusual(contract, Driver.plain, autograd.same_by_hand, after=[forward, *covered])
+    declare_unusual(
+        contract, Driver.plain, autograd.same_by_hand, without=["integer-values"], after=[forward, *covered]
+    )
     contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), strength=FAINT, after=[forward])
 
 

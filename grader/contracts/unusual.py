@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.claims import Advice, Array, Findings, Judge, Rng, Trial, holds
+from grader.checks.claims import NEIGHBOURS, Advice, Array, Findings, Judge, Rng, Trial, holds
 from grader.checks.declare import Probe
 from grader.checks.types.base import CheckType
 from grader.checks.verdicts import INPUT_KIND, UNUSUAL_INPUTS
@@ -101,7 +101,9 @@ class _Unusual:
         from_floats = observed(self._changed(inputs, partial(np.asarray, dtype=float)))
         # torch multiplies no matrix of integers by one of floats.
         from_integers = from_floats if takes_tensors(code) else observed(inputs)
-        return from_integers | {name + AS_FLOATS: value for name, value in from_floats.items()}
+        return from_integers | {
+            name + AS_FLOATS: value for name, value in from_floats.items() if NEIGHBOURS not in name
+        }
 
     def _changed(self, inputs: Inputs, change: Callable[[Array], Array]) -> Inputs:
         def changed_inputs(rng: Rng, /, **case: Any) -> Arguments:

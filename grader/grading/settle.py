@@ -80,9 +80,12 @@ def _undeserved_by(check: Check, failed: list[Check], verdicts: Verdicts) -> lis
 
 
 def _perhaps_by_luck(check: Check, verdict: Verdict, failed: list[Check]) -> Verdict:
-    """A check that only puts units together names those that are wrong in the ordinary case. `Shares` weighs them."""
-    only_combines = check.unit.target is None or check.kind == "training"
-    wrong = [each for each in failed if only_combines and each in each.unit.ordinary]
+    """A pass that proves little by itself names what is wrong in the ordinary case. `Shares` weighs that."""
+    wrong = [each for each in failed if each in each.unit.ordinary]
+    if check.type.is_a_second_opinion and check.unit.target:  # a backward pass stands on its own merits
+        wrong = [each for each in wrong if each.unit is check.unit]
+    elif check.unit.target and check.kind != "training":
+        wrong = []
     return replace(verdict, blocked_by=_names(wrong))
 
 

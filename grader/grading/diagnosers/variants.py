@@ -48,6 +48,34 @@ def stated_by_the_judge(inquiry: Inquiry) -> Verdict | None:
     return inquiry.verdict.named(cause, hint)
 
 
+def inherited_slip(inquiry: Inquiry) -> Verdict | None:
+    """Each result is the reference's, or that of a slip which the checks that this one relies on have shown.
+
+    A slip that is only in the gradient thus explains a check that looks at the loss too.
+    """
+    context, check, verdicts = inquiry.context, inquiry.check, inquiry.assessed.verdicts
+    earlier = [verdicts[each] for each in check.prerequisites if each in verdicts]
+    followed = list(dict.fromkeys(each.follows for each in earlier if each.follows))
+    slips = [variants for variants in followed if variants[-1] in inquiry.slips]
+    if not (inquiry.can_be_compared and slips):
+        return None
+    answers = list(filter(None, (context.key.expected(check, variants) for variants in ((), *followed))))
+    opinions = [judge_cases(context, check, inquiry.seen(), expected) for expected in answers]
+    for index, outcome in enumerate(inquiry.seen()):
+        raises_alike = any(_raise_alike((outcome,), (each[index],), with_messages=False) for each in answers)
+        if not (raises_alike if outcome.problem else _each_claim_holds_in_one([each[index] for each in opinions])):
+            return None
+    found = next((each for each in slips if behaves_like(context, check, inquiry.seen(), each)), slips[0])
+    return replace(inquiry.verdict.named(found[-1].id, found[-1].hint), follows=found)
+
+
+def _each_claim_holds_in_one(opinions: Sequence[JudgedCase]) -> bool:
+    """The first opinion is the reference's."""
+    comparable = [each.claims for each in opinions if len(each.claims) == len(opinions[0].claims)]
+    by_claim = zip(*comparable, strict=True)
+    return any(each.passed for each in opinions) or all(any(claim.holds for claim in each) for each in by_claim)
+
+
 def slip(inquiry: Inquiry) -> Verdict | None:
     """Among those that fit, the one that agrees best with the unit's other checks, if only one does."""
     if not inquiry.can_be_compared:
