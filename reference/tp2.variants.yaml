@@ -270,3 +270,21 @@ incoming-gradient-ignored:
   forms:
     - {units: [maxpool_backward], replace: {"+= dA[n, c, i, j]": "+= 1"}}
     - {units: [maxpool_backward], replace: {"+= dA[n, c, i, j]": "+= window.max()"}}
+
+# The networks
+
+softmax-before-loss:
+  forms:
+    - {units: [torch_port], replace: {"    return stack": "    return stack.append(nn.Softmax(dim=1))"}}
+    - {units: [yournet], replace: {"self.classifier(self.features(x))": "self.classifier(self.features(x)).softmax(dim=1)"}}
+
+no-skip:
+  forms:
+    - {units: [residual_block], replace: {"self.shortcut(x) + ": ""}}
+
+added-not-concatenated:
+  forms:
+    - units: [dense_block]
+      replace:
+        "x = torch.cat([x, self.first(x)], dim=1)": "x = (x + self.first(x)).repeat(1, 2, 1, 1)"
+        "torch.cat([x, self.second(x)], dim=1)": "self.second(x).repeat(1, 3, 1, 1) + x[:, :32].repeat(1, 3, 1, 1)"

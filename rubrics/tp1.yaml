@@ -16,6 +16,9 @@ units:
   solver: 0.75
   mlp: 0.75
 
+# To train on CIFAR-10 in place of the digits, name your copy of it:
+# data: {cifar10: ~/cifar-10-batches-py}
+
 # Conventions that earn full marks.
 accept: [lecture-hinge]
 

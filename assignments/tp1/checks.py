@@ -2,7 +2,7 @@
 
 from grader.checks import Assignment
 
-from . import dense, losses, network, training
+from . import dense, losses, network, on_cifar, training
 
 DENSE, MODEL, SGD = "layers/Dense.py:Dense", "model/Model.py:Model", "model/Solver.py:SGD"
 
@@ -32,3 +32,4 @@ dense.check_dense(dense_forward, dense_backward)
 losses.check_cross_entropy(cross_entropy)
 training.check_solver(solver)
 network.check_network(mlp, dense_forward, dense_backward, cross_entropy, solver)
+on_cifar.check_on_cifar(linear_classifier, mlp)

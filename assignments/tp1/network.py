@@ -8,6 +8,7 @@ import numpy as np
 from grader.checks import Array, Findings, Rng, Trial, Unit
 from grader.contracts import rises
 
+from ..cifar import CIFAR
 from ..digits import CLASSES, PIXELS, accurate, as_rows, split
 from .dense import layer_with
 
@@ -75,7 +76,7 @@ def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver:
         model, losses = train(code, rng, as_rows(images), labels, lr=0.3, steps=100, batch=FEW)
         return {"predictions": model.predict(as_rows(images)), "losses": losses}
 
-    @unit.judged_by(accurate, weight=2.5, data=split, threshold=0.75, **trained)
+    @unit.judged_by(accurate, weight=2.5, data=split, unless=CIFAR, threshold=0.75, **trained)
     def learns_digits(code: Any, rng: Rng, images: Array, labels: Array, test_images: Array) -> dict[str, Any]:
         """Trained on handwritten digits, the network recognises new ones."""
         model, losses = train(code, rng, as_rows(images), labels, lr=0.3, steps=150, batch=50)

@@ -8,6 +8,7 @@ from grader import contracts
 from grader.checks import Array, Rng, Unit, as_instance_of, excusing_toys
 from grader.contracts import Tuning
 
+from ..cifar import CIFAR
 from ..digits import accurate, as_rows, split
 
 SIZES = {"N": 60, "batch_size": 10}
@@ -41,7 +42,7 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
     }
     contracts.training_loop(unit, run=descend, cases=RUNS, long_runs=LONG_RUNS, checks=checks)
     descent, batches = unit["descent"], unit["batches"]
-    on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split}
+    on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split, "unless": CIFAR}
 
     @unit.judged_by(
         accurate,

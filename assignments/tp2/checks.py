@@ -1,12 +1,14 @@
-"""TP2: dropout, convolution and max-pooling. The checks are in the modules beside this one.
+"""TP2: dropout, convolution, max-pooling and, if a rubric asks, whole networks. The checks are in the modules here.
 
 None of them runs code that students wrote for TP1, so a fault that is carried over is not charged again.
 """
 
-from grader import contracts
-from grader.checks import Assignment
+from functools import partial
 
-from . import convolution, network, pooling
+from grader import contracts
+from grader.checks import Assignment, Part
+
+from . import builder, convolution, network, pooling, port, yournet
 
 DROPOUT, CONV, POOL = ("layers/Dropout.py:Dropout", "layers/Conv.py:Conv2DNaive", "layers/MaxPool.py:MaxPool2DNaive")
 
@@ -20,6 +22,16 @@ conv_backward = unit("conv_backward", "Convolution, backward pass", f"{CONV}.bac
 maxpool_forward = unit("maxpool_forward", "Max-pooling, forward pass", f"{POOL}.forward")
 maxpool_backward = unit("maxpool_backward", "Max-pooling, backward pass", f"{POOL}.backward")
 cnn = unit("cnn", "The whole network", uses=[CONV, POOL, DROPOUT])
+
+BLOCKS, BUILDER, PORT = "layers/CNNBlocks.py", "tp2_cnn.py", "tp2_cnn_pytorch.py"
+networks = Part("networks", files=(BUILDER, PORT, BLOCKS, "model/CNNBaseModel.py", "model/YourNet.py"))
+later = partial(unit, part=networks, torch=True)
+cnn_builder = later("cnn_builder", "Your numpy network", f"{BUILDER}:create_Nlayer_cnn")
+torch_port = later("torch_port", "Its PyTorch port", f"{PORT}:create_cnn_stack", uses=[f"{PORT}:create_Nlayer_cnn"])
+residual_block = later("residual_block", "Residual block", f"{BLOCKS}:ResidualBlock")
+dense_block = later("dense_block", "Dense block", f"{BLOCKS}:DenseBlock")
+bottleneck_block = later("bottleneck_block", "Bottleneck block", f"{BLOCKS}:BottleneckBlock")
+own_network = later("yournet", "Your own network", yournet.YOURNET.name)
 
 contracts.stochastic_layer(
     dropout_forward,
@@ -37,3 +49,6 @@ network.check_network(
     pool=[maxpool_forward, maxpool_backward],
     dropout=[dropout_forward, dropout_backward],
 )
+builder.check_builder(cnn_builder)
+port.check_port(torch_port, cnn_builder)
+yournet.check_yournet(own_network, residual_block, dense_block, bottleneck_block)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader import contracts
-from grader.checks import Array, CheckType, Rng, Unit
+from grader.checks import Array, Rng, SecondOpinion, Unit
 from grader.contracts import Tuning, despite_forward
 
 from .windows import positions
@@ -16,12 +16,6 @@ Case = dict[str, Any]
 
 FAST = ["Conv2DCython", "Conv2DMat"]
 GRID = 0.19
-
-
-class AllAtOnce(CheckType):
-    """Compares without looking for a variant: with every option at once, several would fail in the same way."""
-
-    is_a_second_opinion = True
 
 
 def case(N: int, C: int, height: int, width: int, F: int, filter_size: Any, **options: Any) -> Case:
@@ -168,7 +162,7 @@ def check_convolution(forward: Unit, backward: Unit) -> None:
 
 
 def check_the_rest_of_forward(unit: Unit) -> None:
-    @unit.check(AllAtOnce(), cases=TOGETHER, kind="value", weight=0.5, after=unit.correctness)
+    @unit.check(SecondOpinion(), cases=TOGETHER, kind="value", weight=0.5, after=unit.correctness)
     def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """All the options work together, on one batch after another."""
         return passes(Conv, rng, False, **case)
@@ -184,7 +178,7 @@ def check_the_rest_of_forward(unit: Unit) -> None:
 def check_the_rest_of_backward(unit: Unit, forward: Unit) -> None:
     unpenalised = [check for check in unit.correctness if "penalty" not in check.id]
 
-    @unit.check(AllAtOnce(), cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unpenalised])
+    @unit.check(SecondOpinion(), cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unpenalised])
     def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
         """All the options work together."""
         return passes(Conv, rng, True, **case)

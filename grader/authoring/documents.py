@@ -50,12 +50,15 @@ def _statement(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> 
     units = loaded.assignment.units
     worth = [(name, translate(units[name].title), float(rules.points)) for name, rules in rubric.units.items()]
     worth += [(name, item.title, float(item.points)) for name, item in rubric.manual.items()]
+    names = ["statement", *sorted(f"statement.{part.name}" for part in loaded.parts_in(rubric))]
+    paths = (loaded.folder / f"{name}.{language}.md" for name in names)
+    text = "\n".join(path.read_text("utf-8") for path in paths if path.exists())
     return (
         environment(language)
         .get_template("statement.html")
         .render(
             title=translate(loaded.assignment.title),
-            statement=Markup(markdown.render((loaded.folder / f"statement.{language}.md").read_text("utf-8"))),
+            statement=Markup(markdown.render(text)),
             units=worth,
         )
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from grader.course.course import Course, LoadedAssignment
+from grader.course.rubric import Rubric
 from grader.text import Language, Translator
 
 
@@ -13,15 +14,15 @@ def describe_course(course: Course, language: Language) -> Iterator[str]:
         yield f"{loaded.id:12} {float(rubric.total):4g} points  {len(rubric.units):2} units  {title}"
 
 
-def describe_assignment(loaded: LoadedAssignment, language: Language) -> Iterator[str]:
-    rubric = loaded.course.rubric(loaded.course.rubric_path(loaded.id))
+def describe_assignment(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> Iterator[str]:
     translate = Translator(language, loaded.catalogues)
     for unit in (unit for unit in loaded.assignment.units.values() if unit.id in rubric.units):
         yield f"{unit.id}: {translate(unit.title)} ({float(rubric.units[unit.id].points):g} points)"
         for check in unit.checks:
             figures = f"{check.kind:13} weight {float(rubric.weight(check)):<4g}"
             threshold = f" (threshold {rubric.threshold_of(check):g})" if check.threshold else ""
-            yield f"  {check.id:20} {figures} {translate(check.title)}{threshold}"
+            only_with = f" (with `data.{check.on.name}`, weight {check.weight:g})" if check.on else ""
+            yield f"  {check.id:20} {figures} {translate(check.title)}{threshold}{only_with}"
         if variants := dict.fromkeys(
             [*(variant.id for variant in loaded.variants if variant.unit == unit.id), *unit.hints]
         ):

@@ -42,7 +42,8 @@ class Mutant:
 def survivors(context: Context, jobs: int) -> tuple[int, list[Mutant]]:
     """How many mutants there are, and those that pass every check, advice included."""
     files = read_solution(context.loaded.course.root / "reference" / context.loaded.id)
-    everyone = [mutant for path, text in files.items() for mutant in mutants(path, text)]
+    everyone = [each for path, text in files.items() if path in context.loaded.solution for each in mutants(path, text)]
+    everyone = [each for each in everyone if _is_graded(context, each)]
     verdicts = in_workers(context, partial(_survives, context), everyone, jobs)
     return len(everyone), sorted((m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after))
 
@@ -146,18 +147,24 @@ def _narrowings(tree: ast.AST, regions: list[range], has_tensors: bool) -> dict[
     return found
 
 
+def _is_graded(context: Context, mutant: Mutant) -> bool:
+    owners = _owners(context, mutant)
+    return not owners or any(owner in context.rubric.units for owner in owners)
+
+
 def _survives(context: Context, mutant: Mutant) -> bool:
-    result = graded(context, context.loaded.solution | {mutant.path: mutant.text}, _unit_at(context, mutant))
+    """A helper that several units may share is graded with all of them."""
+    owners = _owners(context, mutant)
+    files = context.loaded.solution | {mutant.path: mutant.text}
+    result = graded(context, files, owners[0] if len(owners) == 1 else None)
     return all(check.status == "passed" for unit in result.units for check in unit.checks)
 
 
-def _unit_at(context: Context, mutant: Mutant) -> str | None:
-    """None for a helper that several units may share."""
+def _owners(context: Context, mutant: Mutant) -> list[str]:
     search = Search(Tree(Files.of({mutant.path: context.loaded.solution[mutant.path]})), {})
-    owners = [
+    return [
         unit.id
-        for unit in context.units
+        for unit in context.loaded.assignment.units.values()
         for candidate in (search.candidates(unit.target) if unit.target else [])
         if (source := candidate.excerpt) and 0 <= mutant.line - source.start.line <= source.text.count("\n")
     ]
-    return owners[0] if len(owners) == 1 else None

@@ -24,7 +24,8 @@ def public_course(loaded: LoadedAssignment, rubric: Rubric, language: Language) 
         yield path.relative_to(root).as_posix(), content
     for each in loaded.lineage:
         for name, text in read_solution(root / "reference" / each.id).items():
-            yield f"reference/{each.id}/{name}", starter(text).encode()
+            if name not in loaded.left_out:
+                yield f"reference/{each.id}/{name}", starter(text).encode()
     yield f"reference/{loaded.id}.variants.yaml", _dump(_hints(loaded))
     yield f"rubrics/{loaded.id}.yaml", _dump(_public_rubric(loaded, rubric) | {"language": language})
 
@@ -45,7 +46,7 @@ def withheld_checks(loaded: LoadedAssignment, rubric: Rubric) -> list[Check]:
     """The hidden checks whose function no visible check shares. A contract's has no code of the author's."""
     course, hidden, by_place = loaded.course, set[Check](), defaultdict(list)
     for each in loaded.lineage:
-        hidden |= each.hidden_checks(rubric if each is loaded else course.rubric(course.rubric_path(each.id)))
+        hidden |= each.hidden_checks(rubric if each.id == loaded.id else course.rubric(course.rubric_path(each.id)))
         for check in each.assignment.checks.values():
             if not check.is_from_a_contract:
                 by_place[check.place].append(check)
@@ -91,7 +92,7 @@ def _hints(loaded: LoadedAssignment) -> dict[str, Any]:
 
 def _public_rubric(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, Any]:
     """Each unit is worth what its visible checks are worth."""
-    data = rubric.model_dump(mode="json", exclude={"seed", "manual", "late"}, exclude_none=True)
+    data = rubric.model_dump(mode="json", exclude={"seed", "manual", "late", "data", "automatic"}, exclude_none=True)
     hidden = loaded.hidden_checks(rubric)
     for name in rubric.units:
         unit, rules = loaded.assignment.units[name], data["units"][name]

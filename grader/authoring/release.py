@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -41,6 +42,7 @@ STUDENTS_NEED = {
 def release(context: Context, folder: Path) -> Path:
     """Nothing is written unless the whole handout is sound. Returns the zip, which lies beside the folder."""
     folder = folder.resolve()
+    context = replace(context, rubric=context.rubric.model_copy(update={"data": {}}))  # students do not have it
     archive = folder.with_name(f"{folder.name}.zip")
     _require_replaceable(folder, archive)
     if context.rubric.seed == PUBLIC_SEED:
@@ -65,7 +67,7 @@ def _assemble(context: Context, folder: Path) -> None:
     written = {name: text.encode() for name, text in documents(loaded, rubric)}
     tools = {path.stem: path.read_bytes() for path in Path(__file__).with_name("handout").glob("*.txt")}
     data = re.compile(rf"assignments/(?:{re.escape(loaded.id)}/)?(data/.*)")
-    needs = requirements({"torch"} if loaded.assignment.tensors else (), only=STUDENTS_NEED)
+    needs = requirements({"torch"} if "torch" in loaded.libraries(rubric) else (), only=STUDENTS_NEED)
     supplied = {
         **tools,
         **{found[1]: content for name, content in course.items() if (found := data.fullmatch(name))},
@@ -86,7 +88,7 @@ def _assemble(context: Context, folder: Path) -> None:
     for name, content in (work | supplied | {f"{INSIDE}/{name}": each for name, each in inside.items()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    visible = [check for unit in context.units for check in unit.checks if check not in context.hidden]
+    visible = [check for unit in context.units for check in context.checks_of(unit) if check not in context.hidden]
     with contextlib.closing(LiveAnswerKey(loaded, context.launcher, PUBLIC_SEED)) as key:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
 

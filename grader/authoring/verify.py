@@ -3,11 +3,13 @@
 import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 
 from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
 from grader.authoring.settings import ignored_settings
 from grader.checks.variants import Variant, Wrappers
+from grader.course.course import Course
 from grader.course.variants import apply_variants, wrappers_of
 from grader.grading.answer_key import LiveAnswerKey
 from grader.grading.context import Context
@@ -15,6 +17,17 @@ from grader.grading.pipeline import grade
 from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
 from grader.submission.files import Files
+
+
+def rubrics_to_verify(course: Course, name: str) -> list[Path]:
+    """The assignment's own, and each other that grades a unit which those before it do not."""
+    paths = [course.rubric_path(name)]
+    covered = set(course.rubric(paths[0]).units)
+    for path, rubric in course.rubrics_of(name).items():
+        if not covered.issuperset(rubric.units):
+            paths.append(path)
+            covered.update(rubric.units)
+    return paths
 
 
 def problems_of(context: Context, seeds: int, jobs: int) -> Iterator[str]:
@@ -62,7 +75,7 @@ def _with_seed(context: Context, seed: str | None) -> list[str]:
         f"{checks[f'{unit.id}.{check.id}'].place}: the reference fails {unit.id}.{check.id}{where}: {check.message}"
         for unit in reference.units
         for check in unit.checks
-        if check.status != "passed"
+        if check.status != "passed" and not checks[f"{unit.id}.{check.id}"].reads  # a reference hands in no file
     ]
     problems += [f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0]
     total = float(context.rubric.total - sum(item.points for item in context.rubric.manual.values()))

@@ -6,11 +6,12 @@ returns arrays. Its *judge* runs outside, and makes claims about them. Only the 
 
 from typing import TYPE_CHECKING, Any
 
-from grader.checks.claims import Advice, Array, Findings, Rng, Trial, holds
-from grader.checks.declare import Assignment, Check, Unit
+from grader.checks.claims import Advice, Array, Doubt, Findings, Rng, Trial, holds
+from grader.checks.declare import Assignment, Check, Dataset, Part, Unit
 from grader.checks.toys import as_instance_of, excusing_toys
 from grader.checks.types.base import CheckType
 from grader.checks.types.differences import nearby
+from grader.checks.types.reference import SecondOpinion
 from grader.checks.verdicts import Verdict
 from grader.results import Chart, Series
 from grader.text import _
@@ -35,8 +36,12 @@ __all__ = [
     "Chart",
     "Check",
     "CheckType",
+    "Dataset",
+    "Doubt",
     "Findings",
+    "Part",
     "Rng",
+    "SecondOpinion",
     "Series",
     "Trial",
     "Unit",

@@ -38,7 +38,15 @@ class Advice:
     message: str
 
 
-Findings = Iterator[Claim | Advice | Chart]
+@dataclass(frozen=True)
+class Doubt:
+    """The judge cannot tell. Unless a claim fails, the check is held for the instructor, with this reason."""
+
+    message: str
+
+
+Finding = Claim | Advice | Doubt | Chart
+Findings = Iterator[Finding]
 """What a judge yields. A case passes when there is at least one claim, and every claim holds."""
 
 
@@ -97,4 +105,4 @@ class Trial:
             yield self.close(name, self.seen.get(name, NOTHING), expected)
 
 
-Judge = Callable[[Trial], Iterable[Claim | Advice | Chart]]
+Judge = Callable[[Trial], Iterable[Finding]]

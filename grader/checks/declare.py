@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack, get_args
 
 import cloudpickle
 
-from grader.checks.claims import Judge, Rng, Trial
+from grader.checks.claims import Judge, Trial
 from grader.checks.types import differences
 from grader.checks.types.base import Cases, CheckType
 from grader.checks.types.growth import Axes
@@ -24,7 +24,16 @@ from grader.text import Text
 
 Probe = Callable[..., Any]
 Declarer = Callable[[Probe], "Check"]
-Data = Callable[[Rng], tuple[dict[str, Any], dict[str, Any]]]
+Data = Callable[..., tuple[dict[str, Any], dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Data that does not come with the course. A rubric names its folder, under `data`."""
+
+    name: str
+    read: Callable[[Path], Any]
+    """It raises `ValueError`, with words for the instructor, if the folder does not hold the data."""
 
 
 class Options(TypedDict, total=False):
@@ -41,6 +50,14 @@ class Options(TypedDict, total=False):
     """It tries the value or a gradient in the ordinary case, so its failure caps the unit's points."""
     data: Data
     """Draws two dicts outside the sandbox: more arguments for the probe, and what only the judge sees."""
+    on: Dataset
+    """It runs only if the rubric names this data set, which `data` is then given after `rng`."""
+    unless: Dataset
+    """It runs only if the rubric does not."""
+    reads: tuple[str, ...]
+    """Endings of file names. The probe gets `files`: each such file of the hand-in, or None if it is too large."""
+    seconds: float
+    """More time, for code whose cost the reference says nothing about."""
     tolerance: float
     threshold: float
     """A number for the judge, which a rubric may change."""
@@ -73,6 +90,10 @@ class Check:
     requires: "Sequence[Check]" = ()
     ordinary: bool | None = None
     data: Data | None = None
+    on: Dataset | None = None
+    unless: Dataset | None = None
+    reads: tuple[str, ...] = ()
+    seconds: float = 0
     tolerance: float | None = None
     threshold: float = 0
     settings: Sequence[str] = ()
@@ -118,6 +139,16 @@ class Unit:
     """The mistakes that its contract knows."""
     hints: dict[str, str] = field(default_factory=dict)
     """For each of those, and for each cause that its contract's judges name."""
+    forbidden: tuple[str, ...] = ()
+    """Functions that its code may not call, by their full names."""
+    part: "Part | None" = None
+    is_live: bool = False
+    """Its probes get the student's own objects, and not stand-ins that turn everything into arrays."""
+    libraries: tuple[str, ...] = ()
+    """What its probes need imported."""
+
+    def use_torch(self, *libraries: str) -> None:
+        self.is_live, self.libraries = True, (*self.libraries, "torch", *libraries)
 
     @property
     def correctness(self) -> list[Check]:
@@ -201,6 +232,14 @@ class Unit:
         return check
 
 
+@dataclass(frozen=True)
+class Part:
+    """Units that a rubric may pass over in silence. Their files are then no part of the assignment."""
+
+    name: str
+    files: tuple[str, ...]
+
+
 def _target_of(used: str | Unit) -> Target:
     if isinstance(used, str):
         return Target.parse(used)
@@ -219,19 +258,36 @@ class Assignment:
         self.title, self.extends, self.tensors = Text(title), extends, tensors
         self.units: dict[str, Unit] = {}
 
-    def unit(self, unit_id: str, title: str, target: str | None = None, *, uses: "Iterable[str | Unit]" = ()) -> Unit:
+    def unit(
+        self,
+        unit_id: str,
+        title: str,
+        target: str | None = None,
+        *,
+        uses: "Iterable[str | Unit]" = (),
+        torch: bool = False,
+        forbid: Iterable[str] = (),
+        part: Part | None = None,
+    ) -> Unit:
         """`target` is `folder/file.py:name` or `...:Class.method`; a unit that only combines others has none.
 
         A probe's first argument is the target. With `uses`, which holds targets or units, it is a namespace of all
-        of them, by name.
+        of them, by name. With `torch`, probes work on the student's real modules and tensors.
         """
         if unit_id in self.units:
             raise ValueError(f"there is already a unit named {unit_id}")
         own, used = Target.parse(target) if target else None, tuple(map(_target_of, uses))
         if not (own or used):
             raise ValueError(f"{unit_id} needs a target, or something that it uses")
-        self.units[unit_id] = Unit(unit_id, Text(title), own, used)
-        return self.units[unit_id]
+        forbidden = (forbid,) if isinstance(forbid, str) else tuple(forbid)
+        unit = self.units[unit_id] = Unit(unit_id, Text(title), own, used, forbidden=forbidden, part=part)
+        if torch:
+            unit.use_torch()
+        return unit
+
+    @property
+    def datasets(self) -> dict[str, Dataset]:
+        return {check.on.name: check.on for check in self.checks.values() if check.on}
 
     @property
     def checks(self) -> dict[str, Check]:

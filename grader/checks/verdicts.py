@@ -30,7 +30,7 @@ UNUSUAL_INPUTS = {
 GENERAL_CAUSES = (
     *UNUSUAL_INPUTS,
     *("not-finite", "transposed", "wrong-shape", "zeros", "factor", "offset", "some-rows", "some-columns"),
-    *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor"),
+    *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor", "forbidden-call"),
 )
 """Every diagnosis that needs no variant. A rubric may give each a credit."""
 
@@ -43,12 +43,13 @@ class JudgedCase:
     """None if the code raised."""
     advice: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()
+    doubt: str = ""
     had_right_input: bool = False
     """What the unit's neighbours returned in this very case was observed, and was right."""
 
     @property
     def passed(self) -> bool:
-        return bool(self.claims) and all(claim.holds for claim in self.claims)
+        return bool(self.claims) and not self.doubt and all(claim.holds for claim in self.claims)
 
     @property
     def first_fault(self) -> Claim | None:
@@ -114,6 +115,8 @@ def from_claims(cases: Sequence[JudgedCase]) -> Verdict:
     advice = joined(dict.fromkeys(remark for case in cases for remark in case.advice))
     evidence = Evidence(shown.outcome.calls, charts=shown.charts, transcript=shown.outcome.transcript)
     fault = shown.first_fault
+    if fault is None and (doubt := next((case.doubt for case in cases if case.doubt), "")):
+        return held(Flag("doubt", doubt))
     if fault is None:
         return Verdict("passed", advice=advice, evidence=evidence, cases=tuple(cases))
     message, comparison = fault.pair.explain() if fault.pair else (fault.message, None)

@@ -17,6 +17,7 @@ from grader.classroom.answers import written_answers
 from grader.classroom.download import Entry
 from grader.classroom.register import Version
 from grader.classroom.similarity import likeness
+from grader.course.course import LoadedAssignment
 from grader.errors import RefusedError
 from grader.grading.context import Context
 from grader.grading.pipeline import grade, ungraded
@@ -95,6 +96,12 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
+def _stamps(loaded: LoadedAssignment) -> list[tuple[str, int, int]]:
+    """A data set is too large to read for this."""
+    files = sorted(path for folder in loaded.folders.values() for path in folder.rglob("*") if path.is_file())
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
 class CachedGrader:
     def __init__(self, context: Context, out: OutputFolder) -> None:
         self._context, self._out = context, out
@@ -104,7 +111,7 @@ class CachedGrader:
         for unit in rules["units"].values():
             unit["checks"] = {name: settings for name, settings in unit["checks"].items() if settings}
         self._shared = {
-            "course": digest([hashlib.sha256(path.read_bytes()).digest() for path in paths]),
+            "course": digest([hashlib.sha256(path.read_bytes()).digest() for path in paths], *_stamps(loaded)),
             "grader": digest(list(engine_files()), context.versions, context.launcher.confined),
             "rules": digest(json.dumps(rules, sort_keys=True), context.translate.language),
             "points": digest(rubric.model_dump_json()),
@@ -114,7 +121,8 @@ class CachedGrader:
         """The record, and whether student code had to run. It is written last, so a killed run can resume."""
         reports, state = f"students/{job.folder}/", self._out.path / STATE / "students" / job.folder
         files, refusal, version = job.entry.examine()
-        handin = digest(version, files.folders, refusal, job.use)
+        weights = [hashlib.sha256(content).digest() for content in files.weights.values()]
+        handin = digest(version, files.folders, refusal, job.use, *weights)
         inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
         old = self._reusable(state, inputs)
         if old and old.inputs == inputs and all((self._out.path / reports / name).exists() for name in REPORT_FILES):

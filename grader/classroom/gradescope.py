@@ -27,6 +27,9 @@ SCRIPTS = Path(__file__).with_name("container")
 
 def export(loaded: LoadedAssignment, rubric: Path, language: Language | None, path: Path) -> None:
     """The zip holds the solutions: it is for Gradescope, never for students."""
+    rules = loaded.course.rubric(rubric)
+    if rules.data:
+        raise GraderError(f"{rubric} names a folder under `data`, which Gradescope will not have. Take that key out.")
     root, paths = loaded.course.root, loaded.public_files + loaded.private_files
     files = {
         **{script.name: script.read_bytes() for script in SCRIPTS.iterdir()},
@@ -35,7 +38,7 @@ def export(loaded: LoadedAssignment, rubric: Path, language: Language | None, pa
         "course/rubrics/rubric.yaml": rubric.read_bytes(),
         "language": (language or "").encode(),
         "requirements.txt": requirements(
-            extras={"science", *(["torch"] if loaded.assignment.tensors else [])}
+            extras={"science", *(["torch"] if "torch" in loaded.libraries(rules) else [])}
         ).encode(),
     }
     with OutputFolder(path.parent).writing(path.name) as draft, zipfile.ZipFile(draft, "w") as archive:

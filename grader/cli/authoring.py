@@ -21,14 +21,16 @@ def verify(
 ) -> None:
     """Prove an assignment, or all of them, before it goes out."""
     from grader.authoring.mutants import survivors
-    from grader.authoring.verify import problems_of
+    from grader.authoring.verify import problems_of, rubrics_to_verify
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
     from grader.grading.context import open_context
 
     found, is_sound = find_course(course), True
-    for name in [assignment] if assignment or rubric else found.ids:
-        loaded, rules = choose_rubric(found, name, rubric)
+    names = [assignment] if assignment else found.ids
+    for path in [rubric] if rubric else [path for name in names for path in rubrics_to_verify(found, name)]:
+        loaded, rules = choose_rubric(found, assignment, path)
+        label = loaded.id if path.stem == loaded.id else f"{loaded.id}, with {path.name}"
         with open_context(loaded, rules, language="en", trust=trust) as context:
             problems = list(dict.fromkeys(problems_of(context, seeds, jobs)))
             variants = {each.id for each in loaded.variants if each.unit in rules.units and not each.is_stock}
@@ -36,13 +38,13 @@ def verify(
                 f"the reference gets full marks and the starter none on {seeds} seeds; "
                 f"no impostor passes; variants of its own that are named: {len(variants)}."
             )
-            click.echo("\n".join([*problems, f"{loaded.id}: {'not ready.' if problems else success}"]))
+            click.echo("\n".join([*problems, f"{label}: {'not ready.' if problems else success}"]))
             is_sound &= not problems
             if mutate and not problems:
                 count, unnoticed = survivors(context, jobs)
                 for each in unnoticed:
                     click.echo(f"reference/{loaded.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`")
-                click.echo(f"{loaded.id}: the checks catch {count - len(unnoticed)} of {count} mutants.")
+                click.echo(f"{label}: the checks catch {count - len(unnoticed)} of {count} mutants.")
     if not is_sound:
         raise SystemExit(1)
 
@@ -82,13 +84,18 @@ def new(assignment: str, course: Path) -> None:
 
 @click.command("list")
 @click.argument("assignment", metavar="[ID]", required=False)
+@options.rubric_option
 @options.course_option
 @options.language_option
-def list_assignments(assignment: str | None, course: Path | None, lang: Language | None) -> None:
+def list_assignments(assignment: str | None, rubric: Path | None, course: Path | None, lang: Language | None) -> None:
     """Show a course's assignments, or one assignment's units, checks and variants."""
     from grader.authoring.listing import describe_assignment, describe_course
     from grader.course.course import find_course
+    from grader.course.recognition import choose_rubric
 
     found, language = find_course(course), lang or "en"
-    lines = describe_assignment(found.load(assignment), language) if assignment else describe_course(found, language)
+    if assignment or rubric:
+        lines = describe_assignment(*choose_rubric(found, assignment, rubric), language)
+    else:
+        lines = describe_course(found, language)
     click.echo("\n".join(lines))

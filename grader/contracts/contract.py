@@ -48,6 +48,7 @@ class Tuning(TypedDict, total=False):
     """A string names an earlier check of the contract, or is `unit.check` for a layer's forward pass."""
     requires: Sequence[str | Check]
     ordinary: bool
+    seconds: float
     tolerance: float
     threshold: float
     settings: Sequence[str]

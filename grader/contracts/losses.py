@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Unpack
 
-from grader.checks.claims import Advice, Claim, Judge, Rng, Trial
+from grader.checks.claims import Finding, Judge, Rng, Trial
 from grader.checks.declare import Unit
 from grader.checks.types.differences import TOLERANCE, MatchesDifferences, agrees_with_differences
 from grader.checks.types.own_loops import OwnLoops
@@ -17,7 +17,6 @@ from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of,
 from grader.contracts.drivers import FAINT, Adapted, Driver, Function, Passes, as_names
 from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
 from grader.contracts.unusual import declare_unusual
-from grader.results import Chart
 from grader.text import _
 
 Reduction = Literal["mean", "sum", "any", "none"]
@@ -121,7 +120,7 @@ def _allowing_a_guard(contract: Contract, judge: Judge) -> Judge:
         return judge
     value = contract.driver.returns[0]
 
-    def without_a_large_value(trial: Trial) -> Iterable[Claim | Advice | Chart]:
+    def without_a_large_value(trial: Trial) -> Iterable[Finding]:
         if trial.sizes[INPUT_KIND] != "large-values":
             return judge(trial)
         others = {name: each for name, each in trial.expected.items() if name.partition(" ")[0] != value}

@@ -109,10 +109,12 @@ def right_rate(trial: Trial) -> Findings:
     dropped, X, rate = trial["A"] == 0, trial.expected["X"], trial.sizes["drop_rate"]
     share, t = dropped.mean(), margin(dropped.size)
     message = _("{seen} % of the entries are dropped, instead of {rate} %.", seen=percent(share), rate=percent(rate))
-    yield holds(abs(share - rate) <= t, message, cause=SWAPPED if abs(share - (1 - rate)) <= t else None)
+    is_shared = 0 < share < 1 and any((dropped == dropped.take([0], axis)).all() for axis in range(dropped.ndim))
+    cause = "shared-mask" if is_shared else None
+    yield holds(abs(share - rate) <= t, message, cause=SWAPPED if abs(share - (1 - rate)) <= t else cause)
     for part in (dropped[X < 0], dropped[X > 0]):
         message = _("Positive and negative entries are not dropped equally often.")
-        yield holds(abs(part.mean() - rate) <= margin(part.size), message)
+        yield holds(abs(part.mean() - rate) <= margin(part.size), message, cause=cause)
 
 
 def right_scale(trial: Trial) -> Findings:

@@ -184,7 +184,7 @@ def _same_moves(trial: Trial) -> Findings:
 
 def _same_path(trial: Trial) -> Findings:
     yield paths_chart(trial)
-    yield from trial.same_as_reference()
+    yield from _same_moves(trial)
 
 
 def _ascending(method: str, reference: Any) -> Any:

@@ -47,7 +47,11 @@ def reaches_every_sample(trial: Trial) -> Findings:
     chance_of_a_miss = N * (1 - 1 / N) ** trial.expected["samples"].size
     unused = np.setdiff1d(np.arange(N), used)
     message = _("Only {used} of the {total} samples were ever used.", used=len(used), total=N)
-    cause = "sample-never-drawn" if unused.tolist() in ([0], [N - 1]) else None
+    cause = None
+    if unused.tolist() in ([0], [N - 1]):
+        cause = "sample-never-drawn"
+    elif len(used) == trial.sizes.get("batch_size", 1):
+        cause = "same-batch"
     yield holds(not unused.size if chance_of_a_miss < RISK else len(used) > N / 2, message, cause=cause)
 
 

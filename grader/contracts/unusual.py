@@ -31,7 +31,7 @@ def declare_unusual(
     driver, first = contract.driver, contract.terms["cases"][0]
     arguments = driver.inputs(Rng(0), **first)
     data = _free_input(arguments)
-    cases = _of_other_sizes(driver.inputs, first) | {kind: [first] for kind in CHANGES if data}
+    cases = of_other_sizes(driver.inputs, first) | {kind: [first] for kind in CHANGES if data}
     # Nobody needs the gradient for integers, and `zeros_like` is a fair way to start one.
     if data in driver.wrt and any(name in driver.gradients for name in driver.wanted):
         del cases["integer-values"]
@@ -63,7 +63,7 @@ def declare_kinds(
         contract.declare("unusual_inputs", probe, check_type, usual=tuning, **defaults)
 
 
-def _of_other_sizes(inputs: Inputs, first: Case) -> dict[str, Sequence[Case]]:
+def of_other_sizes(inputs: Inputs, first: Case) -> dict[str, Sequence[Case]]:
     sizes = [name for name in sizes_of(inputs) if type(first.get(name)) is int]
     cases: dict[str, Sequence[Case]] = {}
     if "N" in sizes:

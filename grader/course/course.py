@@ -6,14 +6,16 @@ import importlib.util
 import sys
 import traceback
 import uuid
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
 
-from grader.checks.declare import Assignment, Check, Unit
+from grader.checks.declare import Assignment, Check, Part, Unit
 from grader.checks.variants import Variant
 from grader.course.rubric import Rubric
 from grader.course.solution import read_solution, starter
@@ -69,6 +71,15 @@ class Course:
     def rubric_path(self, assignment_id: str) -> Path:
         return self.root / "rubrics" / f"{self.load(assignment_id).id}.yaml"
 
+    def rubrics_of(self, assignment_id: str) -> dict[Path, Rubric]:
+        """Those in `rubrics/` that can be read. One that cannot is refused when it is asked for."""
+        found = {}
+        for path in sorted(self.root.glob("rubrics/*.yaml")):
+            with contextlib.suppress(AuthoringError):
+                if assignment_id.lower().encode() in path.read_bytes().lower():
+                    found[path] = YamlFile(path).parse(Rubric)
+        return {path: rubric for path, rubric in found.items() if rubric.assignment == assignment_id.lower()}
+
     def rubric(self, path: Path) -> Rubric:
         file = YamlFile(path)
         rubric = file.parse(Rubric)
@@ -76,7 +87,8 @@ class Course:
             raise file.unknown(("assignment",), "assignment", rubric.assignment, self.ids)
         loaded = self.load(rubric.assignment)
         validate(rubric, file, loaded.assignment, loaded.causes)
-        return rubric.model_copy(update={"hidden": [*rubric.hidden, *loaded.secret_checks]})
+        data = {name: str(path.parent / Path(folder).expanduser()) for name, folder in rubric.data.items()}
+        return rubric.model_copy(update={"hidden": [*rubric.hidden, *loaded.secret_checks], "data": data})
 
     def _import(self, name: str) -> "LoadedAssignment":
         package = f"{self._package.__name__}.assignments.{name}"
@@ -117,6 +129,35 @@ class LoadedAssignment:
     assignment: Assignment
     secret_checks: tuple[str, ...]
     """Checks that are declared beside the reference, and so are always hidden."""
+    left_out: frozenset[str] = frozenset()
+    """The reference's files for the parts that are not graded."""
+    folders: Mapping[str, Path] = field(default_factory=dict)
+    """Where each data set is."""
+
+    def under(self, rubric: Rubric) -> "LoadedAssignment":
+        parts = {unit.part for unit in self.assignment.units.values() if unit.part}
+        left_out = frozenset(name for part in parts - self.parts_in(rubric) for name in part.files)
+        folders = {name: Path(folder).resolve() for name, folder in rubric.data.items()}
+        is_the_same = (left_out, folders) == (self.left_out, self.folders)
+        return self if is_the_same else replace(self, left_out=left_out, folders=folders)
+
+    def parts_in(self, rubric: Rubric) -> set[Part]:
+        return {part for name in rubric.units if (part := self.assignment.units[name].part)}
+
+    def libraries(self, rubric: Rubric) -> list[str]:
+        """What the probes of the graded units need, beside numpy."""
+        needed = [library for name in rubric.units for library in self.assignment.units[name].libraries]
+        return list(dict.fromkeys(["torch", *needed] if self.assignment.tensors else needed))
+
+    @cached_property
+    def datasets(self) -> dict[str, Any]:
+        read = {}
+        for name, folder in self.folders.items():
+            try:
+                read[name] = self.assignment.datasets[name].read(folder)
+            except (ValueError, OSError) as error:
+                raise GraderError(f"The rubric's `data.{name}`, {folder}, cannot be used: {error}") from error
+        return read
 
     @property
     def folder(self) -> Path:
@@ -136,7 +177,8 @@ class LoadedAssignment:
     @cached_property
     def solution(self) -> dict[str, str]:
         folders = (self.course.root / "reference" / loaded.id for loaded in self.lineage)
-        return {path: text for folder in folders for path, text in read_solution(folder).items()}
+        files = {path: text for folder in folders for path, text in read_solution(folder).items()}
+        return {path: text for path, text in files.items() if path not in self.left_out}
 
     @cached_property
     def starter(self) -> dict[str, str]:
@@ -180,7 +222,9 @@ class LoadedAssignment:
         later = []
         for name in self.course.ids:
             with contextlib.suppress(AuthoringError):  # another assignment's fault is not this one's
-                later += [other for other in [self.course.load(name)] if self in other.lineage[:-1]]
+                later += [
+                    other for other in [self.course.load(name)] if self.id in (each.id for each in other.lineage[:-1])
+                ]
         targets = (unit.target for other in later for unit in other.assignment.units.values())
         return tuple(sorted({t.file for t in targets if t and t.file and t.file not in ours}))
 

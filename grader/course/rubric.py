@@ -126,6 +126,8 @@ class Rubric(Section):
     names: dict[str, Annotated[list[str], BeforeValidator(_listed)]] = {}
     arrays: Annotated[Literal["numpy", "torch"], BeforeValidator(_lower)] | None = None
     seed: str | None = None
+    data: dict[str, str] = {}
+    automatic: bool = False
 
     @property
     def total(self) -> Fraction:
@@ -140,9 +142,16 @@ class Rubric(Section):
     def aliases(self) -> dict[str, tuple[str, ...]]:
         return {name: tuple(spellings) for name, spellings in self.names.items()}
 
+    def runs(self, check: Check) -> bool:
+        """A check on a data set of the instructor's takes the place of one on the course's own."""
+        has_its_data = check.on is None or check.on.name in self.data
+        return has_its_data and not (check.unless and check.unless.name in self.data)
+
     def weight(self, check: Check) -> Fraction:
+        if check.kind == "advice" or not self.runs(check):
+            return Fraction(0)
         weight = self._rules(check).weight
-        return Fraction(0 if check.kind == "advice" else str(check.weight) if weight is None else weight)
+        return Fraction(str(check.weight)) if weight is None else weight
 
     def points(self, unit: Unit) -> dict[str, Fraction]:
         """What each of a unit's checks is worth, by `unit.check`."""

@@ -21,10 +21,12 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
     _require_known(file, ("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
     _require_known(file, ("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
     _require_known(file, ("names",), "function or class", rubric.names, targets)
+    _require_known(file, ("data",), "data set", rubric.data, assignment.datasets)
     for name in rubric.manual:
         if name in units or name in MARKS_COLUMNS or not re.fullmatch(r"\w+", name):
             raise file.error(("manual", name), "this name is taken, or is not one word. Use one such as `q1`.")
-    for unit in units.values():
+    parts = {None, *(units[name].part for name in rubric.units)}
+    for unit in (unit for unit in units.values() if unit.part in parts):
         _validate_unit(rubric, file, unit)
     if rubric.caps.other > rubric.caps.slip:
         caps = f"`other` is {float(rubric.caps.other):g} and `slip` {float(rubric.caps.slip):g}"

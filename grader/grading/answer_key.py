@@ -15,6 +15,7 @@ from grader.course.course import LoadedAssignment
 from grader.course.solution import fingerprint
 from grader.course.variants import apply_variants, wrappers_of
 from grader.errors import AuthoringError
+from grader.results import CORRECTNESS
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.process import Child, StoppedError
 from grader.sandbox.replies import Outcomes, Problem, first_problem
@@ -35,8 +36,8 @@ class AnswerKey(ABC):
     has_reference = False
     """Whether the reference can be run, and so timed. Only then do `time` and `child` work."""
 
-    def __init__(self, seed: str, variants: Sequence[Variant]) -> None:
-        self._seed, self.variants = seed, variants
+    def __init__(self, seed: str, variants: Sequence[Variant], datasets: Mapping[str, Any] | None = None) -> None:
+        self._seed, self.variants, self._datasets = seed, variants, datasets or {}
         self._data: dict[tuple[str, int], tuple[dict[str, Any], dict[str, Any]]] = {}
 
     @abstractmethod
@@ -61,18 +62,21 @@ class AnswerKey(ABC):
         """End the reference's children, if any. What they observed is kept, and they start again when needed."""
 
     def request(self, check: Check, mode: Mode = "plain", turn: int = 0, cases: Cases = ()) -> Observe:
+        files: dict[str, Any] = {"files": {}} if check.reads else {}
         drawn = [
-            Case(self._derive(check, "inputs", turn, index), dict(sizes), self._draw(check, index)[0])
+            Case(self._derive(check, "inputs", turn, index), dict(sizes), self._draw(check, index)[0] | files)
             for index, sizes in enumerate(cases or check.cases)
         ]
-        return Observe(check.packed, tuple(drawn), mode)
+        is_watched = check.kind in CORRECTNESS and mode in ("plain", "verbose")
+        return Observe(check.packed, tuple(drawn), mode, check.unit.forbidden if is_watched else ())
 
     def withheld(self, check: Check, index: int) -> dict[str, Any]:
         return self._draw(check, index)[1]
 
     def _draw(self, check: Check, index: int) -> tuple[dict[str, Any], dict[str, Any]]:
         if check.data and (check.name, index) not in self._data:
-            self._data[check.name, index] = check.data(Rng(self._derive(check, "data", index)))
+            dataset = [self._datasets[check.on.name]] if check.on else []
+            self._data[check.name, index] = check.data(Rng(self._derive(check, "data", index)), *dataset)
         return self._data.get((check.name, index), ({}, {}))
 
     def _derive(self, check: Check, *purpose: object) -> int:
@@ -86,7 +90,7 @@ class LiveAnswerKey(AnswerKey):
     has_reference = True
 
     def __init__(self, loaded: LoadedAssignment, launcher: Launcher, seed: str | None = None) -> None:
-        super().__init__(seed or fingerprint(loaded.solution), loaded.variants)
+        super().__init__(seed or fingerprint(loaded.solution), loaded.variants, loaded.datasets)
         self._loaded, self._launcher = loaded, launcher
         self._sources = dict(Files.of(loaded.solution).code)
         self._history = History()
@@ -142,7 +146,11 @@ class LiveAnswerKey(AnswerKey):
         if check.type.is_about_method:
             questions = [(check, each) for each in range(turn, turn + TURNS_AHEAD)]
         else:
-            questions = [(each, turn) for each in check.unit.checks if type(each.type) is type(check.type)]
+            questions = [
+                (each, turn)
+                for each in check.unit.checks
+                if type(each.type) is type(check.type) and each.on is check.on
+            ]
         answers: list[Outcomes | None] = [None] * len(questions)
         if sources := self._edited(variants):
             with self._session(check.unit, sources, wrappers_of(self._loaded.assignment, variants)) as session:
@@ -163,7 +171,7 @@ class LiveAnswerKey(AnswerKey):
 
     def _observe(self, session: Session, check: Check, turn: int, place: AuthorsLine | str) -> Outcomes:
         try:
-            return session.observe(self.request(check, turn=turn), REFERENCE_SECONDS).outcomes
+            return session.observe(self.request(check, turn=turn), REFERENCE_SECONDS + check.seconds).outcomes
         except LoadError as error:
             raise AuthoringError(self._blame(error.problem, place)) from error
         except StoppedError as error:
@@ -177,7 +185,7 @@ class LiveAnswerKey(AnswerKey):
             symbols[target.name] = found[0].symbol
         program = plan_program(search.tree, symbols, unit.targets[0].file, Reading(is_whole=True))
         entry, packed = unit.target.qualified if unit.target else "", cloudpickle.dumps(wrappers) if wrappers else b""
-        load = Load(program, entry, self._loaded.assignment.tensors, packed)
+        load = Load(program, entry, self._loaded.assignment.tensors, unit.is_live, packed)
         return Session(self._launcher, load, search.tree.copy(()), Limits(seconds=REFERENCE_SECONDS), self._history)
 
     def _blame(self, problem: Problem, place: AuthorsLine | str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.checks.claims import NEIGHBOURS, NOTHING, Advice, Array, Claim, Trial, UnusableError
+from grader.checks.claims import NEIGHBOURS, NOTHING, Advice, Array, Claim, Doubt, Finding, Trial, UnusableError
 from grader.checks.comparison import Pair
 from grader.checks.declare import Check
 from grader.checks.verdicts import JudgedCase
@@ -50,14 +50,15 @@ def _with_findings(case: JudgedCase, check: Check, trial: Trial) -> JudgedCase:
     except UnusableError as error:
         findings.append(error.claim)
     for other in findings:
-        if not isinstance(other, Claim | Advice | Chart):
+        if not isinstance(other, Finding):
             raise AuthoringError(f"{check.place}: the judge gave {other!r}, which is not a claim.")
     claims = tuple(each for each in findings if isinstance(each, Claim))
-    if not claims:
+    doubt = next((each.message for each in findings if isinstance(each, Doubt)), "")
+    if not (claims or doubt):
         raise AuthoringError(f"{check.place}: the judge made no claim, so nothing could pass.")
     advice = tuple(each.message for each in findings if isinstance(each, Advice))
     charts = tuple(_drawable(each) for each in findings if isinstance(each, Chart))
-    return replace(case, claims=claims, advice=advice, charts=charts)
+    return replace(case, claims=claims, advice=advice, charts=charts, doubt=doubt)
 
 
 def _drawable(chart: Chart) -> Chart:

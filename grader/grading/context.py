@@ -38,7 +38,11 @@ class Context:
         return self.loaded.hidden_checks(self.rubric)
 
     def checks_of(self, unit: Unit) -> tuple[Check, ...]:
-        return tuple(check for check in unit.checks if not (self.skips_hidden and check in self.hidden))
+        return tuple(
+            check
+            for check in unit.checks
+            if self.rubric.runs(check) and not (self.skips_hidden and check in self.hidden)
+        )
 
     def rounds(self, unit: Unit) -> tuple[list[Check], list[Check]]:
         """The checks on what a unit returns, then those on how it gets there."""
@@ -65,7 +69,7 @@ class Context:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        libraries = ("numpy", "torch") if self.tensors else ("numpy",)
+        libraries = ("numpy", "torch") if self.tensors or any(unit.is_live for unit in self.units) else ("numpy",)
         return {"grader": __version__, "Python": python_version()} | {
             name: metadata.version(name) for name in libraries
         }
@@ -82,17 +86,23 @@ def open_context(
     disposable: bool = False,
 ) -> Iterator[Context]:
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
+    loaded = loaded.under(rubric)
+    _ = loaded.datasets  # a wrong folder is refused before any work, and forked workers share what is read
     with (
         open_sandbox(
-            [*loaded.course.private, *private], preload_for(loaded), trust=trust, disposable=disposable
+            [*loaded.course.private, *loaded.folders.values(), *private],
+            preload_for(loaded, rubric),
+            trust=trust,
+            disposable=disposable,
         ) as launcher,
         contextlib.closing(LiveAnswerKey(loaded, launcher, rubric.seed)) as key,
     ):
         yield Context(loaded, rubric, key, launcher, Translator(language or rubric.language, loaded.catalogues))
 
 
-def preload_for(loaded: LoadedAssignment) -> list[str]:
+def preload_for(loaded: LoadedAssignment, rubric: Rubric) -> list[str]:
     """What the fork server imports once, for all its children. A child cannot read the engine's files."""
-    if loaded.assignment.tensors and find_spec("torch") is None:
-        raise GraderError(f"{loaded.id} needs PyTorch. Install it with: pip install torch")
-    return ["grader.contracts.impostor", *(["torch"] if loaded.assignment.tensors else [])]
+    libraries = loaded.libraries(rubric)
+    if "torch" in libraries and find_spec("torch") is None:
+        raise GraderError(f"{loaded.id} needs PyTorch with this rubric. Install it with: pip install torch")
+    return ["grader.contracts.impostor", *libraries]

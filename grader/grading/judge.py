@@ -27,15 +27,21 @@ NOT_WRITTEN = Verdict(
 
 
 def judge(context: Context, assessed: Assessed, checks: Iterable[Check], observed: Observed) -> Assessed:
-    """Adds the verdicts on these checks. A stub makes its whole unit missing."""
+    """Adds the verdicts on these checks. A stub makes its whole unit missing, and a forbidden call fails it all."""
     assert assessed.attempt is not None
     if assessed.is_missing:
         return replace(assessed, verdicts={**assessed.verdicts, **dict.fromkeys(checks, NOT_WRITTEN)})
     panel = _Panel(context, assessed.attempt, assessed.followed)
     verdicts = {check: panel.verdict(check, observation) for check, observation in observed.items()}
-    if panel.is_stub(observed, verdicts):
+    if forbidden := _forbidden_call(verdicts.values()) or _forbidden_call(assessed.verdicts.values()):
+        verdicts = dict.fromkeys(checks, forbidden)
+    elif panel.is_stub(observed, verdicts):
         verdicts = dict.fromkeys(verdicts, NOT_WRITTEN)
     return replace(assessed, verdicts={**assessed.verdicts, **verdicts})
+
+
+def _forbidden_call(verdicts: Iterable[Verdict]) -> Verdict | None:
+    return next((replace(each, cases=()) for each in verdicts if each.diagnosis == "forbidden-call"), None)
 
 
 def grader_fault(context: Context, error: Exception) -> Verdict:

@@ -24,7 +24,7 @@ class Located:
     search: Search
     candidates: tuple[Candidate, ...]
     """Best first."""
-    settled: Mapping[str, Symbol]
+    settled: Mapping[Target, Symbol]
     """The definitions that earlier units chose, which this one uses too."""
     awaited: frozenset[str]
     """The targets of earlier units that are held."""
@@ -36,7 +36,8 @@ class Located:
         symbols = {self.unit.target.name: candidate.symbol} if self.unit.target and candidate else {}
         near = next((symbol.path for symbol in (*symbols.values(), *self.settled.values())), "")
         for target in self.unit.uses:
-            symbol = self.settled.get(target.name) or self.search.helper(target, near)
+            owner = next((each for each in self.settled if each.is_same_as(target)), None)
+            symbol = self.settled[owner] if owner else self.search.helper(target, near)
             if symbol is None:
                 return target
             symbols[target.name] = symbol
@@ -65,11 +66,11 @@ def search_in(context: Context, files: Files, use: Collection[str]) -> Search:
 
 
 def locate(context: Context, search: Search, unit: Unit, earlier: Mapping[Unit, Assessed]) -> Located:
-    settled: dict[str, Symbol] = {}
+    settled: dict[Target, Symbol] = {}
     awaited = set()
     for each in earlier.values():
         if each.unit.target and each.candidate:
-            settled.setdefault(each.unit.target.name, each.candidate.symbol)
+            settled.setdefault(each.unit.target, each.candidate.symbol)
         if each.unit.target and each.is_held:
             awaited.add(each.unit.target.name)
     candidates = tuple(search.candidates(unit.target)) if unit.target else ()

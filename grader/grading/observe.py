@@ -49,7 +49,7 @@ class Observer:
         wrappers: Wrappers,
     ) -> None:
         self._context, self._key, self._earlier, self._history = context, context.key, earlier, history
-        self._unit, self._verbose = attempt.unit, verbose
+        self._files, self._verbose = attempt.tree.files, verbose
         self._wrappers = cloudpickle.dumps(wrappers) if wrappers else b""
         self._seconds = context.rubric.sandbox_limits.seconds
         self._public = self._session(attempt, history)
@@ -91,6 +91,9 @@ class Observer:
 
     def run(self, check: Check, mode: Mode = "plain", cases: Cases = ()) -> Outcomes:
         request = self._key.request(check, "verbose" if self._verbose and mode == "plain" else mode, cases=cases)
+        if check.reads:
+            files = {"files": self._files.ending_in(check.reads)}
+            request = replace(request, cases=tuple(replace(case, given=case.given | files) for case in request.cases))
         return self._session_for(check).observe(request, self._seconds_for(check)).outcomes
 
     def run_alone(self, check: Check, case: int) -> Outcome | None:
@@ -128,7 +131,9 @@ class Observer:
 
     def _session(self, attempt: Attempt, history: History) -> Session:
         context, target = self._context, attempt.unit.target
-        load = Load(attempt.program, target.qualified if target else "", context.tensors, self._wrappers)
+        load = Load(
+            attempt.program, target.qualified if target else "", context.tensors, attempt.unit.is_live, self._wrappers
+        )
         copy = attempt.tree.copy(attempt.program.scripts)
         return Session(context.launcher, load, copy, context.rubric.sandbox_limits, history)
 
@@ -136,4 +141,8 @@ class Observer:
         return self._hidden if check in self._context.hidden else self._public
 
     def _seconds_for(self, check: Check) -> float:
-        return self._seconds + REFERENCE_MULTIPLE * sum(outcome.seconds for outcome in self._key.reference(check))
+        return (
+            self._seconds
+            + check.seconds
+            + REFERENCE_MULTIPLE * sum(outcome.seconds for outcome in self._key.reference(check))
+        )

@@ -1,9 +1,9 @@
 """Words for code that raised, hung or died."""
 
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import Fault, Verdict
 from grader.results import Evidence, Location, Status
 from grader.sandbox.process import StoppedError
-from grader.sandbox.replies import Problem
+from grader.sandbox.replies import FORBIDDEN_CALL, TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import Limits
 from grader.submission.tree import Tree
 from grader.text import _
@@ -11,14 +11,29 @@ from grader.text import _
 
 def raised(problem: Problem, tree: Tree, limits: Limits) -> Verdict:
     location = tree.locate(*problem.place)
+    if problem.type == FORBIDDEN_CALL:
+        return _forbidden(problem, location)
     message = located(_what_was_raised(problem, location, limits), location)
     return Verdict("error", message, evidence=Evidence(location=location), problem=problem)
+
+
+def _forbidden(problem: Problem, location: Location | None) -> Verdict:
+    message = located(_("The code calls `{name}`, which the statement forbids.", name=problem.message), location)
+    hint = _("This unit is about writing it yourself, so it earns nothing while a library does the work.")
+    evidence = Evidence(location=location)
+    return Verdict("failed", message, "forbidden-call", hint, evidence=evidence, fault=Fault.NOT_OWN_WORK)
 
 
 def _what_was_raised(problem: Problem, location: Location | None, limits: Limits) -> str:
     error = f"{problem.type}: {problem.message}" if problem.message else problem.type
     if problem.type == "MemoryError":
         return _too_much_memory(limits)
+    if problem.type == TOO_MANY_WEIGHTS:
+        return _(
+            "The network's weights do not fit in the {limit} MB of memory that are allowed, where a million weights "
+            "take 4 MB. Pool the images before a fully connected layer, or make this layer smaller.",
+            limit=limits.memory_mb,
+        )
     if problem.type == "SystemExit":
         return _("The code called `exit()` instead of returning a result.")
     if problem.type in ("SyntaxError", "IndentationError", "TabError"):

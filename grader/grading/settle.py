@@ -42,14 +42,27 @@ def _in_the_light_of_prerequisites(check: Check, verdicts: Verdicts) -> Verdict:
 
 
 def _blocked(check: Check, blockers: list[Check], verdicts: Verdicts) -> Verdict:
-    """It keeps, in `slips`, a diagnosis that it shares with them: its results are just what that mistake gives."""
-    shared = tuple(_causes_in(blockers, verdicts) & {verdicts[check].diagnosis})
-    verdict = replace(verdicts[check], diagnosis=None, hint="", slips=shared, blocked_by=_names(blockers))
+    slips = tuple(sorted(_explaining(check, blockers, verdicts)))
+    verdict = replace(verdicts[check], diagnosis=None, hint="", slips=slips, blocked_by=_names(blockers))
     for each in blockers:
         if verdicts[each].status in UNDECIDED:
             message = _("This check depends on one that has no verdict yet.")
             return replace(verdict, status=verdicts[each].status, message=message)
     return replace(verdict, status="blocked", message=_fix_first(check, _roots(blockers, verdicts)))
+
+
+def _explaining(check: Check, blockers: list[Check], verdicts: Verdicts) -> set[str]:
+    """Their mistakes, if there is evidence that the check hides no other.
+
+    It passed; or it has the same diagnosis; or they lie in other units, and its own is right wherever it can run.
+    """
+    causes, ordinary = _causes_in(blockers, verdicts), [each for each in check.unit.ordinary if each in verdicts]
+    are_elsewhere = all(each.unit is not check.unit for each in _roots(blockers, verdicts))
+    witnesses = [check] if check in ordinary else ordinary
+    works_somewhere = bool(witnesses) and all(any(case.passed for case in verdicts[each].cases) for each in witnesses)
+    if verdicts[check].passed or (are_elsewhere and works_somewhere):
+        return causes
+    return causes & {verdicts[check].diagnosis}
 
 
 def _accounting_for(check: Check, failed: list[Check], verdicts: Verdicts) -> list[Check]:

@@ -15,6 +15,8 @@ from grader.submission.program import Place
 
 MAX_LISTED, MAX_OVERRUNS = 20, 1_000
 MAX_TRANSCRIPT = 50_000
+TOO_MANY_WEIGHTS, FORBIDDEN_CALL = "TooManyWeights", "ForbiddenCall"
+"""Types of problem that are ours, and no exception of Python's."""
 Short = Annotated[str, Field(max_length=2_000)]
 Count = Annotated[int, Field(ge=0, lt=1 << 62)]
 Value = NDArray[Any] | str

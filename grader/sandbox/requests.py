@@ -38,6 +38,8 @@ class Load:
     entry: str
     """The function, class or method under test, as the assignment names it."""
     tensors: bool = False
+    is_live: bool = False
+    """The probes get the student's own objects."""
     wrappers: bytes = b""
     """Pickled: for a contract's mistake, what to put around each function or class."""
     stuck: frozenset[Place] = frozenset()
@@ -58,6 +60,7 @@ class Observe:
     probe: bytes
     cases: tuple[Case, ...]
     mode: Mode = "plain"
+    forbidden: tuple[str, ...] = ()
 
 
 Request = Enter | Load | Observe

@@ -41,13 +41,13 @@ class Handout:
     def check_names(self) -> list[str]:
         hidden, checks = self.loaded.hidden_checks(self.rubric), self.loaded.assignment.checks.values()
         visible = (check for check in checks if check.unit.id in self.rubric.units and check not in hidden)
-        return [check.name for check in visible if check.kind != "advice"]
+        return [check.name for check in visible if check.kind != "advice" and self.rubric.runs(check)]
 
     def check(self, units: Collection[str] = (), path: Path | None = None) -> Result:
         """Grade the folder, or another form of the same work."""
         files = read_files(path or self.folder, without=self.archive.name)
         key = RecordedAnswerKey(self.folder / INSIDE / KEY, self.loaded.variants)
-        preload = preload_for(self.loaded)
+        preload = preload_for(self.loaded, self.rubric)
         with ForkServer([], preload, guards=()) if sys.platform == "linux" else Spawner() as launcher:
             context = Context(self.loaded, self.rubric, key, launcher, self.translate, skips_hidden=True)
             result = grade(context, files, self.translate(_("Self-check")), only=units or None)

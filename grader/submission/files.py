@@ -25,10 +25,12 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_FILE_BYTES = 100 * MB
 MAX_TOTAL_BYTES = 200 * MB
 MAX_DATA_BYTES = 50 * MB
+MAX_WEIGHTS_BYTES = 400 * MB
 MAX_DATA_FILES = 500
 MAX_FOLDERS = 500
 
 CODE = (".py", ".ipynb")
+WEIGHTS = (".pt", ".pth")
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 FOREIGN_ARCHIVES = (".rar", ".7z")
 RENAMED_CODE = re.compile(r"\.(py|ipynb)[ ._-][^/]*$", re.IGNORECASE)
@@ -50,6 +52,8 @@ class Files:
     """Data beyond the limits."""
     unopened: tuple[str, ...] = ()
     """Archives that cannot be opened. The work may be in them."""
+    weights: Mapping[str, bytes] = field(default_factory=dict)
+    """Checkpoints among the data beyond the limits. Only a check that asks for them gets them."""
 
     @classmethod
     def of(cls, contents: Mapping[str, bytes | str]) -> "Files":
@@ -65,6 +69,11 @@ class Files:
     @property
     def contents(self) -> dict[str, bytes]:
         return {**{path: source.content for path, source in self.code.items()}, **self.data}
+
+    def ending_in(self, endings: tuple[str, ...]) -> dict[str, bytes | None]:
+        """None stands for a file that is too large."""
+        files = {**dict.fromkeys(self.uncopied), **self.data, **self.weights}
+        return {path: content for path, content in files.items() if path.lower().endswith(endings)}
 
     @property
     def digest(self) -> str:
@@ -140,6 +149,7 @@ class _Reader:
     def __init__(self) -> None:
         self._code: dict[str, bytes] = {}
         self._data: dict[str, bytes] = {}
+        self._weights: dict[str, bytes] = {}
         self._folders: list[str] = []
         self._uncopied: list[str] = []
         self._unopened: list[str] = []
@@ -152,6 +162,7 @@ class _Reader:
             tuple(sorted(self._folders, key=lambda folder: (folder.count("/"), folder))[:MAX_FOLDERS]),
             tuple(sorted(self._uncopied)),
             tuple(sorted(self._unopened)),
+            dict(sorted(self._weights.items())),
         )
 
     def take(self, entries: list[Item], prefix: str, depth: int) -> None:
@@ -195,7 +206,13 @@ class _Reader:
                 chosen.remove(entry.name)
                 self._data[prefix + entry.name] = _content(entry)
             else:
-                self._uncopied.append(prefix + entry.name)
+                self._leave(entry, prefix + entry.name)
+
+    def _leave(self, entry: Item, name: str) -> None:
+        self._uncopied.append(name)
+        room = MAX_WEIGHTS_BYTES - sum(map(len, self._weights.values()))
+        if name.lower().endswith(WEIGHTS) and entry.size <= room:
+            self._weights[name] = _content(entry)
 
     def _open_archive(self, entry: Item, name: str, depth: int) -> bool:
         """False if it holds no work, and so is data."""

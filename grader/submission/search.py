@@ -28,6 +28,10 @@ class Target:
         name, _dot, method = qualified.partition(".")
         return cls(file or None, name, method or None)
 
+    def is_same_as(self, other: "Target") -> bool:
+        """Two files may each have a definition of one name."""
+        return self.name == other.name and (self.file == other.file or None in (self.file, other.file))
+
     @property
     def qualified(self) -> str:
         return f"{self.name}.{self.method}" if self.method else self.name

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import Fault, Verdict
 from grader.grading.assessed import Assessed
 from grader.grading.context import Context
 from grader.grading.diagnosers import excuses, numeric, sizes, state, variants
@@ -29,7 +29,7 @@ DIAGNOSERS: tuple[Callable[[Inquiry], Verdict | None], ...] = (
 def diagnose(context: Context, judged: Assessed, observed: Observed, observer: Observer) -> Assessed:
     assessed = judged
     for check in observed:
-        if assessed.verdicts[check].is_fault:
+        if assessed.verdicts[check].is_fault and assessed.verdicts[check].fault is Fault.RESULT:
             verdict = _diagnosed(Inquiry(context, assessed, check, observer))
             assessed = replace(assessed, verdicts={**assessed.verdicts, check: verdict})
     return assessed

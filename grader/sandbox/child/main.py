@@ -9,6 +9,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,11 +17,12 @@ import numpy as np
 
 from grader.sandbox.child.counting import WorkCounter
 from grader.sandbox.child.disguises import silence
+from grader.sandbox.child.forbidden import forbidding
 from grader.sandbox.child.runtime import Runtime
 from grader.sandbox.child.subject import CallLog, Namespace, observed
 from grader.sandbox.child.timekeeper import Timekeeper
 from grader.sandbox.replies import Outcome, Reply, encode_reply
-from grader.sandbox.requests import HANDIN, Case, Enter, Load, Mode, Observe
+from grader.sandbox.requests import HANDIN, Case, Enter, Load, Observe
 
 
 def serve(requests: int, replies: int, output: int, confine: Callable[[Enter], None] | None = None) -> None:
@@ -92,7 +94,7 @@ class _Worker:
     def _observe(self, request: Observe) -> Reply:
         is_measured = request.mode in ("time", "count")
         with silence(self._runtime.home) if is_measured else contextlib.nullcontext():
-            outcomes = tuple(self._run(request.probe, case, request.mode) for case in request.cases)
+            outcomes = tuple(self._run(request, case) for case in request.cases)
         return self._runtime.reply(outcomes)
 
     def _probe(self, packed: bytes) -> Callable[..., Any]:
@@ -101,7 +103,8 @@ class _Worker:
                 self._probes[packed] = pickle.loads(packed)
         return self._probes[packed]
 
-    def _run(self, probe: bytes, case: Case, mode: Mode) -> Outcome:
+    def _run(self, request: Observe, case: Case) -> Outcome:
+        mode, is_live = request.mode, self._request.is_live
         log = CallLog(self._request.entry, self._request.tensors, mode)
         if mode != "time":
             self._seed_everything(case.seed ^ 1)
@@ -109,10 +112,13 @@ class _Worker:
 
         def start() -> Any:
             self._rng.seed(case.seed)
-            return self._probe(probe)(_subject(self._symbols, log), self._rng, **case.sizes, **case.given)
+            subject = _subject(self._symbols, None if is_live else log)
+            probe = partial(self._probe(request.probe), subject, self._rng, **case.sizes, **case.given)
+            return log.timed(probe) if is_live else probe()
 
         try:
-            outcome = self._counter.count(start) if mode == "count" else _finished(start(), log)
+            with forbidding(request.forbidden, self._runtime.home):
+                outcome = self._counter.count(start) if mode == "count" else _finished(start(), log, is_live)
         except BaseException as error:
             outcome = Outcome(problem=self._runtime.troubles.describe(error).examined())
         return log.added_to(outcome)
@@ -125,11 +131,11 @@ class _Worker:
             generator.manual_seed(seed)
 
 
-def _finished(result: Any, log: CallLog) -> Outcome:
+def _finished(result: Any, log: CallLog, is_live: bool) -> Outcome:
     """A probe may return the call to measure, and that may return a function which reads the result out."""
     if callable(result):
         log.seconds = 0  # what came before was set-up
-        result = result()
+        result = log.timed(result) if is_live else result()
     if callable(result):
         measured = log.seconds
         result = result()
@@ -138,7 +144,7 @@ def _finished(result: Any, log: CallLog) -> Outcome:
     return Outcome(values={str(name): observed(value) for name, value in named.items()})
 
 
-def _subject(symbols: dict[str, Any], log: CallLog) -> Any:
+def _subject(symbols: dict[str, Any], log: CallLog | None) -> Any:
     """The one thing under test, or a namespace of several."""
     namespace = Namespace(symbols, log)
     return getattr(namespace, next(iter(symbols))) if len(symbols) == 1 else namespace

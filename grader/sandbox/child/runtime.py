@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from grader.sandbox.child import gpu, standins
+from grader.sandbox.child import one_cpu, standins
 from grader.sandbox.child.attempts import BlockedAttempts
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.importer import Importer
@@ -29,7 +29,8 @@ class Runtime:
         self._top_level = TopLevel(request, self.home, timekeeper, self.troubles)
         self.importer = Importer(self._program, self.home, self._top_level)
         self._aliases: set[str] = set()
-        self._awaits_torch = self._program.names_a_gpu and self._program.reading.is_whole
+        self._hides_the_gpu = self._program.names_a_gpu and (self._program.reading.is_whole or request.is_live)
+        self._awaits_torch = True
         self._plain_import = builtins.__import__
 
     def start(self) -> None:
@@ -84,5 +85,11 @@ class Runtime:
                 module = self._plain_import(name, globals, locals, fromlist, level)
         if self._awaits_torch and is_students and package == "torch":
             self._awaits_torch = False
-            gpu.stay_on_the_cpu()
+            self._adapt_torch()
         return module
+
+    def _adapt_torch(self) -> None:
+        if "torch" not in self.importer.local_names:
+            one_cpu.stay_in_one_process()
+            if self._hides_the_gpu:
+                one_cpu.stay_on_the_cpu()

@@ -12,7 +12,7 @@ import numpy as np
 from grader.sandbox.child.home import Home
 from grader.submission.program import Place
 
-SLOW_TO_IMPORT = frozenset({"IPython", "matplotlib", "mpl_toolkits", "seaborn", "tqdm"})
+SLOW_TO_IMPORT = frozenset({"IPython", "icecream", "matplotlib", "mpl_toolkits", "seaborn", "tqdm"})
 NEED_A_PERSON = frozenset({"ipdb", "pdb", "turtle"})
 
 # Names that numpy removed in 1.24 and 2.0.

@@ -9,6 +9,7 @@ import numbers
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,15 +49,18 @@ class Subject:
 
 
 class Namespace:
-    """Several subjects by name. One that could not be loaded raises its error when it is used."""
+    """Several subjects by name. One that could not be loaded raises its error when it is used.
 
-    def __init__(self, symbols: dict[str, Any], log: "CallLog") -> None:
+    With no log, it gives the student's objects as they are.
+    """
+
+    def __init__(self, symbols: dict[str, Any], log: Any) -> None:
         self._symbols, self._log = symbols, log
 
-    def __getattr__(self, name: str) -> Subject:
+    def __getattr__(self, name: str) -> Any:
         if isinstance(symbol := self._symbols[name], BaseException):
             raise symbol
-        return Subject(symbol, name, self._log)
+        return Subject(symbol, name, self._log) if self._log else symbol
 
 
 class CallLog:
@@ -87,6 +91,13 @@ class CallLog:
             is_untouched = all(map(np.array_equal, before, _lent(args)))
             self._idle = is_untouched and _is_trivial(result, (*args, *before))
         return result
+
+    def timed(self, function: Callable[[], Any]) -> Any:
+        """For a probe that makes its calls itself."""
+        start = CLOCK()
+        returned = function()
+        self.seconds += CLOCK() - start
+        return returned
 
     def give(self, value: Any) -> Any:
         """Dicts go in as they are, so that a probe can see an update made in place."""

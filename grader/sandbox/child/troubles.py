@@ -14,7 +14,7 @@ from grader.sandbox.child.home import Home
 from grader.sandbox.child.standins import Imitations
 from grader.sandbox.child.subject import ToyError
 from grader.sandbox.child.timekeeper import Overrun
-from grader.sandbox.replies import Problem
+from grader.sandbox.replies import TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import Obstacle
 from grader.submission import parsing
 from grader.submission.notebooks import encodable
@@ -71,6 +71,8 @@ class Troubles:
         ]
         message = self._home.without_folder(_message(error))[:500]
         kind = "MemoryError" if "DefaultCPUAllocator" in message else type(error).__name__
+        if kind == "MemoryError" and _is_building_a_layer(error):
+            kind = TOO_MANY_WEIGHTS
         origin, line = places[-1] if places else ("", 0)
         obstacle, subject = self._obstacle(error.__cause__ or error, (origin, line), message)
         return Trouble(
@@ -126,6 +128,13 @@ def _is_toy(value: object) -> bool:
 
 def _asks_for_a_gpu(error: BaseException) -> bool:
     return isinstance(error, AssertionError | RuntimeError | TypeError) and bool(NO_GPU.search(_message(error)))
+
+
+def _is_building_a_layer(error: BaseException) -> bool:
+    frames = [frame for frame, _line in traceback.walk_tb(error.__traceback__)]
+    return any(
+        each.f_code.co_name == "__init__" and "torch.nn" in each.f_globals.get("__name__", "") for each in frames
+    )
 
 
 def _went_through(error: BaseException, packages: frozenset[str]) -> bool:

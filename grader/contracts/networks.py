@@ -1,0 +1,202 @@
+"""The contract of a classifier whose architecture is free. It is judged by what its forward pass is seen to do."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from grader.checks.claims import Advice, Findings, Rng, Trial, holds
+from grader.checks.declare import Unit
+from grader.checks.types.property import HasProperty
+from grader.contracts.contract import Contract, Terms, Tuning
+from grader.contracts.modules import CAUSES as OF_A_MODULE
+from grader.contracts.parts import classes_like, noting_uses, require_written
+from grader.contracts.tracing import OP_LABELS, Op, as_table, tracing
+from grader.contracts.weights import all_modules, count_unregistered, own_parameters
+from grader.sandbox.child.subject import Namespace
+from grader.submission.search import Target
+from grader.text import _
+
+BlockKind = Literal["residual", "dense", "bottleneck"]
+
+SECONDS = 30
+"""The reference says nothing about the size of a free-form network."""
+NAMED_LIKE: dict[BlockKind, str] = {"residual": "res(?!hape|ize)", "dense": "dense", "bottleneck": "bottle"}
+"""If a network never calls the class of the statement's name, it may call another that plays the part."""
+CAUSES = {
+    "not-registered": OF_A_MODULE["not-registered"],
+    "no-gradient": OF_A_MODULE["no-gradient"],
+    "softmax-before-loss": _(
+        "The scores go through a softmax before `CrossEntropyLoss`, which applies one itself. Give it the raw scores."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Network:
+    """How to build a network, and the shape of the image that it takes."""
+
+    name: str
+    """As a unit's target."""
+    image: tuple[int, ...]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def target(self) -> Target:
+        return Target.parse(self.name)
+
+    def built(self, code: Any) -> Any:
+        """A constructor that takes nothing is given nothing."""
+        Net = getattr(code, self.target.name) if isinstance(code, Namespace) else code
+        require_written(Net)
+        network = Net(**self.arguments) if inspect.signature(Net).parameters else Net()
+        if not any(map(own_parameters, all_modules(network))):
+            raise NotImplementedError
+        return network
+
+    def batch(self, rng: Rng, N: int) -> Any:
+        import torch
+
+        return torch.tensor(rng.randn(N, *self.image), dtype=torch.get_default_dtype())
+
+
+def network(
+    unit: Unit,
+    built: Network,
+    *,
+    needs: Mapping[Op, int] | None = None,
+    blocks: Mapping[BlockKind, Unit] | None = None,
+    **terms: Unpack[Terms],
+) -> None:
+    """`needs` says how many of each operation there must be, and `blocks` which units it must call."""
+    targets = {kind: each.target for kind, each in (blocks or {}).items() if each.target}
+    unit.use_torch()
+    unit.uses += tuple(targets.values())
+    names = {target.name: NAMED_LIKE[kind] for kind, target in targets.items()}
+    contract = Contract(unit, _Classifier(built, names), terms)
+    runs = [each["runs"] for each in (blocks or {}).values()]
+
+    def declare(name: str, probe: Any, title: str, **tuning: Unpack[Tuning]) -> None:
+        usual: Tuning = {"title": title, "kind": "behaviour", "after": [*runs, "scores"], "seconds": SECONDS}
+        contract.declare(name, probe, HasProperty(), usual, **tuning)
+
+    title = _("A batch of images gives a score for each image and each class.")
+    declare("scores", _Classifier.scores, title, judge=_has_scores, kind="value", weight=3, after=runs)
+    declare("logits", _Classifier.scores, _("The scores are raw, and not probabilities."), judge=_are_logits)
+    title = _("Every layer that it uses can be trained.")
+    declare("trainable", _Classifier.gradients, title, judge=_is_trainable, kind="gradient", weight=2, ordinary=False)
+    if needs:
+        title = _("It has the layers that the statement asks for.")
+        declare("layers", _Classifier.structure, title, judge=partial(has_layers, needs), weight=2)
+    if names:
+        declare("blocks", _Classifier.structure, _("It uses each of your blocks."), judge=_calls_its_blocks, weight=3)
+    for cause, hint in CAUSES.items():
+        contract.know(cause, hint)
+    contract.close(CAUSES)
+
+
+@dataclass(frozen=True)
+class _Classifier:
+    network: Network
+    blocks: Mapping[str, str]
+
+    def scores(self, code: Any, rng: Rng) -> dict[str, Any]:
+        import torch
+
+        network, images = self.network.built(code), self.network.batch(rng, 3)
+        with torch.no_grad():
+            in_training = network.train()(images.clone())
+            if in_training is None:
+                raise NotImplementedError
+            network.eval()
+            return {"scores": in_training, "in eval mode": network(images.clone()), "of two": network(images[:2])}
+
+    def gradients(self, code: Any, rng: Rng) -> dict[str, Any]:
+        """A layer that is owned and never called does no harm."""
+        network, images = self.network.built(code), self.network.batch(rng, 2).requires_grad_()
+        unregistered, layers = count_unregistered(network), all_modules(network)
+        parameters = {id(layer): own_parameters(layer) for layer in layers}
+        with noting_uses(map(type, layers)) as uses:
+            scores = network.train()(images.clone())
+        scores.backward(scores.new_tensor(rng.standard_normal(tuple(scores.shape))))
+        called = {id(use.module): use.module for use in uses}
+        made_late = sum(len(own_parameters(each)) for key, each in called.items() if key not in parameters)
+        used = [each for key in called for each in parameters.get(key, ())]
+        return {
+            "unregistered": unregistered + made_late,
+            "without a gradient": sum(each.is_leaf and each.grad is None for each in used),
+            "unused": sum(len(each) for key, each in parameters.items() if key not in called),
+            "reaches the input": images.grad is not None and bool(images.grad.any()),
+        }
+
+    def structure(self, code: Any, rng: Rng) -> dict[str, Any]:
+        import torch
+
+        network = self.network.built(code)
+        classes = {name: classes_like(_class_named(code, name), pattern) for name, pattern in self.blocks.items()}
+        with (
+            torch.no_grad(),
+            noting_uses(each for some in classes.values() for each in some) as uses,
+            tracing() as calls,
+        ):
+            network.train()(self.network.batch(rng, 2))
+        called = {type(use.module) for use in uses if use.module is not network}
+        return {"layers": as_table(calls)} | {name: bool(called.intersection(some)) for name, some in classes.items()}
+
+
+def _class_named(code: Any, name: str) -> Any:
+    try:
+        return getattr(code, name)
+    except Exception:  # its own unit says why it cannot be loaded
+        return None
+
+
+def _has_scores(trial: Trial) -> Findings:
+    yield holds(np.ptp(trial["scores"], axis=0).any(), _("The output does not depend on the input."))
+    if not trial.close("", trial["of two"], trial["in eval mode"][:2]).holds:
+        yield Advice(
+            _(
+                "In `eval()` mode, an image's scores change from one call or batch to the next. Look for a dropout "
+                "that is not told `self.training`."
+            )
+        )
+
+
+def _are_logits(trial: Trial) -> Findings:
+    scores = trial["scores"]
+    are_probabilities = (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
+    yield holds(not are_probabilities, _("Each image's scores add up to 1."), cause="softmax-before-loss")
+    if scores.min() == 0:
+        yield Advice(_("The scores seem to go through a ReLU. A class whose score is 0 then gets no gradient."))
+
+
+def _is_trainable(trial: Trial) -> Findings:
+    count = int(trial["unregistered"])
+    message = _("`parameters()` leaves out {count} of the module's tensors.", count=count)
+    yield holds(not count, message, cause="not-registered")
+    yield holds(trial["without a gradient"] == 0, _("A parameter gets no gradient."), cause="no-gradient")
+    yield holds(trial["reaches the input"], _("No gradient reaches the first layer."))
+    if trial["unused"]:
+        yield Advice(_("The network owns layers that it never calls. They only take up room."))
+
+
+def has_layers(needs: Mapping[Op, int], trial: Trial) -> Findings:
+    """The observation `layers` is the table of a trace."""
+    ops = np.reshape(trial.seen["layers"], (-1, trial.expected["layers"].shape[1]))[:, 0]
+    for op, needed in needs.items():
+        count = int(np.sum(ops == op))
+        message = _(
+            "Layers of the kind “{layer}”: the network runs {count}, and needs at least {needed}.",
+            layer=OP_LABELS[op],
+            count=count,
+            needed=needed,
+        )
+        yield holds(count >= needed, message)
+
+
+def _calls_its_blocks(trial: Trial) -> Findings:
+    for name in (each for each in trial.expected if each != "layers"):
+        yield holds(trial[name], _("The forward pass never calls a `{name}`.", name=name))
