@@ -30,7 +30,7 @@ UNUSUAL_INPUTS = {
 GENERAL_CAUSES = (
     *UNUSUAL_INPUTS,
     *("not-finite", "transposed", "wrong-shape", "zeros", "factor", "offset", "some-rows", "some-columns"),
-    *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor", "forbidden-call"),
+    *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor", "scale-mismatch", "forbidden-call"),
 )
 """Every diagnosis that needs no variant. A rubric may give each a credit."""
 

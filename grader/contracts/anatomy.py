@@ -26,6 +26,8 @@ class Anatomy(NamedTuple):
     wide_bypassed: int
     keeps_its_input: bool
     """As many output channels as there are input channels follow the input, and owe nothing to a convolution."""
+    keeps_a_projection: bool
+    """Some output channels follow the input through 1 × 1 convolutions alone, beside those of a wide one."""
     concatenates: bool
     batch_norms: int
     has_a_sandwich: bool
@@ -59,7 +61,9 @@ def anatomy_of(use: Use, rng: Rng) -> Anatomy:
     used = [turn for turn, channels in enumerate(fed) if channels.any()]
     wide = [turn for turn in used if max(convolutions[turn].window) > 1]
     bypassed = [turn for turn in used if without[turn].follows_the_input[fed[turn]].mean() >= 0.5]
-    untouched = whole.follows_the_input & ~_differ(_run(use, x, used).output, whole.output)
+
+    def untouched_by(turns: list[int]) -> int:
+        return int(np.sum(whole.follows_the_input & ~_differ(_run(use, x, turns).output, whole.output)))
 
     def feeds(first: int, second: int) -> bool:
         return first < second and _differ(without[first].convolutions[second].given, convolutions[second].given).any()
@@ -71,7 +75,8 @@ def anatomy_of(use: Use, rng: Rng) -> Anatomy:
         wide=len(wide),
         bypassed=len(bypassed),
         wide_bypassed=len(set(wide) & set(bypassed)),
-        keeps_its_input=untouched.sum() >= x.shape[1],
+        keeps_its_input=untouched_by(used) >= x.shape[1],
+        keeps_a_projection=bool(wide) and untouched_by(wide) > 0,
         concatenates=any(call.op is Op.CONCATENATION for call in whole.calls),
         batch_norms=sum(call.op is Op.BATCH_NORM for call in whole.calls),
         has_a_sandwich=bool(sandwiches),

@@ -8,7 +8,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from grader.checks.claims import Doubt, Findings, Rng, Trial, holds
+from grader.checks.claims import Advice, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
 from grader.checks.types.property import HasProperty
 from grader.contracts.anatomy import Anatomy, anatomy_of
@@ -147,7 +147,11 @@ def _concatenates_its_input(blocks: list[Anatomy]) -> Findings:
     elif any(each.bypassed for each in blocks):
         cause = "added-not-concatenated"
     message = _("The output does not hold the input's channels beside new ones.")
-    yield holds(any(each.keeps_its_input and each.convolutions for each in blocks), message, cause=cause)
+    keeps_its_input = any(each.keeps_its_input and each.convolutions for each in blocks)
+    projects = any(each.keeps_a_projection and each.concatenates for each in blocks)
+    yield holds(keeps_its_input or projects, message, cause=cause)
+    if projects and not keeps_its_input:
+        yield Advice(_("The input goes through a 1 × 1 convolution first. A concatenation does not need that."))
 
 
 def _normalises(blocks: list[Anatomy]) -> Findings:

@@ -90,7 +90,7 @@ class _Function(Driver):
             found = {"output": output.detach().numpy().copy()}
             if any(name in self.gradients for name in self.wanted):
                 points, upstream = [tensors[name] for name in self.wrt], torch.tensor(arguments[UPSTREAM])
-                gradients = torch.autograd.grad(output, points, upstream.to(output.dtype), allow_unused=True)
+                gradients = torch.autograd.grad((output * upstream).sum(), points, allow_unused=True)
                 found |= dict(zip(self.gradients, gradients, strict=True))
             return found
 

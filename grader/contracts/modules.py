@@ -199,7 +199,7 @@ def _in_mode(module: Any, is_training: bool) -> Any:
 
 
 def _gradients(module: Any, parameters: list[Any], batches: list[Arguments]) -> Results:
-    """The second of two steps, since a graph that is kept from the first raises only then."""
+    """At the second of two steps, since a graph that is kept from the first raises only then."""
     for batch in batches[:2]:
         x, *others = _tensors(batch)
         if x.is_floating_point():
@@ -207,7 +207,7 @@ def _gradients(module: Any, parameters: list[Any], batches: list[Arguments]) -> 
         for parameter in parameters:
             parameter.grad = None
         output = _call(module, [x.clone(), *others])
-        output.backward(output.new_tensor(Rng(0).standard_normal(tuple(output.shape))), retain_graph=True)
+        (output * output.new_tensor(Rng(0).standard_normal(tuple(output.shape)))).sum().backward()
     observed = {"gradient for the input": _gradient(x)} if x.is_floating_point() else {}
     for number, parameter in enumerate(parameters, start=1):
         observed[f"gradient for parameter {number}"] = _gradient(parameter).squeeze()

@@ -121,7 +121,7 @@ class _Classifier:
         parameters = {id(layer): own_parameters(layer) for layer in layers}
         with noting_uses(map(type, layers)) as uses:
             scores = network.train()(images.clone())
-        scores.backward(scores.new_tensor(rng.standard_normal(tuple(scores.shape))))
+        (scores * scores.new_tensor(rng.standard_normal(tuple(scores.shape)))).sum().backward()
         called = {id(use.module): use.module for use in uses}
         made_late = sum(len(own_parameters(each)) for key, each in called.items() if key not in parameters)
         used = [each for key in called for each in parameters.get(key, ())]
