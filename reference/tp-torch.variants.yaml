@@ -151,7 +151,7 @@ no-zero-grad:
 
 step-before-backward:
   forms:
-    - {units: [training_loop], replace: {"loss.backward()": "optimizer.step()\nloss.backward()", "            optimizer.step()\n            total": "            total"}}
+    - {units: [training_loop], replace: {"loss.backward()": "pass", "total_loss +=": "loss.backward()\ntotal_loss +="}}
 
 softmax-before-loss:
   forms:

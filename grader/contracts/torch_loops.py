@@ -136,10 +136,11 @@ class _Watched:
             parameter.data.copy_(torch.tensor(rng.standard_normal(tuple(parameter.shape))))
         model, diary = torch.nn.Sequential(layer).eval(), _Diary(layer)
         optimizer = torch.optim.SGD(model.parameters(), lr=lr)
+        training, validation = _loader(rng, layer, TRAINING, 1), _loader(rng, layer, VALIDATION, -1)
         layer.register_forward_hook(diary.on_forward)
         optimizer.register_step_pre_hook(diary.on_step)
         with diary.watching_the_loss():
-            returned = self.run(code, model, optimizer, _loader(rng, TRAINING, 1), _loader(rng, VALIDATION, -1), EPOCHS)
+            returned = self.run(code, model, optimizer, training, validation, EPOCHS)
         if not (diary.validations or diary.backward_passes or diary.steps):
             raise NotImplementedError
         try:
@@ -148,13 +149,15 @@ class _Watched:
             return diary, {}
 
 
-def _loader(rng: Rng, N: int, mark: int) -> Any:
+def _loader(rng: Rng, layer: Any, N: int, mark: int) -> Any:
+    """The layer starts right on the short batch and wrong on the first sample, so how batches are weighed shows."""
     import torch
     from torch.utils.data import DataLoader, TensorDataset
 
-    x = np.column_stack([rng.randn(N, FEATURES - 1), mark * rng.uniform(0.5, 1.5, N)])
-    tensors = torch.tensor(x, dtype=torch.get_default_dtype()), torch.tensor(rng.randint(CLASSES, size=N)).long()
-    return DataLoader(TensorDataset(*tensors), batch_size=BATCH)
+    x = layer.weight.new_tensor(np.column_stack([rng.randn(N, FEATURES - 1), mark * rng.uniform(0.5, 1.5, N)]))
+    labels, short = torch.tensor(rng.randint(CLASSES, size=N)).long(), N % BATCH
+    labels[-short:], labels[0] = layer(x[-short:]).argmax(dim=1), layer(x[0]).argmin()
+    return DataLoader(TensorDataset(x, labels), batch_size=BATCH)
 
 
 def _columns(trial: Trial, name: str) -> Any:
