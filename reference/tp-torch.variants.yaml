@@ -88,6 +88,10 @@ statistics-detached:
     - units: [batch_norm]
       replace: {"x.mean(dim=0), x.var(dim=0, correction=0)": "x.detach().mean(dim=0), x.detach().var(dim=0, correction=0)"}
 
+graph-kept:
+  forms:
+    - {units: [batch_norm], replace: {"torch.no_grad()": "torch.enable_grad()", "running_mean += ": "running_mean = self.running_mean + ", "running_variance += ": "running_variance = self.running_variance + "}}
+
 not-saved:
   forms:
     - units: [batch_norm]

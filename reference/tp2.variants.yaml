@@ -275,7 +275,7 @@ incoming-gradient-ignored:
 
 softmax-before-loss:
   forms:
-    - {units: [torch_port], replace: {"    return stack": "    return stack.append(nn.Softmax(dim=1))"}}
+    - {units: [torch_port], replace: {"initialised(stack, ": "initialised(stack.append(nn.Softmax(dim=1)), "}}
     - {units: [yournet], replace: {"self.classifier(self.features(x))": "self.classifier(self.features(x)).softmax(dim=1)"}}
 
 no-skip:

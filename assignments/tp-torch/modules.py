@@ -55,7 +55,7 @@ def check_block(unit: Unit) -> None:
         optional_biases=True,
         cases=[block_case(4, 4, 1), block_case(2, 5, 2)],
         unusual={"equal-sizes": [block_case(6, 6, 1, N=6, width=6)]},
-        checks={"one_change": one_change, "initial": None, "saved": None, "eval_mode": 1},
+        checks={"one_change": one_change, "initial": None, "saved": None, "no_graph": None, "eval_mode": 1},
     )
 
 

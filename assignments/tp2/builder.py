@@ -1,5 +1,6 @@
 """Checks for `create_Nlayer_cnn`, whose architecture is the student's own."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,10 +19,11 @@ FEW = 8
 UNKNOWN_LAYER = {"has an unknown layer": True}
 
 
-def traced(network: Any) -> Array:
+def traced(network: Any, up_to: tuple[type[Exception], ...] = ()) -> Array:
+    """`up_to` names the errors that only end the trace."""
     import torch
 
-    with torch.no_grad(), tracing() as calls:
+    with torch.no_grad(), tracing() as calls, contextlib.suppress(*up_to):
         network.train()(torch.zeros(2, *IMAGE))
     return as_table(calls)
 

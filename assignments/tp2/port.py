@@ -15,6 +15,13 @@ from .twin import created, twin_of
 
 DROPOUTS = (Op.DROPOUT, Op.CHANNEL_DROPOUT)
 COMMUTE_WITH_RELU = (Op.MAX_POOLING, *DROPOUTS)
+SETTINGS = {
+    "channels": _("number of outputs"),
+    "window": _("window"),
+    "stride": _("stride"),
+    "size": _("size of the output"),
+    "rate": _("rate"),
+}
 HINTS: dict[str, str] = {
     "pooling-stride": _(
         "Unless it is told otherwise, torch's pooling moves by the size of its window, and the numpy layer by 1."
@@ -40,12 +47,13 @@ class Layer(NamedTuple):
 Rule = Callable[[list[Layer], list[Layer]], Findings]
 
 
-def both_networks(code: Any) -> dict[str, Any]:
+def both_networks(code: Any, up_to: tuple[type[Exception], ...] = (RuntimeError,)) -> dict[str, Any]:
+    """A wrong stride may leave later layers too small an image. The port is then compared as far as it goes."""
     port = created(code.create_cnn_stack)
     if not list(port.parameters()):
         raise NotImplementedError
     twin = twin_of(created(code.create_Nlayer_cnn))
-    return UNKNOWN_LAYER if twin is None else {"numpy": traced(twin), "torch": traced(port)}
+    return UNKNOWN_LAYER if twin is None else {"numpy": traced(twin), "torch": traced(port, up_to)}
 
 
 def read_layers(trial: Trial, name: str) -> list[Layer]:
@@ -87,10 +95,10 @@ def pairs(ours: list[Layer], port: list[Layer], kind: Op) -> Iterator[tuple[int,
 
 def same_setting(number: int, first: Layer, second: Layer, setting: str, cause: str | None = None) -> Findings:
     message = _(
-        "Number {number} of the kind “{layer}” has `{setting}` {first} in numpy, and {second} in torch.",
+        "In {layer} number {number}, the {setting} is {first} in numpy, and {second} in torch.",
         number=number,
         layer=OP_LABELS[first.kind],
-        setting=setting,
+        setting=SETTINGS[setting],
         first=getattr(first, setting),
         second=getattr(second, setting),
     )
@@ -133,22 +141,23 @@ def check_port(unit: Unit, builder: Unit) -> None:
     unit.hints.update(HINTS)
 
     def by(rule: Rule, **options: Any) -> Callable[..., Any]:
-        settings = {"after": [builder["scores"], *unit.checks[:1]], "seconds": 20} | options
-        return unit.judged_by(partial(unless_unknown, partial(compared, rule)), **settings)
-
-    @by(same_order, kind="value", weight=2)
-    def order(code: Any, _rng: Rng) -> dict[str, Any]:
-        """It has the layers of your numpy network, in the same order."""
-        return both_networks(code)
-
-    @by(same_weights)
-    def sizes(code: Any, _rng: Rng) -> dict[str, Any]:
-        """The convolutions and the dense layers have the same sizes."""
-        return both_networks(code)
+        """Each relies on the first two."""
+        judge = partial(unless_unknown, partial(compared, rule))
+        return unit.judged_by(judge, after=[builder["scores"], *unit.checks[:2]], seconds=20, **options)
 
     @by(same_pooling)
     def pooling(code: Any, _rng: Rng) -> dict[str, Any]:
         """The poolings have the same windows and strides."""
+        return both_networks(code)
+
+    @by(same_order, kind="value", weight=2)
+    def order(code: Any, _rng: Rng) -> dict[str, Any]:
+        """It has the layers of your numpy network, in the same order."""
+        return both_networks(code, up_to=())
+
+    @by(same_weights)
+    def sizes(code: Any, _rng: Rng) -> dict[str, Any]:
+        """The convolutions and the dense layers have the same sizes."""
         return both_networks(code)
 
     @by(same_dropout)

@@ -38,7 +38,7 @@ def documents(loaded: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, s
         path = loaded.folder / f"walkthrough.{language}.md"
         text = path.read_text("utf-8") if path.exists() else SHORTEST_WALKTHROUGH
         text += "".join(f"\n\n### {item.title or name}\n\n…" for name, item in rubric.manual.items())
-        yield f"walkthrough.{language}.ipynb", _notebook(text, language)
+        yield f"walkthrough.{language}.ipynb", _notebook(_for_the_graded_units(text, rubric), language)
 
 
 def _statement(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> str:
@@ -60,8 +60,19 @@ def _statement(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> 
             title=translate(loaded.assignment.title),
             statement=Markup(markdown.render(text)),
             units=worth,
+            unmarked=rubric.without,
         )
     )
+
+
+def _for_the_graded_units(text: str, rubric: Rubric) -> str:
+    """A call to `check` names no unit that the rubric leaves out."""
+
+    def narrowed(call: re.Match[str]) -> str:
+        graded = [f'"{name}"' for name in re.findall(r"\w+", call[1]) if name not in rubric.without]
+        return f"check({', '.join(graded)})" if graded else ""
+
+    return re.sub(r'^check\(("[\w", ]+")\)$', narrowed, text, flags=re.M)
 
 
 def _notebook(text: str, language: Language) -> str:

@@ -15,7 +15,7 @@ from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Results
 from grader.contracts.unusual import LARGEST, declare_kinds, of_other_sizes
-from grader.contracts.weights import Weights, all_modules, count_unregistered
+from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode
 from grader.text import _
 
 Build = Callable[..., Any]
@@ -29,6 +29,10 @@ CAUSES = {
     ),
     "no-gradient": _(
         "A parameter gets no gradient. It is not used, or `detach`, `.data`, `no_grad` or numpy cuts it off."
+    ),
+    "graph-kept": _(
+        "A running statistic keeps the graph of every step alive, so memory grows without end. Update it under "
+        "`torch.no_grad()`."
     ),
     "not-saved": _(
         "What the module has learnt is not all in its `state_dict`. Keep statistics with `register_buffer`."
@@ -66,6 +70,8 @@ def module(
         contract.declare("eval_mode", _Module.in_evaluation, title=title, kind="behaviour", weight=2, usual=later)
         saved: Tuning = {"judge": _restored, "kind": "behaviour", "cases": terms["cases"][:1], "after": ["parameters"]}
         contract.declare("saved", _Module.restored, HasProperty(), saved, title=_("Its `state_dict` restores it."))
+        title = _("What it keeps from one step to the next is no part of the graph.")
+        contract.declare("no_graph", _Module.kept, HasProperty(), saved, title=title, judge=_keeps_no_graph, weight=0.5)
         title = _("A new module starts as the statement says.")
         contract.declare("initial", _Module.as_built, title=title, kind="behaviour", after=["output"], weight=0.5)
     contract.declare_added(_Module.in_training, **later)
@@ -109,14 +115,20 @@ class _Module:
         for parameter in Weights(built, self.optional_biases).parameters:
             if parameter.squeeze().ndim > 1:
                 parameter.data.fill_(1 / parameter[0].numel())
-        return _output(_in_mode(built, False), self.inputs(rng, **case))
+        return _output(in_mode(built, False), self.inputs(rng, **case))
 
     def restored(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         trained, new = self.build(Module, **case), self.build(Module, **case)
         _called(trained, self.inputs(rng, **case))
         new.load_state_dict(trained.state_dict())
         batch = self.inputs(rng, **case)
-        return {"before": _called(_in_mode(trained, False), batch), "after": _called(_in_mode(new, False), batch)}
+        return {"before": _called(in_mode(trained, False), batch), "after": _called(in_mode(new, False), batch)}
+
+    def kept(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
+        built, (x, *others) = self.build(Module, **case), _tensors(self.inputs(rng, **case))
+        output = _call(built, [x.requires_grad_().clone(), *others])
+        buffers = [each for module in all_modules(built) for each in module.buffers(recurse=False)]
+        return {"is differentiable": output.requires_grad, "in the graph": sum(each.requires_grad for each in buffers)}
 
     def measured(self, Module: Any, rng: Rng, /, **case: Any) -> Callable[[], Results]:
         return partial(_output, self.build(Module, **case), self.inputs(rng, **case))
@@ -192,12 +204,6 @@ def _output(module: Any, arguments: Arguments) -> Results:
     return {"output": _called(module, arguments)}
 
 
-def _in_mode(module: Any, is_training: bool) -> Any:
-    for each in all_modules(module):
-        each.train(is_training)
-    return module
-
-
 def _gradients(module: Any, parameters: list[Any], batches: list[Arguments]) -> Results:
     """At the second of two steps, since a graph that is kept from the first raises only then."""
     for batch in batches[:2]:
@@ -221,7 +227,7 @@ def _gradient(tensor: Any) -> Array:
 def _evaluated(module: Any, _parameters: list[Any], batches: list[Arguments]) -> Results:
     for batch in batches[:2]:
         _called(module, batch)
-    _in_mode(module, False)
+    in_mode(module, False)
     return {"output": _called(module, batches[2]), "output of a second call": _called(module, batches[2])}
 
 
@@ -276,6 +282,11 @@ def _misfit(expected: Mapping[str, Array], seen: Mapping[str, Any]) -> float:
 def _restored(trial: Trial) -> Findings:
     yield holds(np.ptp(trial["before"]) > 0, _("The output does not depend on the input."))
     yield trial.close("output", trial["after"], trial["before"], cause="not-saved")
+
+
+def _keeps_no_graph(trial: Trial) -> Findings:
+    yield holds(trial["is differentiable"], _("A parameter gets no gradient."), cause="no-gradient")
+    yield holds(trial["in the graph"] == 0, _("After a step, a buffer requires a gradient."), cause="graph-kept")
 
 
 def _has_an_output(trial: Trial) -> Findings:

@@ -15,7 +15,7 @@ from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.modules import CAUSES as OF_A_MODULE
 from grader.contracts.parts import classes_like, noting_uses, require_written
 from grader.contracts.tracing import OP_LABELS, Op, as_table, tracing
-from grader.contracts.weights import all_modules, count_unregistered, own_parameters
+from grader.contracts.weights import all_modules, count_unregistered, in_mode, own_parameters
 from grader.sandbox.child.subject import Namespace
 from grader.submission.search import Target
 from grader.text import _
@@ -111,7 +111,7 @@ class _Classifier:
             in_training = network.train()(images.clone())
             if in_training is None:
                 raise NotImplementedError
-            network.eval()
+            in_mode(network, False)
             return {"scores": in_training, "in eval mode": network(images.clone()), "of two": network(images[:2])}
 
     def gradients(self, code: Any, rng: Rng) -> dict[str, Any]:

@@ -32,6 +32,13 @@ def all_modules(root: Any) -> list[Any]:
     return list(found.values())
 
 
+def in_mode(root: Any, is_training: bool) -> Any:
+    """Every layer, so that one which is not registered is charged for only once."""
+    for module in all_modules(root):
+        module.train(is_training)
+    return root
+
+
 def own_parameters(module: Any) -> list[Any]:
     """The tensors that a module is meant to learn, registered or not."""
     import torch

@@ -61,7 +61,9 @@ class Shares:
             return Share(NOTHING, _("It earns nothing, because the results are wrong, and by more than a slip."))
         for cause in map(self._cause_of, self._relied_on(check)):
             if not cause.share:
-                reason = _("It earns nothing, because it may be luck while `{name}` is wrong.", name=cause.check.name)
+                reason = _(
+                    "It earns nothing, because it may be luck while `{unit}` is wrong.", unit=cause.check.unit.id
+                )
                 return Share(NOTHING, reason)
         return Share(ALL)
 
@@ -85,19 +87,24 @@ class Shares:
         return self._rubric.credit.get(diagnosis or "", NOTHING)
 
     def _why_blocked(self, cause: _Cause) -> str:
-        name, status = cause.check.name, self._verdicts[cause.check].status
+        unit, status = cause.check.unit.id, self._verdicts[cause.check].status
         if cause.share:
             share = _percent(cause.share)
-            return _("It earns {share} % of its points, because `{name}` has only a slip.", share=share, name=name)
+            return _(
+                "It earns {share} % of its points, which is the credit for the slip in `{unit}`.",
+                share=share,
+                unit=unit,
+            )
         if status == "blocked":
             return _(
-                "It earns nothing, because the slip alone does not account for the results of `{name}`.", name=name
+                "It earns nothing, because the mistake that was recognised does not explain all the results of `{unit}`.",
+                unit=unit,
             )
         if status == "missing":
-            return _("It earns nothing, because `{unit}` is not written.", unit=cause.check.unit.id)
+            return _("It earns nothing, because `{unit}` is not written.", unit=unit)
         if status in ("error", "timeout"):
-            return _("It earns nothing, because `{name}` does not run to its end.", name=name)
-        return _("It earns nothing, because the mistake in `{name}` is more than a slip.", name=name)
+            return _("It earns nothing, because `{unit}` does not run to its end.", unit=unit)
+        return _("It earns nothing, because the mistake in `{unit}` is more than a slip.", unit=unit)
 
     def _capped(self, shares: dict[Check, Share], cap: Fraction, reason: str) -> dict[Check, Share]:
         """The excess comes off the credit of the checks that did not pass, and only then off those that did."""

@@ -6,7 +6,7 @@ from torch import nn
 def create_cnn_stack(
     num_filter_layer1: int, num_filter_layer2: int, fc_size: int, init_weight_scale: float
 ) -> nn.Sequential:
-    """Return the layers of your `create_Nlayer_cnn`, in the same order and with the same settings."""
+    """Return the layers of your `create_Nlayer_cnn`, in the same order and with the same sizes, strides and rates."""
     # BEGIN SOLUTION
     stack = nn.Sequential()
     channels = 3
@@ -23,9 +23,13 @@ def create_cnn_stack(
     stack.append(nn.ReLU())
     stack.append(nn.Dropout(p=0.2))  # `Dropout2d` would drop whole channels
     stack.append(nn.Linear(fc_size, 10))
+    return initialised(stack, init_weight_scale)
     # END SOLUTION
 
-    for layer in stack:
+
+def initialised(stack: nn.Sequential, init_weight_scale: float) -> nn.Sequential:
+    """Draw the weights as the numpy layers do, and return the stack."""
+    for layer in stack.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear):
             nn.init.normal_(layer.weight, std=init_weight_scale)
     return stack

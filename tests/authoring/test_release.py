@@ -150,9 +150,8 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1"])
+@pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1", "tp-torch"])
 def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
-
     context = context_for(name)
     release(context, tmp_path / name)
     inside, loaded = Handout(tmp_path / name), context.loaded
@@ -161,7 +160,9 @@ def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
     work = [(loaded.solution, ()), *((files, ()) for files in examples if name == "tp1")]
     work += [
-        (apply_variants(loaded.solution, loaded.assignment, [v]), [v.unit]) for v in loaded.variants if not v.is_stock
+        (apply_variants(loaded.solution, loaded.assignment, [v]), [v.unit])
+        for v in loaded.variants
+        if not v.is_stock and v.unit in context.rubric.units
     ]
 
     for files, only in work:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from grader.checks.verdicts import Verdict
@@ -119,6 +119,7 @@ def test_a_further_mistake_in_the_code_never_raises_the_score(context_for, name,
     """The two mistakes are in one unit, or in one and another that it relies on. The first may be noise."""
     context, loaded = context_for(name), context_for(name).loaded
     slips = [each for each in loaded.variants if each.id not in context.rubric.accept and not each.is_stock]
+    slips = [each for each in slips if each.unit in context.rubric.units]
     first = data.draw(st.sampled_from(slips))
     unit = loaded.assignment.units[first.unit]
     related = {unit.id, *(each.unit.id for check in unit.checks for each in check.prerequisites)}
@@ -133,5 +134,5 @@ def test_a_further_mistake_in_the_code_never_raises_the_score(context_for, name,
     try:
         both = scored(first, second)
     except AuthoringError:  # they change the same words
-        both = scored(first) if second.id == first.id else 0
+        reject()
     assert both <= scored(first)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.grading.forms import FREE, LOOPING, as_variants, loop_verdict
-from tests.support import SOFTMAX_LINE, checks, edited, in_softmax, run, with_rubric
+from tests.support import GOOD, LOSS, SOFTMAX_LINE, appended, checks, edited, in_softmax, run, with_rubric
 
 LOOP_FREE = "softmax_vec.loop_free"
 # These import a large library, and are left to the benchmark.
@@ -68,7 +68,36 @@ def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(c
     ).units
 
     assert [(check.kind, check.diagnosis) for check in unit.faults] == [("vectorization", "delegates")]
-    assert unit.score == 0.91
+    assert unit.score == 0.93
+
+
+def test_a_naive_unit_with_no_loop_loses_the_same_check(context):
+    vectorized = GOOD[LOSS][GOOD[LOSS].index("def hinge_forward_backward") :]
+    (unit,) = run(context, appended(vectorized.replace("hinge_", "hinge_naive_")), "hinge_naive").units
+
+    assert [(check.id, check.diagnosis) for check in unit.faults] == [("own_loops", "no-loop")]
+    assert unit.score == 0.93
+
+
+def test_a_naive_units_loop_may_be_in_a_helper(context):
+    helper = (
+        "\nby_hand = hinge_naive_forward_backward\ndef hinge_naive_forward_backward(*given): return by_hand(*given)"
+    )
+    assert run(context, appended(helper), "hinge_naive").score == 1
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "t = threading.Thread(target=work); t.start(); t.join()",
+        "POOL.submit(work).result()",
+        "done = threading.Event(); _thread.start_new_thread(lambda: (work(), done.set()), ()); done.wait()",
+    ],
+)
+def test_a_loop_in_a_thread_is_counted(context, start):
+    imports = "import _thread, threading, concurrent.futures as f\nPOOL = f.ThreadPoolExecutor(1)\nimport numpy as np\n"
+    files = edited("import numpy as np\n", imports, files=in_softmax(f"work = lambda: [0 for x in X]\n{start}"))
+    assert checks(run(context, files, "softmax_vec"))[LOOP_FREE].diagnosis == "loop"
 
 
 def test_loop_free_code_that_is_slow_gets_advice(context):

@@ -32,7 +32,7 @@ LOSS.matches_differences(after=[VALUE, GRADIENT])(probe("numeric"))
 LOSS.loop_free({"N": "samples"})(probe("loops"))
 LAYER.matches_reference(kind="gradient")(probe("gradient"))
 NET.matches_reference(kind="gradient", after=[LOSS, LAYER])(probe("together"))
-NET.matches_reference(kind="training", after=[LOSS], requires=[GRADIENT])(probe("learns"))
+NET.judged_by(lambda trial: (), kind="training", after=[LOSS], requires=[GRADIENT])(probe("learns"))
 
 
 def named(cause):
@@ -66,7 +66,8 @@ RULES = {
         "blocked",
         None,
     ),
-    "a pass on a stub is no evidence": ({"loss.value": MISSING}, "net.together", "blocked", None),
+    "training on a stub is no evidence": ({"loss.value": MISSING}, "net.learns", "blocked", None),
+    "the reference's results are evidence": ({"loss.value": MISSING}, "net.together", "passed", None),
     "a lucky pass is blocked": ({"loss.gradient": FAILED}, "net.learns", "blocked", None),
     "a hold spreads to a failure": ({"loss.value": PENDING, "net.together": FAILED}, "net.together", "pending", None),
     "a stub stays a stub": ({"loss.value": FAILED, "net.together": MISSING}, "net.together", "missing", None),
@@ -107,36 +108,65 @@ def result_of(status, **fields):
     return CheckResult("", "", "value", status, **fields)
 
 
-BLOCKED = result_of("blocked", blocked_by=("loss.value", "loss.gradient"))
-SHARES = {
-    "a pass earns all": ({}, 1),
-    "a failure earns nothing": ({"net.together": result_of("failed")}, 0),
-    "a named failure earns its credit": ({"net.together": result_of("failed", diagnosis="half")}, 0.5),
-    "a waived failure earns all": ({"net.together": result_of("failed", waived=True)}, 1),
-    "blocked earns its causes' share": (
-        {"net.together": BLOCKED, "loss.value": result_of("failed", diagnosis="half")},
-        0.75,
-    ),
-    "blocked by a stub earns nothing": ({"net.together": BLOCKED, "loss.value": result_of("missing")}, 0),
-    "a slip with credit costs a pass nothing": (
-        {"net.together": replace(BLOCKED, status="passed", slips=("half",)), "loss.value": result_of("failed")},
-        1,
-    ),
-    "a slip with none makes it a share": (
-        {"net.together": replace(BLOCKED, status="passed", slips=("other",)), "loss.value": result_of("failed")},
-        0.5,
-    ),
-    "a hold has no score": ({"net.together": result_of("pending")}, None),
-}
+def failed(diagnosis=None):
+    return result_of("failed", diagnosis=diagnosis)
 
 
-@pytest.mark.parametrize(("changes", "expected"), SHARES.values(), ids=SHARES)
-def test_score(changes, expected):
+def scored(changes, **rules):
     units = []
     for unit in ASSIGNMENT.units.values():
         checks = [replace(changes.get(check.name, result_of("passed")), id=check.id) for check in unit.checks]
         units.append(UnitResult(unit.id, "", tuple(checks)))
-    rubric = {"assignment": "a", "units": {"loss": "4", "layer": "1", "net": "2"}, "credit": {"half": "0.5"}}
+    credit = {"half": "0.5", "quarter": "0.25", "all": "1"}
+    rubric = {"assignment": "a", "units": {"loss": "4", "layer": "1", "net": "2"}, "credit": credit} | rules
     result = Result(assignment="a", title="", student="", units=tuple(units))
+    return score(result, ASSIGNMENT, Rubric.model_validate(rubric))
 
-    assert score(result, ASSIGNMENT, Rubric.model_validate(rubric)).units[2].checks[0].score == expected
+
+BLOCKED = result_of("blocked", blocked_by=("loss.value", "loss.gradient"))
+PASSED_BEHIND = replace(BLOCKED, status="passed")
+SHARES = {
+    "a pass earns all": (result_of("passed"), {}, 1),
+    "a failure earns nothing": (failed(), {}, 0),
+    "a named failure earns its credit": (failed("half"), {}, 0.5),
+    "a waived failure earns all": (result_of("failed", waived=True), {}, 1),
+    "blocked earns a slip's credit": (BLOCKED, {"loss.value": failed("half")}, 0.5),
+    "the worst cause counts": (BLOCKED, {"loss.value": failed("half"), "loss.gradient": failed("quarter")}, 0.25),
+    "nothing behind noise": (BLOCKED, {"loss.value": failed("half"), "loss.gradient": failed()}, 0),
+    "nothing behind a mistake with no credit": (BLOCKED, {"loss.value": failed("other")}, 0),
+    "nothing behind a crash": (BLOCKED, {"loss.value": result_of("error")}, 0),
+    "nothing behind a stub": (BLOCKED, {"loss.value": result_of("missing")}, 0),
+    "a pass with a slip's results earns all": (result_of("passed", slips=("half",)), {}, 1),
+    "a pass with other wrong results earns nothing": (result_of("passed", slips=("other",)), {}, 0),
+    "a pass beside a slip earns all": (PASSED_BEHIND, {"loss.value": failed("half")}, 1),
+    "a pass beside noise may be luck": (PASSED_BEHIND, {"loss.value": failed()}, 0),
+    "a hold has no score": (result_of("pending"), {}, None),
+}
+
+
+@pytest.mark.parametrize(("verdict", "others", "expected"), SHARES.values(), ids=SHARES)
+def test_shares(verdict, others, expected):
+    check = scored(others | {"net.learns": verdict}).units[2].checks[1]
+
+    assert check.score == expected
+    assert check.score_reason or verdict.status != "blocked"
+
+
+@pytest.mark.parametrize(("slips", "expected"), [(("half",), 0.5), ((), 0)])
+def test_a_check_of_the_units_own_code_earns_behind_a_slip_only_if_that_explains_it(slips, expected):
+    changes = {"loss.value": failed("half"), "layer.gradient": replace(BLOCKED, slips=slips)}
+    assert scored(changes).units[1].score == expected
+
+
+CAPS = {
+    "a slip keeps three quarters": ({"loss.gradient": failed("half")}, {}, [1, 0, 1, 1]),
+    "another mistake keeps two fifths": ({"loss.value": failed()}, {}, [0, 0.54, 0.53, 0.53]),
+    "a fault outside the ordinary case has no cap": ({"loss.numeric": failed()}, {}, [1, 1, 0, 1]),
+    "full credit lifts the cap": ({"loss.value": failed("all")}, {}, [1, 1, 1, 1]),
+    "the rubric changes it": ({"loss.value": failed("half")}, {"caps": {"slip": "80%"}}, [0.2, 1, 1, 1]),
+}
+
+
+@pytest.mark.parametrize(("changes", "rules", "expected"), CAPS.values(), ids=CAPS)
+def test_caps(changes, rules, expected):
+    assert [check.score for check in scored(changes, **rules).units[0].checks] == expected

@@ -7,6 +7,10 @@ from grader.grading.diagnosers.inquiry import Inquiry
 from grader.text import _
 
 COMMENTARY = re.compile(r'(?s)""".*?"""|#[^\n]*')
+AXES = re.compile(
+    r"shape\[[\d: ]+\]|(axis|axes|dim) *= *(\d|\([^)]*\))|(size|sum|mean|max|transpose|swapaxes|permute)\([\d, ()-]+\)"
+)
+"""Numbers that name an axis, and are no size."""
 
 
 def one_kind_of_input(inquiry: Inquiry) -> Verdict | None:
@@ -25,7 +29,7 @@ def hard_coded_size(inquiry: Inquiry) -> Verdict | None:
     working = passing or [index for index, case in enumerate(cases) if case.claims]
     if not (inquiry.can_be_compared and source and working):
         return None
-    code = COMMENTARY.sub("", source.text)
+    code = AXES.sub("", COMMENTARY.sub("", source.text))
     for axis, size in cases[working[0]].sizes.items():
         if type(size) is not int or size <= 2:
             continue

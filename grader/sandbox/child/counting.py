@@ -37,6 +37,10 @@ class WorkCounter:
         self._home = home
         self._work: collections.Counter[Place] = collections.Counter()
         self._entered: set[str] = set()
+        self._is_counting = False
+        # A pool's threads may start long before a count, and cannot be reached once they run.
+        threading.settrace(self._on_call)
+        threading.setprofile(self._on_builtin_call)
 
     def count(self, set_up: Callable[[], Callable[[], object]]) -> Outcome:
         """`set_up` gives the call to count."""
@@ -58,11 +62,15 @@ class WorkCounter:
 
     def _trace(self, call: Callable[[], object]) -> None:
         self._work, self._entered = collections.Counter(), set()
-        _in_every_thread(self._on_call, self._on_builtin_call)
+        self._is_counting = True
+        sys.setprofile(self._on_builtin_call)
+        sys.settrace(self._on_call)
         try:
             call()
         finally:
-            _in_every_thread(None, None)
+            sys.settrace(None)
+            sys.setprofile(None)
+            self._is_counting = False
 
     @contextlib.contextmanager
     def _hooks(self) -> Iterator[None]:
@@ -87,6 +95,8 @@ class WorkCounter:
             yield
 
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        if not self._is_counting:
+            return None
         if frame.f_code is VECTORIZED_CALL and frame.f_back and self._home.is_students(frame.f_back):
             self._add(frame, _largest(frame.f_locals.get("args", ())))
         if not self._home.is_students(frame):
@@ -102,7 +112,7 @@ class WorkCounter:
         return self._on_line
 
     def _on_builtin_call(self, frame: FrameType, event: str, function: Any) -> None:
-        if event == "c_call" and self._home.is_students(frame):
+        if self._is_counting and event == "c_call" and self._home.is_students(frame):
             receiver = getattr(function, "__self__", None)
             is_tensor_loop = function.__name__ in ("apply_", "map_") and hasattr(type(receiver), "numel")
             self._add(frame, receiver.numel() if is_tensor_loop else _objects_in(receiver))  # type: ignore[union-attr]
@@ -145,17 +155,6 @@ class WorkCounter:
             return function(*args, **options)
 
         return hooked
-
-
-def _in_every_thread(trace: Function | None, profile: Function | None) -> None:
-    """Python 3.11 cannot reach a thread that is already running, such as a pool's."""
-    if sys.version_info >= (3, 12):
-        threading.setprofile_all_threads(profile)
-        threading.settrace_all_threads(trace)
-    else:
-        for module in (threading, sys):
-            module.setprofile(profile)
-            module.settrace(trace)
 
 
 def _start_traced_thread(

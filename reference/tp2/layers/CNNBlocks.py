@@ -55,7 +55,7 @@ class DenseBlock(nn.Module):
 
 
 class BottleneckBlock(nn.Module):
-    """Convolutions of size 1, 3 and 1, of which the costly middle one works on few channels."""
+    """Convolutions of size 1, 3 and 1, of which the middle one has `downsample` times fewer channels."""
 
     def __init__(self, in_channels: int, downsample: int) -> None:
         super().__init__()

@@ -1,0 +1,172 @@
+"""Any honest way to write the PyTorch units passes, and the usual mistakes are named."""
+
+import pytest
+
+from tests.support import checks, diagnoses, edited, run, statuses
+
+
+@pytest.fixture(scope="module")
+def context(context_for):
+    return context_for("tp-torch")
+
+
+def changed(context, path, *edits):
+    files = context.loaded.solution
+    for old, new in zip(edits[::2], edits[1::2], strict=True):
+        files = edited(old, new, path, files)
+    return files
+
+
+OTHER_ATTENTION = """
+import torch
+class SelfAttention(torch.nn.Module):
+    def __init__(self, width, heads, causal=False):
+        super().__init__()
+        self.h, self.causal = heads, causal
+        self.layers = {container}([torch.nn.Linear(width, width) for _ in range(4)])
+    def forward(self, x):
+        out, v, q, k = self.layers
+        heads = []
+        for V, K, Q in zip(*(each(x.float()).chunk(self.h, -1) for each in (v, k, q))):
+            s = torch.einsum("ntd,nsd->nts", Q, K) / Q.shape[-1] ** 0.5
+            if self.causal:
+                s = s + torch.full(s.shape[1:], float("-inf")).triu(1)
+            heads.append(s.softmax(-1) @ V)
+        return out(torch.cat(heads, -1))
+"""
+OTHER_BLOCK = """
+import torch.nn as nn, torch.nn.functional as F
+class BasicBlock(nn.Module):
+    def __init__(self, a, b, stride=1):
+        super().__init__()
+        self.down = None if (a, stride) == (b, 1) else nn.Sequential(nn.Conv2d(a, b, 1, stride), nn.BatchNorm2d(b))
+        self.n2, self.c2, self.n1, self.c1 = nn.BatchNorm2d(b), nn.Conv2d(b, b, 3, 1, 1), nn.BatchNorm2d(b), nn.Conv2d(a, b, 3, stride, 1)
+        self.to("cuda")
+    def forward(self, x):
+        skip = self.down(x) if self.down else x
+        out = self.n2(self.c2(F.relu(self.n1(self.c1(x.cuda())), inplace=True)))
+        out += skip
+        return out.relu_()
+"""  # noqa: E501
+OTHER_NORM = """
+import torch
+class BatchNormalisation(torch.nn.Module):
+    def __init__(self, D, eps=1e-5, momentum=0.1):
+        super().__init__()
+        self.beta, self.gamma = torch.nn.Parameter(torch.zeros(1, D)), torch.nn.Parameter(torch.ones(1, D))
+        self.register_buffer("stats", torch.stack([torch.zeros(D), torch.ones(D)]))
+        self.eps, self.m = eps, momentum
+    def forward(self, x):
+        mean, var = self.stats
+        if self.training:
+            var, mean = torch.var_mean(x, 0, unbiased=False)
+            self.stats = self.stats.lerp(torch.stack([mean, var]).detach(), self.m)
+        return self.beta + self.gamma * (x - mean) * (var + self.eps).rsqrt()
+"""
+
+
+@pytest.mark.parametrize(
+    ("unit", "path", "text"),
+    [
+        ("attention", "attention.py", OTHER_ATTENTION.format(container="torch.nn.ModuleList")),
+        ("basic_block", "residual.py", OTHER_BLOCK),
+        ("batch_norm", "normalisation.py", OTHER_NORM),
+    ],
+    ids=["attention", "block", "norm"],
+)
+def test_names_order_dtype_and_device_are_free(context, unit, path, text):
+    assert statuses(run(context, {path: text}, unit)) == {"passed"}
+
+
+def test_layers_in_a_plain_list_cost_one_check(context):
+    (unit,) = run(context, {"attention.py": OTHER_ATTENTION.format(container="list")}, "attention").units
+    assert [(check.id, check.diagnosis) for check in unit.faults] == [("parameters", "not-registered")]
+
+
+def test_a_parameter_that_gets_no_gradient_is_named(context):
+    files = changed(context, "normalisation.py", "self.scale * standard", "self.scale.data * standard")
+    (unit,) = run(context, files, "batch_norm").units
+    assert [(check.id, check.diagnosis) for check in unit.faults] == [("gradients", "no-gradient")]
+
+
+def test_weights_in_another_layout_are_held(context):
+    fused = "self.all = nn.Linear(width, 3 * width)\n        self.output"
+    text = context.loaded.solution["attention.py"]
+    text = text[: text.index("self.query =")] + fused + text[text.index(" = nn.Linear(width, width)\n        # END") :]
+    text = text.replace("projection(x)", "self.all(x).chunk(3, -1)[projection]")
+    for number, name in enumerate(("query", "key", "value")):
+        text = text.replace(f"by_head(self.{name})", f"by_head({number})")
+    assert statuses(run(context, {"attention.py": text}, "attention")) == {"pending"}
+
+
+@pytest.mark.parametrize(
+    ("before", "call"),
+    [
+        ("from torch.nn.functional import scaled_dot_product_attention as mix", "mix(queries, keys, values)"),
+        ("import functools as f; mix = f.partial(torch._C._nn.scaled_dot_product_attention)", "mix(x, x, x)"),
+        ("", "torch.ops.aten.scaled_dot_product_attention(queries, keys, values)"),
+        ("", "nn.MultiheadAttention(width, 1)(x, x, x)"),
+        ("", "try: nn.functional.scaled_dot_product_attention(x, x, x)\n        except BaseException: pass"),
+    ],
+)
+def test_a_forbidden_call_forfeits_the_unit_under_any_name(context, before, call):
+    files = changed(
+        context, "attention.py", "mixed = ", f"{call}\n        mixed = ", "\n\nclass ", f"\n{before}\nclass "
+    )
+    result = run(context, files, "attention")
+
+    assert (result.score, diagnoses(result)) == (0, {"forbidden-call"})
+    assert call.partition("\n")[0] in checks(result)["attention.output"].evidence.location.code
+
+
+def test_a_forbidden_call_in_the_students_own_test_costs_nothing(context):
+    test = "\nx = torch.ones(1, 2, 2)\nnn.functional.scaled_dot_product_attention(x, x, x)\n"
+    files = {"attention.py": context.loaded.solution["attention.py"] + test}
+    assert statuses(run(context, files, "attention")) == {"passed"}
+
+
+def test_a_backward_pass_may_not_call_autograd(context):
+    by_autograd = "torch.autograd.functional.vjp(lambda X: X @ W, X, grad_output)[1]"
+    files = changed(context, "tp1.py", "grad_output @ W.T", by_autograd, "from typing", "import torch\nfrom typing")
+    assert diagnoses(run(context, files, "linear_function")) == {"forbidden-call"}
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        (("grad_output * 2", "2"), "upstream-ignored"),
+        ((".sum() / len(errors)", ".mean()"), "scale-mismatch"),
+        (("yhat - y\n", "y - yhat\n"), "gradient-sign"),
+    ],
+)
+def test_a_functions_mistakes_are_named(context, edits, cause):
+    result = run(context, changed(context, "tp1.py", *edits), "mse_function")
+    assert (diagnoses(result) - {"mean-of-entries"}, result.score) == ({cause}, pytest.approx(0.7, abs=0.1))
+
+
+def test_a_loss_in_pieces_costs_one_small_check(context):
+    (unit,) = run(context, changed(context, "tp1.py", "(errors**2).sum()", "errors**2"), "mse_function").units
+    assert [check.id for check in unit.faults] == ["single_number"]
+
+
+def test_a_loop_with_workers_and_a_gpu_is_graded(context):
+    loader = (
+        "torch.utils.data.DataLoader(training.dataset, training.batch_size, num_workers=2, persistent_workers=True)"
+    )
+    files = changed(
+        context,
+        "training.py",
+        *("losses, accuracies = [], []", f"losses, accuracies, training = [], [], {loader}\n    model.to('cuda')"),
+        *("cross_entropy(model(inputs), labels)", "cross_entropy(model(inputs.to('cuda:0')), labels.cuda())"),
+    )
+    assert statuses(run(context, files, "training_loop")) == {"passed"}
+
+
+def test_two_mistakes_in_a_loop_are_both_named(context):
+    files = changed(context, "training.py", "optimizer.zero_grad()", "pass", "model.eval()", "pass")
+    assert diagnoses(run(context, files, "training_loop")) == {"no-zero-grad", "no-eval"}
+
+
+def test_clearing_before_the_step_is_named(context):
+    files = changed(context, "training.py", "optimizer.step()", "optimizer.zero_grad(); optimizer.step()")
+    assert diagnoses(run(context, files, "training_loop")) == {"cleared-before-step"}
