@@ -97,7 +97,7 @@ class Shares:
             )
         if status == "blocked":
             return _(
-                "It earns nothing, because the mistake that was recognised does not explain all the results of `{unit}`.",
+                "It earns nothing, because the recognised mistake does not explain all the results of `{unit}`.",
                 unit=unit,
             )
         if status == "missing":
