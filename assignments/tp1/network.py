@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import Array, Findings, Rng, Trial, Unit
+from grader.checks import Array, Check, Findings, Rng, Trial, Unit
 from grader.contracts import rises
 
 from ..cifar import CIFAR
@@ -43,7 +43,7 @@ def few_digits(rng: Rng) -> tuple[dict[str, Array], dict[str, Array]]:
 def check_network(unit: Unit, forward: Unit, backward: Unit, loss: Unit, solver: Unit) -> None:
     # The penalty is off, or too faint to matter, in all but one of these checks.
     gradients = [check for each in (forward, backward, loss) for check in each.correctness if "penalty" not in check.id]
-    values = [forward, loss["data_loss"]]
+    values: list[Unit | Check] = [forward, loss["data_loss"]]
 
     @unit.matches_reference(cases=[{"N": 6}, {"N": 3}], kind="gradient", weight=2, after=gradients)
     def backpropagation(code: Any, rng: Rng, N: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The three trainings again, on CIFAR-10 and against the course's targets, for a rubric that names that data set."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from .network import build
 TRAIN, BATCH = 20_000, 200
 
 
-def in_place_of(check: Check, target: float) -> Any:
+def in_place_of(check: Check, target: float) -> Callable[[Any], Check]:
     data = partial(cifar_split, train=TRAIN)
     relations: dict[str, Any] = {"after": check.after, "requires": check.requires, "weight": check.weight}
     return check.unit.judged_by(on_target, kind="training", on=CIFAR, data=data, threshold=target, **relations)

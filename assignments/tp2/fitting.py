@@ -24,7 +24,7 @@ def fit(network: Any, images: Array, labels: Array, epochs: int, batch: int) -> 
     for start in [*range(0, len(x) - 1, batch)] * epochs:
         optimizer.zero_grad()
         loss = torch.nn.functional.cross_entropy(network(x[start : start + batch]), y[start : start + batch])
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimizer.step()
         losses.append(loss.item())
     return losses

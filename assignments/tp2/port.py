@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +90,7 @@ def same_order(ours: list[Layer], port: list[Layer]) -> Findings:
 def pairs(ours: list[Layer], port: list[Layer], kind: Op) -> Iterator[tuple[int, Layer, Layer]]:
     """Each with its number among those of its kind. One that has no partner is for `same_order` to report."""
     of_the_kind = ([each for each in layers if each.kind is kind] for layers in (ours, port))
-    return ((number, *pair) for number, pair in enumerate(zip(*of_the_kind, strict=False), start=1))
+    return zip(count(1), *of_the_kind, strict=False)
 
 
 def same_setting(number: int, first: Layer, second: Layer, setting: str, cause: str | None = None) -> Findings:

@@ -30,7 +30,7 @@ def created(create: Any) -> Any:
 def scores_of(model: Any, X: Array) -> Array:
     """The model's own forward pass, in which a dense layer only has its shape checked and dropout is passed over."""
     for name, layer in model.layers.items():
-        if np.ndim(getattr(layer, "W", None)) == 2:
+        if np.ndim(getattr(layer, "W", 0)) == 2:
             if X.shape[1:] != layer.W.shape[:1]:
                 raise ValueError(f"layer {name} takes {len(layer.W)} inputs, but each image arrives as {X.shape[1:]}")
             X = np.resize(X, (len(X), layer.W.shape[1]))

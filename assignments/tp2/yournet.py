@@ -55,7 +55,8 @@ def check_yournet(unit: Unit, residual: Unit, dense: Unit, bottleneck: Unit) -> 
     )
     def checkpoint(code: Any, _rng: Rng, test_images: Array, files: Mapping[str, bytes | None], **_none: Array) -> Any:
         """With the weights that you handed in, it reaches the target on CIFAR-10."""
-        network, tried = YOURNET.built(code), []
+        network = YOURNET.built(code)
+        tried: list[Array] = []
         for path in sorted(files, key=lambda path: type(network).__name__.lower() not in path.lower()):
             if (
                 len(tried) < MOST_CHECKPOINTS

@@ -66,7 +66,7 @@ def anatomy_of(use: Use, rng: Rng) -> Anatomy:
         return int(np.sum(whole.follows_the_input & ~_differ(_run(use, x, turns).output, whole.output)))
 
     def feeds(first: int, second: int) -> bool:
-        return first < second and _differ(without[first].convolutions[second].given, convolutions[second].given).any()
+        return bool(_differ(without[first].convolutions[second].given, convolutions[second].given).any())
 
     pointwise = [turn for turn in used if turn not in wide]
     sandwiches = [(b, c) for a, b, c in product(pointwise, wide, pointwise) if feeds(a, b) and feeds(b, c)]

@@ -79,7 +79,7 @@ def network(
     contract = Contract(unit, _Classifier(built, names), terms)
     runs = [each["runs"] for each in (blocks or {}).values()]
 
-    def declare(name: str, probe: Any, title: str, **tuning: Unpack[Tuning]) -> None:
+    def declare(name: str, probe: Any, title: str, /, **tuning: Unpack[Tuning]) -> None:
         usual: Tuning = {"title": title, "kind": "behaviour", "after": [*runs, "scores"], "seconds": SECONDS}
         contract.declare(name, probe, HasProperty(), usual, **tuning)
 

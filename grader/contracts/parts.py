@@ -34,7 +34,8 @@ def classes_like(Part: Any, pattern: str) -> list[type]:
 
 
 def _subclasses(base: type) -> list[type]:
-    return list(dict.fromkeys(each for child in base.__subclasses__() for each in (child, *_subclasses(child))))
+    children: list[type] = base.__subclasses__()
+    return list(dict.fromkeys(each for child in children for each in (child, *_subclasses(child))))
 
 
 @contextlib.contextmanager

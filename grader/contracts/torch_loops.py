@@ -37,7 +37,7 @@ def torch_loop(unit: Unit, *, run: Run, returns: Sequence[str] = (), **terms: Un
     unit.use_torch("torch._dynamo")  # an optimizer imports it, which takes seconds
     contract = Contract(unit, _Watched(run, returns), terms)
 
-    def declare(name: str, judge: Any, title: str, **tuning: Unpack[Tuning]) -> None:
+    def declare(name: str, judge: Any, title: str, /, **tuning: Unpack[Tuning]) -> None:
         contract.declare(
             name, _Watched.events, HasProperty(), {"kind": "behaviour"}, title=title, judge=judge, **tuning
         )

@@ -102,4 +102,5 @@ class _Watch:
 
 def _code_of(function: Any) -> CodeType | None:
     """For a class, that of its constructor."""
-    return getattr(inspect.unwrap(function.__init__ if isinstance(function, type) else function), "__code__", None)
+    called = inspect.getattr_static(function, "__init__") if isinstance(function, type) else function
+    return getattr(inspect.unwrap(called), "__code__", None)

@@ -31,7 +31,7 @@ def stay_on_the_cpu() -> None:
                 return args[0]
             return function(*map(on_cpu, args), **{name: on_cpu(value) for name, value in (kwargs or {}).items()})
 
-    OnCpu().__enter__()  # type: ignore[no-untyped-call]
+    OnCpu().__enter__()
     torch.cuda.synchronize = lambda device=None: None
 
 
