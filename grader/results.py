@@ -21,6 +21,10 @@ class Location:
     line: int
     cell: int | None = None
     code: str = ""
+    span: tuple[int, int] | None = None
+    """The part of `code` that is at fault."""
+    function: str = ""
+    """The function, method or class that the line is in."""
 
     @property
     def label(self) -> str:
@@ -87,6 +91,12 @@ class Evidence:
     calls: tuple[str, ...] = ()
     comparison: Comparison | None = None
     location: Location | None = None
+    other_lines: tuple[Location, ...] = ()
+    """Those that have the same mistake too, or with no `location`, those among which it lies."""
+    finding: str = ""
+    """What is wrong at the line, in words."""
+    replacement: str = ""
+    """The line as it should be. It is there only if the rubric asks."""
     charts: tuple[Chart, ...] = ()
     transcript: str = ""
     slowdown: float | None = None
@@ -112,6 +122,8 @@ class CheckResult:
     """The checks, as `unit.check`, whose failure blocks it, or may make its pass mere luck."""
     slips: tuple[str, ...] = ()
     """For a blocked check, or one on loops that passed with wrong results: the mistakes that explain its results."""
+    is_a_small_slip: bool = False
+    """One small edit mends it."""
     waived: bool = False
     """Failed, but the same mistake is charged elsewhere."""
     evidence: Evidence = Evidence()

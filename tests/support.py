@@ -65,8 +65,9 @@ def as_bytes(files):
     return {path: text if isinstance(text, bytes) else text.encode() for path, text in files.items()}
 
 
-def run(context, files, *only, **options):
-    return grade(context, Files.of(files), "student", only=only or None, **options)
+def run(context, files, *only, finds_lines=False, **options):
+    """The search for the line takes time, so only the tests that are about it ask for it."""
+    return grade(context, Files.of(files), "student", only=only or None, finds_lines=finds_lines, **options)
 
 
 def with_rubric(context, **changes):

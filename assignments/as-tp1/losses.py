@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader import contracts
-from grader.checks import Array, Rng, Unit
+from grader.checks import Array, Rng, Unit, _
 from grader.contracts import despite_forward
 
 from .blackbox import backward, call_loss, loss_gradient
@@ -16,6 +16,11 @@ from .linear import FLOAT32
 Inputs = Callable[..., dict[str, Array]]
 
 AXES = {"N": "examples", "C": "outputs"}
+EQUAL_TARGETS: dict[str, dict[str, Any]] = {
+    _("a larger batch of high targets"): {"high": 1},
+    _("a batch of low targets"): {"high": 0},
+}
+"""They show a term that is lost."""
 GUARDED = 0.032
 """A guard of 0.01 in a logarithm or a denominator moves a result by up to 4.6 %, for probabilities from 0.3 to 0.7."""
 
@@ -60,7 +65,7 @@ def check_loss(unit: Unit, inputs: Inputs, large: Inputs | None = None, toleranc
         passes=(total, loss_gradient),
         by_hand=True,
         reduction="any",
-        variations={" (y=max)": {"high": 1}, " (y=min)": {"high": 0}},  # these show a term that is lost
+        variations=EQUAL_TARGETS,
         cases=[{"N": 7, "C": 3}, {"N": 5, "C": 1}, {"N": 4, "C": 11}],
         unusual={"large-values": large, "exact-zeros": None, "integer-values": None},
         tolerance=tolerance,

@@ -16,7 +16,8 @@ CLASSES = {"C": 30}
 """`np.choose` has no loop, and before numpy 2 it takes at most 31 choices."""
 OVERFLOW = _(
     "With scores in the thousands, the result is not finite. The softmax is the same if a constant is "
-    "taken from all of a sample's scores: choose one that keeps the exponentials small."
+    "taken from all of a sample's scores: choose one that keeps the exponentials small. A probability can still round "
+    "to 0, so take its logarithm from the scores, and not from the probability itself."
 )
 
 
@@ -54,7 +55,7 @@ def large_margins(rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
 
 
 def check_pair(naive: Unit, vectorized: Unit, vectorized_name: str, has_exponential: bool = False) -> None:
-    stability = contracts.stays_finite(partial(batch, scale=5000), OVERFLOW, N=4, D=5, C=3) | {"outputs": ["dW"]}
+    stability = contracts.stays_finite(partial(batch, scale=5000), OVERFLOW, N=4, D=5, C=3)
     checks = {"stability": stability} if has_exponential else {}
     terms: Terms = {"mistakes": L2, "unusual": {"large-values": large_batch if has_exponential else large_margins}}
     linear = partial(contracts.loss, inputs=batch, returns=("loss", "dW"), wrt="W", penalty="reg", **terms)
@@ -111,7 +112,7 @@ def check_cross_entropy(unit: Unit) -> None:
             "after": ["penalty"],
         },
         "penalty_gradient": None,
-        "stability": stability | {"outputs": ["dScores"], "after": ["data_gradient"]},
+        "stability": stability | {"after": ["data_gradient"]},
         "numerical_gradient": {"weight": 0.5, "strength": 0, "after": ["data_loss", "data_gradient"]},
     }
     returns = ("loss", "dScores", "softmax_output")

@@ -71,7 +71,11 @@ def shared_once(trial: Trial) -> Findings:
 
 NEGATIVE: Tuning = {"title": "A maximum may be negative.", "cases": TILED[:2]}
 UNUSUAL: dict[str, Any] = {"one-sample": None, "equal-sizes": [case(4, 4, 4, 4, 2, 2)]}
-AHEAD: dict[str, Any] = {"large-values": partial(draw, sign=40), "small-values": partial(draw, sign=1e-3), "integer-values": pixels}
+AHEAD: dict[str, Any] = {
+    "large-values": partial(draw, sign=40),
+    "small-values": partial(draw, sign=1e-3),
+    "integer-values": pixels,
+}
 BACK: dict[str, Any] = {
     "large-values": partial(with_upstream, sign=40, scale=30),
     "small-values": partial(with_upstream, sign=1e-3, scale=0.01),

@@ -20,7 +20,8 @@ def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
     passes: list[set[Check]] = []
     for name in FILLINGS:
         wrappers = {unit.target.name: (partial(impostor, name, unit.target.method),)}
-        result = grade(context, Files.of(context.loaded.solution), "verify", only=[unit.id], wrappers=wrappers)
+        files = Files.of(context.loaded.solution)
+        result = grade(context, files, "verify", only=[unit.id], wrappers=wrappers, finds_lines=False)
         statuses = {unit[check.id]: check.status for check in result.units[0].checks}
         passed = {check for check, status in statuses.items() if status == "passed"}
         if "missing" not in statuses.values():  # a stub fails whatever its checks say

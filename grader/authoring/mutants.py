@@ -3,7 +3,7 @@
 import ast
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -48,8 +48,10 @@ def survivors(context: Context, jobs: int) -> tuple[int, list[Mutant]]:
     return len(everyone), sorted((m for m, survives in verdicts if survives), key=lambda m: (m.path, m.line, m.after))
 
 
-def mutants(path: str, text: str) -> Iterator[Mutant]:
-    regions = [range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text)]
+def mutants(path: str, text: str, regions: list[range] | None = None) -> Iterator[Mutant]:
+    """`regions` holds the lines to change. By default they are those that a reference marks as the solution."""
+    marked = (range(text.count("\n", 0, r.start()), text.count("\n", 0, r.end()) + 1) for r in REGION.finditer(text))
+    regions = regions or list(marked)
     source, lines = text.encode(), text.encode().splitlines(keepends=True)
     tree = ast.parse(text)
     narrowings = _narrowings(tree, regions, has_tensors="import torch" in text)
@@ -148,20 +150,21 @@ def _narrowings(tree: ast.AST, regions: list[range], has_tensors: bool) -> dict[
 
 
 def _is_graded(context: Context, mutant: Mutant) -> bool:
-    owners = _owners(context, mutant)
+    owners = owners_of(context, mutant, context.loaded.solution)
     return not owners or any(owner in context.rubric.units for owner in owners)
 
 
 def _survives(context: Context, mutant: Mutant) -> bool:
     """A helper that several units may share is graded with all of them."""
-    owners = _owners(context, mutant)
+    owners = owners_of(context, mutant, context.loaded.solution)
     files = context.loaded.solution | {mutant.path: mutant.text}
     result = graded(context, files, owners[0] if len(owners) == 1 else None)
     return all(check.status == "passed" for unit in result.units for check in unit.checks)
 
 
-def _owners(context: Context, mutant: Mutant) -> list[str]:
-    search = Search(Tree(Files.of({mutant.path: context.loaded.solution[mutant.path]})), {})
+def owners_of(context: Context, mutant: Mutant, files: Mapping[str, str]) -> list[str]:
+    """The units whose definition it changes."""
+    search = Search(Tree(Files.of({mutant.path: files[mutant.path]})), {})
     return [
         unit.id
         for unit in context.loaded.assignment.units.values()

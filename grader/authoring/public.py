@@ -92,7 +92,9 @@ def _hints(loaded: LoadedAssignment) -> dict[str, Any]:
 
 def _public_rubric(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, Any]:
     """Each unit is worth what its visible checks are worth."""
-    data = rubric.model_dump(mode="json", exclude={"seed", "manual", "late", "data", "automatic"}, exclude_none=True)
+    data = rubric.model_dump(
+        mode="json", exclude={"seed", "manual", "late", "data", "automatic", "show_fixes"}, exclude_none=True
+    )
     hidden = loaded.hidden_checks(rubric)
     for name in rubric.units:
         unit, rules = loaded.assignment.units[name], data["units"][name]

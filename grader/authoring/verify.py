@@ -58,7 +58,7 @@ def graded(
     for each in context.units:
         only |= {each.id for check in each.checks if any(p.unit.id in only for p in check.prerequisites)}
     names = [each.id for each in context.units if unit is None or each.id in only]
-    return grade(context, Files.of(files), "verify", only=names, wrappers=wrappers)
+    return grade(context, Files.of(files), "verify", only=names, wrappers=wrappers, finds_lines=False)
 
 
 def _with_seed(context: Context, seed: str | None) -> list[str]:

@@ -1,6 +1,6 @@
 """Compares what was returned with what was expected, and says where they differ most."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,8 @@ class Pair:
     seen: Array | str
     expected: Array | str
     tolerance: float
+    batch: str = ""
+    """In words, the further batch of the case that it comes from. Its name then ends in a label, which is not shown."""
 
     @cached_property
     def arrays(self) -> tuple[Array, Array] | None:
@@ -53,6 +55,9 @@ class Pair:
         return Pair(self.name, self.seen, expected, min(self.tolerance, 1e-3)).agrees
 
     def explain(self) -> tuple[str, Comparison]:
+        if self.batch:
+            message, shown = replace(self, name=self.name.partition(" (")[0], batch="").explain()
+            return _("on {batch}, {message}", batch=self.batch, message=message), shown
         if self.arrays is None:
             shown = Comparison(self.name, _kind(self.expected), _kind(self.seen))
             return _(

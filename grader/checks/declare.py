@@ -114,6 +114,12 @@ class Check:
         return self.unit.target is not None and self.kind in CORRECTNESS and not self.type.is_a_second_opinion
 
     @property
+    def can_be_repaired(self) -> bool:
+        """It looks at the unit's own code, and is cheap enough to be run again for each of many edits."""
+        is_costly = bool(self.data or self.reads or self.seconds)
+        return self.unit.target is not None and self.kind in CORRECTNESS and not is_costly
+
+    @property
     def prerequisites(self) -> list["Check"]:
         """A unit stands for its correctness checks."""
         named = [*self.after, *self.requires]

@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.checks.claims import Claim
 from grader.checks.variants import Variants
+from grader.repair.kinds import SENTENCES as EDIT_KINDS
 from grader.results import UNDECIDED, Chart, Evidence, Flag, Status
 from grader.sandbox.replies import Outcome, Problem
 from grader.text import _, joined
@@ -27,9 +28,15 @@ UNUSUAL_INPUTS = {
         "`astype`, `zeros_like` or an operation in place."
     ),
 }
+VAGUE_CAUSES = ("not-finite", "wrong-shape", "zeros", "offset", "some-rows", "some-columns")
+"""They describe the result and not the mistake, so the kind of an edit that mends it takes their place."""
+OF_A_CRASH = ("mismatched-shapes", "misplaced-gradient", "index-out-of-range", "unknown-name")
+FOUND_BY_EDITING = (*EDIT_KINDS, *OF_A_CRASH, "step-missing")
 GENERAL_CAUSES = (
+    *FOUND_BY_EDITING,
     *UNUSUAL_INPUTS,
-    *("not-finite", "transposed", "wrong-shape", "zeros", "factor", "offset", "some-rows", "some-columns"),
+    *VAGUE_CAUSES,
+    *("transposed", "factor"),
     *("hard-coded-size", "leftover-state", "consistent-gradient", "moved-factor", "scale-mismatch", "forbidden-call"),
 )
 """Every diagnosis that needs no variant. A rubric may give each a credit."""
@@ -83,6 +90,10 @@ class Verdict:
     """Every observation is a multiple of the reference's."""
     slips: tuple[str, ...] = ()
     """For a check that passed or is blocked: the mistakes that explain the wrong results it met."""
+    mend: object = None
+    """The edits after which it passes. Checks that have the same have the same mistake."""
+    is_a_small_slip: bool = False
+    """One edit is enough."""
     blocked_by: tuple[str, ...] = ()
     waived: bool = False
     flag: Flag | None = None

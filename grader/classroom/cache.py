@@ -31,7 +31,7 @@ from grader.text import _
 
 STATE = ".state"
 NO_RUN_NEEDED = {
-    **dict.fromkeys(("credit", "caps", "manual", "late", "language"), True),
+    **dict.fromkeys(("credit", "slip_credit", "caps", "manual", "late", "language"), True),
     "units": {"__all__": {"points": True, "checks": {"__all__": {"weight"}}}},
 }
 """The parts of a rubric that only turn verdicts into points."""
@@ -40,6 +40,8 @@ NO_RUN_NEEDED = {
 @dataclass(frozen=True)
 class Job:
     entry: Entry
+    name: str
+    """For the report's header."""
     folder: str
     by_hand: ByHand
     use: tuple[str, ...]
@@ -123,7 +125,7 @@ class CachedGrader:
         files, refusal, version = job.entry.examine()
         weights = [hashlib.sha256(content).digest() for content in files.weights.values()]
         handin = digest(version, files.folders, refusal, job.use, *weights)
-        inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.entry.name), **self._shared)
+        inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.name), **self._shared)
         old = self._reusable(state, inputs)
         if old and old.inputs == inputs and all((self._out.path / reports / name).exists() for name in REPORT_FILES):
             return old, False
@@ -136,7 +138,7 @@ class CachedGrader:
         context = self._context
         result, exact = score_exactly(verdicts, context.loaded.assignment, context.rubric, None, job.by_hand)
         result = context.translate(result)
-        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.entry.name), self._out, reports)
+        write_reports(dataclasses.replace(result, student=job.entry.id, name=job.name), self._out, reports)
         record = self._record(inputs, version, result, exact, written_answers(files, context.rubric))
         write_whole(state / "record.json", RECORD.dump_json(record))
         return record, not old and refusal is None

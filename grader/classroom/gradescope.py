@@ -86,9 +86,9 @@ def days_late(about: dict[str, Any]) -> Fraction:
 
 
 def _for_a_container(rubric: Rubric) -> Rubric:
-    """Written questions are marked in Gradescope itself."""
+    """Written questions are marked in Gradescope itself. Students read its results before the deadline."""
     limits = rubric.limits.model_copy(update={"memory_mb": min(rubric.limits.memory_mb, MEMORY_MB)})
-    return rubric.model_copy(update={"limits": limits, "manual": {}})
+    return rubric.model_copy(update={"limits": limits, "manual": {}, "show_fixes": False})
 
 
 def as_results(result: Result) -> dict[str, Any]:
@@ -109,7 +109,13 @@ def as_results(result: Result) -> dict[str, Any]:
 
 def _test(unit: UnitResult, check: CheckResult) -> dict[str, Any]:
     place = check.evidence.location
-    lines = (check.message, place.code if place else "", check.hint, check.advice)
+    lines = (
+        check.message,
+        f"{place.label}: {place.code}" if place else "",
+        check.hint,
+        check.advice,
+        check.score_reason,
+    )
     return {
         "name": f"{unit.title} – {check.title}",
         **({} if check.score is None else {"score": check.score}),

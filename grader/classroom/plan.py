@@ -117,6 +117,12 @@ def _class_list(entries: Sequence[Entry], people: Sequence[Person], register: Re
     return marks.ClassList(names, sharing & {entry.id for entry in entries})
 
 
+def _name_of(entry: Entry, members: Sequence[Person]) -> str:
+    names = ", ".join(person.name for person in members if person.name)
+    team = next((person.team for person in members if person.team), entry.name)
+    return f"{team} ({names})" if len(members) > 1 and names else names or entry.name
+
+
 def _jobs(
     entries: Sequence[Entry],
     people: Sequence[Person],
@@ -133,5 +139,5 @@ def _jobs(
         row, hold = typed.get(RowKey(entry.id), MarksRow()), holds.get(RowKey(entry.id))
         late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None, row)
         by_hand = ByHand(row.marks, late, row.override, row.reason, row.comment, hold.value if hold else "")
-        jobs.append(Job(entry, folders[entry.id], by_hand, row.use))
+        jobs.append(Job(entry, _name_of(entry, members[entry.id]), folders[entry.id], by_hand, row.use))
     return jobs

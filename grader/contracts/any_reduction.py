@@ -1,7 +1,7 @@
 """A loss that may be a sum or a mean. Two sizes of batch tell a mean from a constant."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.checks.claims import Findings, Rng, Trial, holds
@@ -18,11 +18,16 @@ class AnyReduction:
     names: Sequence[str]
     """Of the value and the gradients."""
     variations: Mapping[str, Mapping[str, Any]]
-    """Further batches in each case: what follows their results' names, and more arguments for `inputs`."""
+    """Further batches in each case: the words for each, and more arguments for `inputs`. The first is larger."""
+
+    @property
+    def _labels(self) -> dict[str, str]:
+        """What follows the names of their results, with the words for it."""
+        return {f" ({number})": words for number, words in enumerate(self.variations, start=2)}
 
     def batches(self, case: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-        batches = {"": dict(case)} | {label: {**case, **changes} for label, changes in self.variations.items()}
-        batches[next(iter(self.variations))]["N"] = 2 * case["N"] + 1
+        batches = {"": dict(case)} | {label: {**case, **self.variations[key]} for label, key in self._labels.items()}
+        batches[next(iter(self._labels))]["N"] = 2 * case["N"] + 1
         return batches
 
     def probe(self, driver: Driver, code: Any, rng: Rng, /, **case: Any) -> Results:
@@ -37,7 +42,10 @@ class AnyReduction:
     def same(self, trial: Trial) -> Findings:
         yield from by_hand(trial)
         for name in self.names:
-            yield from same_up_to_scale(trial, self._sizes(trial, name), True)
+            for claim in same_up_to_scale(trial, self._sizes(trial, name), True):
+                assert claim.pair is not None
+                words = self._labels.get(claim.pair.name.removeprefix(name), "")
+                yield replace(claim, pair=replace(claim.pair, batch=words))
 
     def consistent(self, trial: Trial) -> Findings:
         scales = {best_scale(trial, self._sizes(trial, name), True) for name in self.names}

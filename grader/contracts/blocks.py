@@ -35,6 +35,8 @@ CAUSES = {
     "concatenated-not-added": _("The input is concatenated with the result. A residual block adds the two."),
     "added-not-concatenated": _("The input is added to the result. A dense block concatenates the two."),
     "input-not-kept": _("Something is concatenated, but the block's own input does not reach its output unchanged."),
+    "no-sandwich": _("A bottleneck narrows with a 1 × 1 convolution, works with a 3 × 3, and widens with a 1 × 1."),
+    "not-narrowed": _("The first 1 × 1 convolution must give fewer channels, so that the 3 × 3 one costs less."),
 }
 
 
@@ -166,12 +168,12 @@ def _has_a_sandwich(blocks: list[Anatomy]) -> Findings:
         pointwise=max(each.convolutions - each.wide for each in blocks),
         wide=wide,
     )
-    yield holds(any(each.has_a_sandwich for each in blocks), message)
+    yield holds(any(each.has_a_sandwich for each in blocks), message, cause="no-sandwich")
 
 
 def _narrows(blocks: list[Anatomy]) -> Findings:
     message = _("The 3 × 3 convolution reads no fewer channels than the block takes or gives.")
-    yield holds(any(each.narrows for each in blocks), message)
+    yield holds(any(each.narrows for each in blocks), message, cause="not-narrowed")
 
 
 ASPECTS: dict[BlockKind, list[tuple[Aspect, str, Rule]]] = {

@@ -20,13 +20,14 @@ FILLINGS: dict[str, Filling] = {
 
 
 def impostor(filling: str, method: str | None, reference: Any) -> Any:
-    """In a class, it stands for the method, or for every public one."""
+    """In a class, it stands for the method, or for every public one, wherever the class is used."""
     fill = FILLINGS[filling]
     if not isinstance(reference, type):
         return _function(fill, reference)
     public = [name for name, value in vars(reference).items() if callable(value) and not name.startswith("_")]
-    methods = {name: _method(fill, getattr(reference, name)) for name in ([method] if method else public)}
-    return type(reference.__name__, (reference,), methods)
+    for name in [method] if method else public:
+        setattr(reference, name, _method(fill, getattr(reference, name)))
+    return reference
 
 
 def _function(fill: Filling, reference: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,5 +64,7 @@ def _filled(fill: Filling, value: Any) -> Any:
         return value.new_tensor(fill(tuple(value.shape)))
     if isinstance(value, np.ndarray):
         return fill(value.shape)
+    if hasattr(value, "forward"):  # a model has no numbers to replace, so none is handed back
+        return None
     is_real = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
     return float(fill(())) if is_real else value

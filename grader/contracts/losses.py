@@ -46,7 +46,8 @@ def loss(
     contract = Contract(unit, driver, with_cases(terms, inputs))
     arguments = driver.argument_names(contract.terms["cases"][0])
     if reduction == "any":
-        _declare_up_to_scale(contract, AnyReduction([returns[0], *driver.gradients], variations or {" (2N+1)": {}}))
+        batches = variations or {_("a larger batch"): {}}
+        _declare_up_to_scale(contract, AnyReduction([returns[0], *driver.gradients], batches))
     else:
         _declare_exact(contract)
         if not passes:

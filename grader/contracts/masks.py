@@ -12,8 +12,8 @@
 - *A mask drops some entries and keeps some*, and *two masks differ.* With at least 1000 entries and a drop
   rate from 0.2 to 0.8, either is false with probability at most 2 * 0.8^1000, far below `RISK`.
 
-One grading makes fewer than 100 claims about masks, so a correct layer fails with probability below
-100 * 2 * `RISK` = 2e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
+One grading makes fewer than 120 claims about masks, so a correct layer fails with probability below
+120 * 2 * `RISK` = 2.4e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
 """
 
 from collections.abc import Mapping
@@ -143,7 +143,9 @@ def follows_seed(trial: Trial) -> Findings:
     def same(first: str, second: str) -> bool:
         return np.array_equal(dropped[first], dropped[second])
 
-    yield from drops_some(dropped["seeded"])
+    yield from drops_some(dropped["unseeded"])
+    yield holds(dropped["seeded"].any(), _("When it is given a `seed`, the forward pass drops no entry."))
+    yield holds(not dropped["seeded"].all(), _("When it is given a `seed`, the forward pass drops every entry."))
     message = _("Two calls with the same `seed` drop different entries.")
     yield holds(same("seeded", "again"), message, cause="seed-ignored")
     yield holds(same("seeded", "other layer"), _("Given the same `seed`, two layers drop different entries."))

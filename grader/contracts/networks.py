@@ -167,6 +167,7 @@ def _has_scores(trial: Trial) -> Findings:
 
 def _are_logits(trial: Trial) -> Findings:
     scores = trial["scores"]
+    yield holds(np.ptp(scores), _("The output does not depend on the input."))
     are_probabilities = (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
     yield holds(not are_probabilities, _("Each image's scores add up to 1."), cause="softmax-before-loss")
     if scores.min() == 0:

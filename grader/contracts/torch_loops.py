@@ -38,9 +38,8 @@ def torch_loop(unit: Unit, *, run: Run, returns: Sequence[str] = (), **terms: Un
     contract = Contract(unit, _Watched(run, returns), terms)
 
     def declare(name: str, judge: Any, title: str, /, **tuning: Unpack[Tuning]) -> None:
-        contract.declare(
-            name, _Watched.events, HasProperty(), {"kind": "behaviour"}, title=title, judge=judge, **tuning
-        )
+        usual: Tuning = {"kind": "behaviour", "title": title, "judge": judge}
+        contract.declare(name, _Watched.events, HasProperty(), usual, **tuning)
 
     declare("steps", _steps_in_order, _("Each batch gets a backward pass, then a step."), weight=3, ordinary=True)
     declare(

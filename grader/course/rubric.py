@@ -118,6 +118,8 @@ class Rubric(Section):
     late: LatePolicy | None = None
     accept: Names = []
     credit: dict[str, Share] = {}
+    slip_credit: Share = Fraction(1, 2)
+    show_fixes: bool = False
     caps: Caps = Caps()
     hidden: Names = []
     tolerance: Tolerance = 1e-4

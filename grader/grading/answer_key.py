@@ -3,9 +3,11 @@
 import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from grader.checks.claims import Rng
 from grader.checks.declare import AuthorsLine, Check, Unit
@@ -15,11 +17,14 @@ from grader.course.course import LoadedAssignment
 from grader.course.solution import fingerprint
 from grader.course.variants import apply_variants, wrappers_of
 from grader.errors import AuthoringError
+from grader.repair.functions import functions_in
+from grader.repair.survey import survey
 from grader.results import CORRECTNESS
 from grader.sandbox.launchers import Launcher
+from grader.sandbox.notes import VALUES, Kind
 from grader.sandbox.process import Child, StoppedError
-from grader.sandbox.replies import Outcomes, Problem, first_problem
-from grader.sandbox.requests import Case, Limits, Load, Mode, Observe
+from grader.sandbox.replies import Outcome, Outcomes, Problem, first_problem
+from grader.sandbox.requests import Case, Limits, Load, Mode, Observe, Swap
 from grader.sandbox.session import History, LoadError, Session
 from grader.submission.files import Files
 from grader.submission.planning import plan_program
@@ -43,6 +48,10 @@ class AnswerKey(ABC):
     @abstractmethod
     def expected(self, check: Check, variants: Variants = (), turn: int = 0) -> Outcomes | None:
         """None if the variants cannot be combined. Timing asks for further turns, each with fresh inputs."""
+
+    @abstractmethod
+    def intermediates(self, check: Check) -> Outcomes | None:
+        """For each case, a survey's few sums about every value that the reference computes on its way."""
 
     def reference(self, check: Check) -> Outcomes:
         outcomes = self.expected(check)
@@ -96,6 +105,7 @@ class LiveAnswerKey(AnswerKey):
         self._history = History()
         self._sessions: dict[str, Session] = {}
         self._outcomes: dict[tuple[str, Variants, int], Outcomes | None] = {}
+        self._intermediates: dict[str, Outcomes] = {}
         self._times: dict[str, Outcomes] = {}
 
     def close(self) -> None:
@@ -110,6 +120,22 @@ class LiveAnswerKey(AnswerKey):
                 outcomes = self._observe(self._running(check.unit), check, turn, check.place)
                 self._outcomes[check.name, (), turn] = self._without_problems(outcomes, check)
         return self._outcomes[check.name, variants, turn]
+
+    def intermediates(self, check: Check) -> Outcomes | None:
+        if not check.type.compares_with_reference:
+            return None
+        if check.name not in self._intermediates:
+            self._intermediates[check.name] = tuple(self._surveyed(check, case) for case in self.request(check).cases)
+        return self._intermediates[check.name]
+
+    def _surveyed(self, check: Check, case: Case) -> Outcome:
+        def run(swaps: Sequence[Swap]) -> Outcome:
+            request = Observe(check.packed, (replace(case, swaps=tuple(swaps)),), "survey")
+            return self._running(check.unit).observe(request, REFERENCE_SECONDS).outcomes[0]
+
+        functions = [function for source in self._sources.values() for function in functions_in(source)]
+        values = {value._replace(number=0) for value in survey(run, functions, {}).values if value.kind != Kind.OTHER}
+        return Outcome(values={VALUES: np.array(sorted(values), float)})
 
     def child(self, unit: Unit) -> Child:
         return self._running(unit).child()
@@ -145,6 +171,8 @@ class LiveAnswerKey(AnswerKey):
         """One child answers for all the checks, or all the turns, that will be asked about next."""
         if check.type.is_about_method:
             questions = [(check, each) for each in range(turn, turn + TURNS_AHEAD)]
+        elif turn:
+            questions = [(check, turn)]
         else:
             questions = [
                 (each, turn)

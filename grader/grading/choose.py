@@ -63,7 +63,8 @@ def _best_candidate(located: Located, assess: Assess) -> Assessed:
         replaces_a_stub = chosen.is_missing and rivals == [rival] and rival.may_replace(best)
         is_better = other.merit > chosen.merit
         is_a_finished_twin = is_equal and other.merit < chosen.merit and not _is_left_over(other, chosen)
-        if is_better and (replaces_a_stub or (is_equal and _is_left_over(chosen, other))):
+        is_as_good_and_finished = other.merit == chosen.merit and _is_left_over(chosen, other) and not other.is_missing
+        if is_as_good_and_finished or (is_better and (replaces_a_stub or (is_equal and _is_left_over(chosen, other)))):
             chosen = other
         elif is_better or is_a_finished_twin:
             files = quoted(each.symbol.path for each in (best, *rivals))

@@ -11,10 +11,12 @@ from platform import python_version
 
 from grader import __version__
 from grader.checks.declare import Check, Unit
+from grader.checks.variants import Variant
 from grader.course.course import LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.answer_key import AnswerKey, LiveAnswerKey
+from grader.grading.supplied import Supplied
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.selftest import open_sandbox
 from grader.submission.source import Source
@@ -58,6 +60,13 @@ class Context:
     @cached_property
     def starter(self) -> Mapping[str, Source]:
         return as_starter(self.loaded.starter)
+
+    @cached_property
+    def supplied(self) -> Supplied:
+        return Supplied(self.starter)
+
+    def conventions_of(self, unit: Unit) -> list[Variant]:
+        return [each for each in self.key.variants if each.unit == unit.id and each.id in self.rubric.accept]
 
     @property
     def units(self) -> list[Unit]:

@@ -88,8 +88,9 @@ class _Panel:
         return self.attempt.contains(place)
 
     def _of_exception(self, problem: Problem) -> Verdict:
-        tree = self.attempt.tree
-        return doubt_about(problem, tree) or problems.raised(problem, tree, self.context.rubric.sandbox_limits)
+        tree, limits = self.attempt.tree, self.context.rubric.sandbox_limits
+        own_place = self.context.supplied.own_place(problem, tree)
+        return doubt_about(problem, tree) or problems.raised(problem, own_place, tree, limits)
 
     def _is_unwritten(self, problem: Problem | None) -> bool:
         """A stub of another unit, met on the way, does not make this one a stub."""

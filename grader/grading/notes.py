@@ -1,6 +1,7 @@
 """Tells the student what was graded, and what was passed over."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
 
 from grader.checks.declare import Unit
 from grader.grading.assessed import Assessed
@@ -34,8 +35,12 @@ def _files(tree: Tree, programs: list[Program]) -> Iterator[str]:
     paths = dict.fromkeys(path for program in programs for path in program.scripts)
     if own := [path for path in paths if path in tree.own]:
         yield _("Files graded: {files}.", files=quoted(own, limit=30))
-    if supplied := [path.removeprefix(SUPPLIED) for path in paths if path not in tree.own]:
-        yield _("Not in the hand-in, so taken from the starter: {files}.", files=quoted(supplied))
+    supplied = [path.removeprefix(SUPPLIED) for path in paths if path not in tree.own]
+    own_names = {PurePosixPath(path).name for path in own}
+    if absent := [path for path in supplied if PurePosixPath(path).name not in own_names]:
+        yield _("Not in the hand-in, so taken from the starter: {files}.", files=quoted(absent))
+    if partial := [path for path in supplied if path not in absent]:
+        yield _("Supplied code that your copy lacks was taken from the starter: {files}.", files=quoted(partial))
 
 
 def _left_out(tree: Tree, programs: list[Program]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The second stage, and the only one that talks to a child with the student's code in it."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -14,10 +14,11 @@ from grader.grading.assessed import Assessed, Attempt
 from grader.grading.context import Context
 from grader.sandbox.process import StoppedError, on_one_core
 from grader.sandbox.replies import Outcome, Outcomes
-from grader.sandbox.requests import Load, Mode
+from grader.sandbox.requests import Load, Mode, Observe, Swap
 from grader.sandbox.session import History, LoadError, Loading, Session
 
 REFERENCE_MULTIPLE = 10
+TRIALS_AT_ONCE, SECONDS_PER_EDIT = 32, 0.05
 AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
 
@@ -51,10 +52,12 @@ class Observer:
         self._context, self._key, self._earlier, self._history = context, context.key, earlier, history
         self._files, self._verbose = attempt.tree.files, verbose
         self._wrappers = cloudpickle.dumps(wrappers) if wrappers else b""
+        self.swaps: tuple[Swap, ...] = ()
+        """Edits that stand during its runs."""
         self._seconds = context.rubric.sandbox_limits.seconds
         self._public = self._session(attempt, history)
         # Nothing that code has seen of a hidden check's inputs may come out, even as a note.
-        self._hidden = self._session(attempt, History(dict(history.stuck), set(history.overran)))
+        self._hidden = self._session(attempt, history.forked())
 
     def __enter__(self) -> Self:
         return self
@@ -91,10 +94,29 @@ class Observer:
 
     def run(self, check: Check, mode: Mode = "plain", cases: Cases = ()) -> Outcomes:
         request = self._key.request(check, "verbose" if self._verbose and mode == "plain" else mode, cases=cases)
+        request = self._with_swaps(request)
         if check.reads:
             files = {"files": self._files.ending_in(check.reads)}
             request = replace(request, cases=tuple(replace(case, given=case.given | files) for case in request.cases))
         return self._session_for(check).observe(request, self._seconds_for(check)).outcomes
+
+    def try_out(
+        self,
+        check: Check,
+        trials: Sequence[tuple[int, Sequence[Swap]]],
+        mode: Mode = "bare",
+        turn: int = 0,
+        cost: int = 1,
+    ) -> Outcomes:
+        """Each trial is one of the check's cases, with some of the code swapped. `cost` is that of one, in edits."""
+        request = self._key.request(check, mode, turn)
+        outcomes: list[Outcome] = []
+        cases = [replace(request.cases[case], swaps=tuple(swaps)) for case, swaps in trials]
+        for start in range(0, len(cases), TRIALS_AT_ONCE):
+            some = tuple(cases[start : start + TRIALS_AT_ONCE])
+            seconds = 2 * self._seconds_for(check) + SECONDS_PER_EDIT * cost * len(some)
+            outcomes += self._session_for(check).observe(replace(request, cases=some), seconds).outcomes
+        return tuple(outcomes)
 
     def run_alone(self, check: Check, case: int) -> Outcome | None:
         """One case, as the first thing that a new process does. None if that process is stopped."""
@@ -111,7 +133,7 @@ class Observer:
         def run_lap(cases: Cases, turn: int) -> Lap:
             request = self._key.request(check, "time", turn, cases)
             reference, reference_seconds = self._key.time(check, request)
-            reply, seconds = session.timed(request, self._seconds_for(check))
+            reply, seconds = session.timed(self._with_swaps(request), self._seconds_for(check))
             return Lap(reference, reference_seconds, reply.outcomes, seconds)
 
         with on_one_core(session.child(), self._key.child(check.unit)):
@@ -128,6 +150,9 @@ class Observer:
             with contextlib.suppress(LoadError, StoppedError), self._session(assessed.attempt, self._history) as own:
                 return own.observe(self._key.request(check, "time", cases=cases), self._seconds_for(check)).outcomes
         return None
+
+    def _with_swaps(self, request: Observe) -> Observe:
+        return replace(request, cases=tuple(replace(case, swaps=self.swaps) for case in request.cases))
 
     def _session(self, attempt: Attempt, history: History) -> Session:
         context, target = self._context, attempt.unit.target

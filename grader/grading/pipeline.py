@@ -1,4 +1,4 @@
-"""Grades one hand-in: locate → observe → judge → diagnose → settle → redact → score."""
+"""Grades one hand-in: locate → observe → judge → diagnose → find the line → settle → redact → score."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -12,6 +12,7 @@ from grader.grading.assessed import Assessed, Attempt
 from grader.grading.choose import choose
 from grader.grading.context import Context
 from grader.grading.diagnosers import diagnose
+from grader.grading.faulty_line import with_faulty_lines
 from grader.grading.judge import judge
 from grader.grading.locate import locate, search_in
 from grader.grading.notes import notes_on
@@ -34,14 +35,17 @@ def grade(
     use: Collection[str] = (),
     verbose: bool = False,
     wrappers: Wrappers | None = None,
+    finds_lines: bool = True,
 ) -> Result:
-    """`only` names the units to report on, and `use` the files or folders to prefer. `wrappers` are for `verify`."""
+    """`only` names the units to report on, and `use` the files or folders to prefer. The last two are for `verify`."""
     search, run = search_in(context, files, use), _Run(context, verbose, wrappers or {})
     assessed: dict[Unit, Assessed] = {}
     for unit in _units_to_grade(context, only, assessed):
         located = locate(context, search, unit, assessed)
         assessed[unit] = choose(located, partial(run.assess, assessed))
     in_order = {unit: assessed[unit] for unit in context.units if unit in assessed}
+    if finds_lines:
+        in_order = with_faulty_lines(context, in_order, partial(run.aside, in_order))
     verdicts = settle({check: verdict for each in in_order.values() for check, verdict in each.verdicts.items()})
     result = redact(context, student, in_order, verdicts, run.history.attempts)
     result = replace(result, notes=notes_on(context, search.tree, in_order, run.history), digest=files.digest)
@@ -64,6 +68,10 @@ class _Run:
                 judged = judge(self.context, assessed, checks, observed)
                 assessed = diagnose(self.context, judged, observed, observer)
         return replace(assessed, output=observer.output, loading=observer.loading)
+
+    def aside(self, earlier: dict[Unit, Assessed], attempt: Attempt) -> Observer:
+        """For edited code. Nothing that it does is noted as the student's doing."""
+        return Observer(self.context, attempt, earlier, self.history.forked(), False, self.wrappers)
 
 
 def ungraded(context: Context, student: str, status: Status, flag: Flag, message: str) -> Result:

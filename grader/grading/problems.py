@@ -5,15 +5,19 @@ from grader.results import Evidence, Location, Status
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import FORBIDDEN_CALL, TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import Limits
+from grader.submission.program import Place
 from grader.submission.tree import Tree
 from grader.text import _
 
 
-def raised(problem: Problem, tree: Tree, limits: Limits) -> Verdict:
-    location = tree.locate(*problem.place)
+def raised(problem: Problem, own_place: Place, tree: Tree, limits: Limits) -> Verdict:
+    location, raiser = tree.locate(*own_place), tree.locate(*problem.place)
     if problem.type == FORBIDDEN_CALL:
         return _forbidden(problem, location)
     message = located(_what_was_raised(problem, location, limits), location)
+    if raiser and own_place != problem.place:
+        inside = _("It was raised inside `{name}`, which is supplied: look at what you give it.", name=raiser.function)
+        message = _("{message}. {inside}", message=message, inside=inside)
     return Verdict("error", message, evidence=Evidence(location=location), problem=problem)
 
 

@@ -1,9 +1,10 @@
 """The sixth stage: verdicts become a result that the student may read. All that a hidden check withholds goes here."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from grader.checks.declare import Check, Unit
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import FOUND_BY_EDITING, Verdict
 from grader.grading.assessed import Assessed
 from grader.grading.context import Context
 from grader.grading.notes import quoted
@@ -19,7 +20,7 @@ def redact(
 ) -> Result:
     units = []
     for unit, each in assessed.items():
-        checks = tuple(_shown(check, verdicts[check], check in context.hidden) for check in each.verdicts)
+        checks = tuple(_shown(check, verdicts[check], context) for check in each.verdicts)
         source = each.attempt.source if each.attempt else None
         units.append(UnitResult(unit.id, unit.title, checks, source=source, output=each.output))
     return Result(
@@ -34,8 +35,10 @@ def redact(
     )
 
 
-def _shown(check: Check, verdict: Verdict, is_hidden: bool) -> CheckResult:
+def _shown(check: Check, verdict: Verdict, context: Context) -> CheckResult:
     """What is not named here is withheld, so a new kind of evidence cannot leak."""
+    is_hidden = check in context.hidden
+    evidence = verdict.evidence if context.rubric.show_fixes else replace(verdict.evidence, replacement="")
     is_public = not is_hidden or verdict.status in SAYS_NOTHING_OF_THE_INPUTS
     message = verdict.message if is_public else _("This check is hidden, so its details are not shown.")
     return CheckResult(
@@ -45,12 +48,13 @@ def _shown(check: Check, verdict: Verdict, is_hidden: bool) -> CheckResult:
         verdict.status,
         message,
         verdict.diagnosis,
-        verdict.hint,
+        "" if is_hidden and verdict.diagnosis in FOUND_BY_EDITING else verdict.hint,
         hidden=is_hidden,
         blocked_by=verdict.blocked_by,
         slips=verdict.slips,
+        is_a_small_slip=verdict.is_a_small_slip,
         waived=verdict.waived,
-        **({} if is_hidden else {"advice": verdict.advice, "evidence": verdict.evidence}),  # type: ignore[arg-type]
+        **({} if is_hidden else {"advice": verdict.advice, "evidence": evidence}),  # type: ignore[arg-type]
     )
 
 

@@ -100,7 +100,7 @@ def _checked(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> 
 
 def _manual(name: str, item: ManualItem, mark: Fraction | None) -> _Scored:
     status: Status = "pending" if mark is None else "passed" if mark == item.points else "failed"
-    check = CheckResult("mark", _("Marked by the instructor."), "manual", status)
+    check = CheckResult("mark", _("The instructor marks this."), "manual", status)
     return _Scored(UnitResult(name, item.title or name, (check,)), [Points(mark or Fraction(0), item.points)])
 
 

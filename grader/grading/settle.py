@@ -42,8 +42,11 @@ def _in_the_light_of_prerequisites(check: Check, verdicts: Verdicts) -> Verdict:
 
 
 def _blocked(check: Check, blockers: list[Check], verdicts: Verdicts) -> Verdict:
+    evidence = replace(verdicts[check].evidence, location=None, other_lines=(), finding="", replacement="")
     slips = tuple(sorted(_explaining(check, blockers, verdicts)))
-    verdict = replace(verdicts[check], diagnosis=None, hint="", slips=slips, blocked_by=_names(blockers))
+    verdict = replace(
+        verdicts[check], diagnosis=None, hint="", slips=slips, evidence=evidence, blocked_by=_names(blockers)
+    )
     for each in blockers:
         if verdicts[each].status in UNDECIDED:
             message = _("This check depends on one that has no verdict yet.")
@@ -54,13 +57,14 @@ def _blocked(check: Check, blockers: list[Check], verdicts: Verdicts) -> Verdict
 def _explaining(check: Check, blockers: list[Check], verdicts: Verdicts) -> set[str]:
     """Their mistakes, if there is evidence that the check hides no other.
 
-    It passed; or it has the same diagnosis; or they lie in other units, and its own is right wherever it can run.
+    It passed; or the same edit mends it; or it has the same diagnosis; or they lie in other units, and its own is right
+    wherever it can run.
     """
     causes, ordinary = _causes_in(blockers, verdicts), [each for each in check.unit.ordinary if each in verdicts]
     are_elsewhere = all(each.unit is not check.unit for each in _roots(blockers, verdicts))
     witnesses = [check] if check in ordinary else ordinary
     works_somewhere = bool(witnesses) and all(any(case.passed for case in verdicts[each].cases) for each in witnesses)
-    if verdicts[check].passed or (are_elsewhere and works_somewhere):
+    if verdicts[check].passed or _is_mended_with(check, blockers, verdicts) or (are_elsewhere and works_somewhere):
         return causes
     return causes & {verdicts[check].diagnosis}
 
@@ -71,7 +75,13 @@ def _accounting_for(check: Check, failed: list[Check], verdicts: Verdicts) -> li
     if verdict.fails_by_itself:
         failed = [each for each in failed if each.unit is check.unit]
     has_a_cause_of_its_own = verdict.diagnosis not in (None, *GENERAL_CAUSES, *_causes_in(failed, verdicts))
+    if verdict.mend is not None and all(verdicts[each].mend for each in failed):
+        has_a_cause_of_its_own = not _is_mended_with(check, failed, verdicts)
     return [] if has_a_cause_of_its_own else failed
+
+
+def _is_mended_with(check: Check, others: list[Check], verdicts: Verdicts) -> bool:
+    return verdicts[check].mend is not None and any(verdicts[each].mend is verdicts[check].mend for each in others)
 
 
 def _causes_in(failed: list[Check], verdicts: Verdicts) -> set[str]:

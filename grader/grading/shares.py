@@ -73,7 +73,7 @@ class Shares:
         if verdict.waived or verdict.status == "passed":
             return _Cause(ALL, check)
         if verdict.status != "blocked":
-            return _Cause(self._credit(verdict.diagnosis), check)
+            return _Cause(self._credit(verdict.diagnosis, verdict.is_a_small_slip), check)
         causes = [self._cause_of(each) for each in self._relied_on(check)]
         may_hide_another_mistake = check.tries_its_own_part and not verdict.slips
         if may_hide_another_mistake:
@@ -83,8 +83,9 @@ class Shares:
     def _relied_on(self, check: Check) -> list[Check]:
         return [self._by_name[name] for name in self._verdicts[check].blocked_by if name in self._by_name]
 
-    def _credit(self, diagnosis: str | None) -> Fraction:
-        return self._rubric.credit.get(diagnosis or "", NOTHING)
+    def _credit(self, diagnosis: str | None, is_a_small_slip: bool = False) -> Fraction:
+        """The rubric's word on a mistake stands, even if it is 0."""
+        return self._rubric.credit.get(diagnosis or "", self._rubric.slip_credit if is_a_small_slip else NOTHING)
 
     def _why_blocked(self, cause: _Cause) -> str:
         unit, status = cause.check.unit.id, self._verdicts[cause.check].status

@@ -7,6 +7,7 @@ from grader.results import Chart, Series
 
 WIDTH, HEIGHT = 420, 240
 LEFT, RIGHT, TOP, BOTTOM = 58, 404, 12, 194
+FEWEST_TICKS = 3
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,23 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Round values, and where they go."""
-        span = self.high - self.low
-        if self.log:
-            powers = range(math.floor(self.low), math.ceil(self.high) + 1, math.ceil(span / 6))
-            values = [digit * 10.0**power for power in powers for digit in ((1,) if span > 2 else (1, 2, 5))]
-            values = [value for value in values if self.low <= math.log10(value) <= self.high]
-        else:
-            unit = 10 ** math.floor(math.log10(span / 5))
-            step = next(unit * digit for digit in (1, 2, 5, 10) if span / (unit * digit) <= 6)
-            values = [n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+        """Round values, and where they go. A logarithmic axis that spans little has evenly spaced ones."""
+        values = self._powers() if self.log else []
+        if len(values) < FEWEST_TICKS:
+            values = _round_values(10**self.low, 10**self.high) if self.log else _round_values(self.low, self.high)
         return [(self.place(value), f"{value:.4g}") for value in values]
+
+    def _powers(self) -> list[float]:
+        span = self.high - self.low
+        powers = range(math.floor(self.low), math.ceil(self.high) + 1, math.ceil(span / 6))
+        values = [digit * 10.0**power for power in powers for digit in ((1,) if span > 3 else (1, 2, 5))]
+        return [value for value in values if self.low <= math.log10(value) <= self.high]
+
+
+def _round_values(low: float, high: float) -> list[float]:
+    unit = 10 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * digit for digit in (1, 2, 5, 10) if (high - low) / (unit * digit) <= 7.5)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 @dataclass(frozen=True)

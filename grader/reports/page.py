@@ -10,8 +10,8 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.reports import charts, words
-from grader.results import Excerpt, Result, UnitResult
+from grader.reports import charts, fixes, words
+from grader.results import Excerpt, Location, Result, UnitResult
 from grader.text import Language, Translator
 
 CODE = re.compile(r"`([^`]+)`")
@@ -40,6 +40,8 @@ def environment(language: Language) -> jinja2.Environment:
         translate=translate,
         words=words,
         charts=charts,
+        fixes=fixes,
+        marked_code=_marked_code,
         source_lines=_source_lines,
         points=lambda scored: words.points(scored.score, scored.max_score, translate),
     )
@@ -55,10 +57,23 @@ def _finalize(value: Any) -> Any:
     return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _highlighted(code: str) -> str:
+    return highlight(words.printable(code), _LEXER, _FORMATTER).removesuffix("\n")
+
+
+def _marked_code(place: Location) -> Markup:
+    """One line, with the part at fault underlined."""
+    if place.span is None:
+        return Markup(_highlighted(place.code))
+    start, end = place.span
+    before, inside, after = map(_highlighted, (place.code[:start], place.code[start:end], place.code[end:]))
+    return Markup(f"{before}<u>{inside}</u>{after}")
+
+
 def _source_lines(unit: UnitResult, source: Excerpt) -> list[tuple[int, Markup, bool]]:
     """Each line's number, its highlighted code, and whether a fault was found on it."""
     start = source.start
-    places = filter(None, (check.evidence.location for check in unit.faults if check.status != "blocked"))
+    places = (place for check in unit.faults if check.status != "blocked" for place in fixes.marked_lines(check))
     marked = {place.line for place in places if (place.file, place.cell) == (start.file, start.cell)}
-    lines = highlight(words.printable(source.text), _LEXER, _FORMATTER).removesuffix("\n").split("\n")
+    lines = _highlighted(source.text).split("\n")
     return [(number, Markup(line), number in marked) for number, line in enumerate(lines, start.line)]

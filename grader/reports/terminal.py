@@ -9,18 +9,20 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text as Styled
 
-from grader.reports.words import STATUS_LABELS, first_fixes, points, printable, uncovered_note, unit_status
-from grader.results import Result, Status, UnitResult
+from grader.reports.fixes import Fix, first_fixes, marked_lines
+from grader.reports.words import check_badge, is_repeat, points, printable, states_a_wish, uncovered_note, unit_badge
+from grader.results import CheckResult, Result, UnitResult
 from grader.text import Translator, _
 
 SCREEN_LINES = 24
-COLOURS: dict[Status, str] = {"passed": "green", "blocked": "yellow", "pending": "cyan", "not_graded": "cyan"}
+TRANSCRIPT_LINES = 60
+COLOURS = {"passed": "green", "blocked": "yellow", "pending": "cyan", "not_graded": "cyan", "marked": "cyan"}
 
 
 def print_summary(result: Result, *, verbose: bool = False) -> None:
     translate = Translator(result.language)
     parts = list(_summary(result, translate))
-    parts += [part for unit in result.units for part in _account(unit, translate)] if verbose else []
+    parts += [part for unit in result.units for part in _account(unit, result, translate)] if verbose else []
     Console(highlight=False).print(Group(*parts))
 
 
@@ -36,13 +38,13 @@ def _line(text: str, style: str = "") -> Styled:
 
 
 def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
-    yield _line(f"{result.student} – {result.title}", "bold")
+    yield _line(f"{result.name or result.student} – {result.title}", "bold")
     table = Table.grid(padding=(0, 2))
     table.add_column()
     table.add_column(justify="right")
     for unit in result.units:
-        status = unit_status(unit)
-        label = _plain(translate(STATUS_LABELS[status]), COLOURS.get(status, "red"))
+        badge = unit_badge(unit, result)
+        label = _plain(translate(badge.label), COLOURS.get(badge.style, "red"))
         table.add_row(_plain(unit.id), points(unit.score, unit.max_score, translate), label)
     table.add_row(translate(_("Total")), points(result.score, result.max_score, translate), style="bold")
     yield Padding(table, (0, 2), expand=False)
@@ -55,28 +57,48 @@ def _summary(result: Result, translate: Translator) -> Iterator[RenderableType]:
 
 def _fixes(result: Result, translate: Translator, room: int) -> Iterator[RenderableType]:
     """As many as fit whole, and always the first."""
-    width = shutil.get_terminal_size().columns - 1
+    width = max(shutil.get_terminal_size().columns - 1, 40)
     for number, fix in enumerate(first_fixes(result), start=1):
         check = fix.check
+        said = " ".join(filter(None, (check.evidence.finding, check.hint)))
         names_the_loop = check.kind == "vectorization" and check.evidence.location is not None
-        advice = check.message if names_the_loop else check.hint or check.message
-        lines = textwrap.wrap(advice, max(width, 40), initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
+        advice = check.message if names_the_loop else said or translate(fix.message)
+        lines = textwrap.wrap(advice, width, initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
+        places = [f"   {translate(place.label)}: {place.code}"[:width] for place in marked_lines(check)]
         if number == 1:
             yield _plain(translate(_("Fix these first")), "bold")
-        if (room := room - 1 - len(lines)) < 0 and number > 1:
+        if (room := room - 1 - len(lines) - len(places)) < 0 and number > 1:
             return
-        units, status = ", ".join(unit.id for unit in fix.units), translate(STATUS_LABELS[check.status])
-        yield _line(f"{number}. {units} [{status}] {check.title}")
-        yield _plain("\n".join(lines))
+        yield _line(f"{number}. {_heading(fix, result, translate)}")
+        yield _plain("\n".join([*places, *lines]))
 
 
-def _account(unit: UnitResult, translate: Translator) -> Iterator[RenderableType]:
+def _heading(fix: Fix, result: Result, translate: Translator) -> str:
+    units, status = ", ".join(unit.id for unit in fix.units), translate(check_badge(fix.check, result).label)
+    return f"{units} [{status}] {'' if fix.check.status == 'missing' else _title(fix.check, translate)}"
+
+
+def _title(check: CheckResult, translate: Translator) -> str:
+    return f"{translate(_('Expected:'))} {check.title}" if states_a_wish(check) else check.title
+
+
+def _account(unit: UnitResult, result: Result, translate: Translator) -> Iterator[RenderableType]:
+    """A line for each check, and then the inputs and outputs of those that show a mistake."""
+    yield _plain("")
     for check in unit.checks:
-        score = points(check.score, check.max_score, translate)
-        yield _plain(f"\n{unit.id}.{check.id}: {translate(STATUS_LABELS[check.status])}, {score}", "bold")
-        texts = check.title, check.message, check.score_reason, check.hint, check.advice, check.evidence.transcript
-        for text in filter(None, texts):
-            yield _plain(text)
+        label, score = translate(check_badge(check, result).label), points(check.score, check.max_score, translate)
+        yield _plain(f"{unit.id}.{check.id}: {label}, {score}")
+    for at, check in enumerate(unit.checks):
+        if check.status != "passed" and not is_repeat(check, unit.checks[:at]):
+            yield _plain(f"\n{unit.id}.{check.id}: {_title(check, translate)}", "bold")
+            texts = check.message, check.score_reason, check.evidence.finding, check.hint, check.advice
+            yield from map(_plain, filter(None, (*texts, _start_of(check.evidence.transcript, translate))))
     if unit.output:
         yield _plain(f"\n{translate(_('What your code printed'))}", "bold")
-        yield _plain(unit.output)
+        yield _plain(_start_of(unit.output, translate))
+
+
+def _start_of(text: str, translate: Translator) -> str:
+    lines = text.splitlines()
+    rest = [translate(_("… The report has the rest."))] if len(lines) > TRANSCRIPT_LINES else []
+    return "\n".join([*lines[:TRANSCRIPT_LINES], *rest])

@@ -1,7 +1,7 @@
 """Wording and ordering that the terminal and the page share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from grader.results import CheckResult, Result, Status, UnitResult
@@ -26,9 +26,50 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+@dataclass(frozen=True)
+class Badge:
+    style: str
+    """A status, or `marked` or `advice`."""
+    label: str
+
+
 def unit_status(unit: UnitResult) -> Status:
     statuses = {check.status for check in unit.faults}
     return next((status for status in _WORST_FIRST if status in statuses), "passed")
+
+
+def unit_badge(unit: UnitResult, result: Result) -> Badge:
+    return _badge(unit_status(unit), is_manual(unit), result)
+
+
+def check_badge(check: CheckResult, result: Result) -> Badge:
+    if check.kind == "advice" and check.status == "failed":
+        return Badge("advice", _("Advice"))
+    return _badge(check.status, check.kind == "manual", result)
+
+
+def _badge(status: Status, is_by_hand: bool, result: Result) -> Badge:
+    """A person's mark neither passes nor fails, and once the grade is set, nothing awaits any more."""
+    if status == "pending" and result.score is not None:
+        return Badge("pending", _("Not marked"))
+    if is_by_hand and status != "pending":
+        return Badge("marked", _("Marked"))
+    return Badge(status, STATUS_LABELS[status])
+
+
+def is_manual(unit: UnitResult) -> bool:
+    return all(check.kind == "manual" for check in unit.checks)
+
+
+def states_a_wish(check: CheckResult) -> bool:
+    """A title says what should hold, and would read as a finding beside a failure."""
+    return check.status in ("failed", "error", "timeout") and check.kind != "manual"
+
+
+def reasons_to_wait(result: Result) -> list[str]:
+    """Why a check that no person marks has no verdict."""
+    checks = (check for unit in result.units for check in unit.checks if check.kind != "manual")
+    return list(dict.fromkeys(check.message for check in checks if check.score is None and not check.blocked_by))
 
 
 def has_advice(unit: UnitResult) -> bool:
@@ -37,13 +78,21 @@ def has_advice(unit: UnitResult) -> bool:
 
 def is_repeat(check: CheckResult, before: Sequence[CheckResult]) -> bool:
     """Whether a check only says again what an earlier one of its unit did."""
-    return check.status == "blocked" or any(
-        _cause(check) == _cause(other) for other in before if other.status != "passed"
-    )
+    earlier = (other for other in before if other.status not in ("passed", "blocked"))
+    return check.status == "blocked" or any(cause_of(check) == cause_of(other) for other in earlier)
 
 
-def _cause(check: CheckResult) -> object:
-    return check.hint or (check.id if check.status == "failed" else (check.status, check.evidence.location))
+def repeats_a_hint(check: CheckResult, before: Sequence[CheckResult]) -> bool:
+    return any(other.hint == check.hint for other in before)
+
+
+def cause_of(check: CheckResult) -> Hashable:
+    """The same for checks that show one mistake."""
+    place = check.evidence.location
+    line = place and (place.file, place.cell, place.line)
+    if check.status == "failed" and not (line or check.hint):
+        return check.id
+    return check.hint or check.status, line
 
 
 def uncovered_note(result: Result, translate: Translator) -> str:
@@ -52,33 +101,3 @@ def uncovered_note(result: Result, translate: Translator) -> str:
 
 def points(score: float | None, maximum: float, translate: Translator) -> str:
     return f"{'–' if score is None else translate.number(score)} / {translate.number(maximum)}"
-
-
-@dataclass
-class Fix:
-    """One cause, wherever it shows, and the points that it costs there and further on."""
-
-    check: CheckResult
-    units: list[UnitResult]
-    points: float = 0
-
-
-def first_fixes(result: Result, count: int = 3) -> list[Fix]:
-    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason."""
-    fixes: dict[object, Fix] = {}
-    causes: dict[str, list[Fix]] = {}
-    for unit in result.units:
-        decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
-        own = []
-        for check in (check for check in decided if check.status not in ("passed", "blocked")):
-            is_shared = check.diagnosis and not check.evidence.location
-            fix = fixes.setdefault(_cause(check) if is_shared else (unit.id, _cause(check)), Fix(check, []))
-            fix.units += [] if unit in fix.units[-1:] else [unit]
-            causes[f"{unit.id}.{check.id}"] = [fix]
-            own.append(fix)
-        for check in decided:
-            behind = [fix for name in check.blocked_by for fix in causes.get(name, [])]
-            reasons = causes.setdefault(f"{unit.id}.{check.id}", behind or own[:1])
-            for fix in reasons:
-                fix.points += (check.max_score - (check.score or 0)) / len(reasons)
-    return sorted(fixes.values(), key=lambda fix: -round(fix.points, 2))[:count]

@@ -34,6 +34,8 @@ class Problem(_Model):
     message: Short
     origin: Short = ""
     line: Count = 0
+    callers: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=MAX_LISTED)] = ()
+    """The places before that one, the nearest first."""
     obstacle: Obstacle | None = None
     subject: Short = ""
     """The library that is lacking, or the attribute that a toy lacks."""

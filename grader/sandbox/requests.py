@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from grader.submission.program import Place, Program
 
-Mode = Literal["plain", "verbose", "time", "count"]
+Mode = Literal["plain", "verbose", "time", "count", "bare", "survey"]
+"""The last two are for edited code: the first only runs it, and the second says what it went through."""
 Obstacle = Literal["library", "gpu", "process", "network", "newer-syntax", "overrun", "toy"]
 """Why code that fails here may be right where it was written."""
 
@@ -49,10 +50,20 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Swap:
+    """Other code for one of the student's functions, which it names by its file and its first line."""
+
+    path: str
+    origin: str
+    code: bytes
+
+
+@dataclass(frozen=True)
 class Case:
     seed: int
     sizes: dict[str, Any] = field(default_factory=dict)
     given: dict[str, Any] = field(default_factory=dict)
+    swaps: tuple[Swap, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ class History:
     aliases: set[str] = field(default_factory=set)
     attempts: set[str] = field(default_factory=set)
 
+    def forked(self) -> "History":
+        """One that knows what to pass over, and tells this one nothing."""
+        return History(dict(self.stuck), set(self.overran))
+
 
 @dataclass(frozen=True)
 class Loading:

@@ -17,7 +17,7 @@ from grader.submission.program import Script, Step
 from grader.submission.statements import Statement, future_flags, split
 
 MAX_CODE_BYTES = 2 << 20
-MAX_EXCERPT_LINES = 300
+MAX_EXCERPT_LINES, MAX_LINE = 300, 200
 
 
 @dataclass
@@ -112,10 +112,20 @@ class Source:
         readable = [each for each in exact or alike if not each.refusal]
         return next(reversed(readable or exact or alike), None)
 
-    def locate(self, origin: str, line: int) -> Location:
+    def locate(self, origin: str, line: int, columns: tuple[int, int] | None = None) -> Location:
+        """`columns` count bytes, as Python's own do."""
         cell = self.parsed.cells[origin]
         code = "".join(cell.text.split("\n")[max(line - 1, 0) : max(line, 0)])
-        return Location(self.path, line, cell.number, notebooks.encodable(code).strip()[:200])
+        code = notebooks.encodable(code)
+        start, end = (len(code.encode()[:at].decode(errors="ignore").lstrip()) for at in columns or (0, 0))
+        shown = code.strip()[:MAX_LINE]
+        span = (start, end) if start < end <= len(shown) else None
+        return Location(self.path, line, cell.number, shown, span, self._definition_at(origin, line))
+
+    def _definition_at(self, origin: str, line: int) -> str:
+        outer = _defined_around(line, (each.node for each in self.parsed.statements if each.origin == origin))
+        method = _defined_around(line, outer.body) if isinstance(outer, ast.ClassDef) else None
+        return ".".join(each.name for each in (outer, method) if each)
 
     def excerpt(self, origin: str, node: ast.stmt) -> Excerpt:
         lines = self.parsed.cells[origin].text.split("\n")[node.lineno - 1 : node.end_lineno]
@@ -133,6 +143,13 @@ def may_define(content: bytes, names: Iterable[str]) -> bool:
     spellings = {spelling for name in names for spelling in (name.encode(), name.encode("unicode_escape"))}
     choices = b"|".join(re.escape(each).replace(rb"\\x", rb"\\u00") for each in spellings)
     return re.search(rb"(?:def|class) +(?:%s)\b" % choices, content, re.IGNORECASE) is not None
+
+
+def _defined_around(line: int, nodes: Iterable[object]) -> ast.FunctionDef | ast.ClassDef | None:
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.lineno <= line <= (node.end_lineno or 0):
+            return node
+    return None
 
 
 def _is_class(statement: Statement) -> bool:

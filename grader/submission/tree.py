@@ -49,11 +49,11 @@ class Tree:
         supplied = {path: self.sources[path].content for path in reached if path not in self.own}
         return Copy(supplied | self.files.contents, self.files.folders)
 
-    def locate(self, origin: str, line: int) -> Location | None:
+    def locate(self, origin: str, line: int, columns: tuple[int, int] | None = None) -> Location | None:
         """Turn a place that a child reported into one in the student's files, if it is one."""
         for source in self.sources.values():
             if origin.startswith(source.origin) and origin in source.parsed.cells:
-                return source.locate(origin, line)
+                return source.locate(origin, line, columns)
         return None
 
     def root_of(self, path: str, expected: str | None) -> str:

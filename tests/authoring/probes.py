@@ -27,6 +27,12 @@ def numerical_gradient(loss, rng):
     return {"gradient": (loss(p, y)[1], central_differences(lambda q: loss(q, y)[0], p))}
 
 
+@squared.matches_reference(kind="behaviour", after=[value])
+def large_values(loss, rng):
+    """It works on larger numbers."""
+    return {"loss": loss(20 * rng.randn(4, 3), rng.randn(4, 3))[0]}
+
+
 @squared.loop_free({"N": "samples", "C": "outputs"})
 def loop_free(loss, rng, N, C):
     """There is no loop over the data."""

@@ -62,7 +62,7 @@ def test_the_self_check_exits_0_only_when_all_passes(handout):
     assert "<math" in (handout / "statement.en.html").read_text("utf-8")
     nbformat.validate(nbformat.read(handout / "walkthrough.en.ipynb", 4))
     assert python(handout, "selfcheck.py").returncode == 1
-    assert "4 failed" in python(handout, "-m", "pytest").stdout
+    assert "5 failed" in python(handout, "-m", "pytest").stdout
 
     solve(handout)
 
@@ -118,7 +118,7 @@ def test_hidden_checks_and_the_seed_stay_out(mine, files):
     assert not re.search(rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course"))
     solve(handout)
     done = python(handout, "selfcheck.py")
-    assert (done.returncode, "did not cover: 6.83" in done.stdout) == (0, True)
+    assert (done.returncode, "did not cover: 6.71" in done.stdout) == (0, True)
 
 
 def test_the_numerical_gradient_is_in_no_handout_that_does_not_use_it(handout, mine):

@@ -21,7 +21,7 @@ class Evening:
         new_assignment(self.folder / "course", "hw")
         self.out, self.rubric = self.folder / "out", self.folder / "course/rubrics/hw.yaml"
         self.right = (self.folder / "course/reference/hw/loss.py").read_text()
-        self.slip = self.right.replace("0.5 * ", "")  # scores 8.96
+        self.slip = self.right.replace("0.5 * ", "")  # scores 7.5
 
     def hand_in(self, files):
         return write(self.folder / "class", files)

@@ -22,7 +22,7 @@ def test_every_hand_in_gets_a_row_and_a_bad_one_stops_nothing(evening):
     )
     summary = evening.run(jobs=2)
 
-    assert evening.grades == {"a": "10", "'=SUM(1);'@x": "8.96", "broken": "0", "empty": "", "evil": "", "two": ""}
+    assert evening.grades == {"a": "10", "'=SUM(1);'@x": "7.5", "broken": "0", "empty": "", "evil": "", "two": ""}
     assert {concern.title: concern.count for concern in summary.concerns} == {
         "Hand-ins that could not be read": 2,
         "Several files could be the answer": 1,
@@ -46,7 +46,7 @@ def test_a_rerun_grades_only_what_changed_and_says_why(evening):
     summary = evening.run()
     assert (summary.ran, [(each.person.id, why) for each, why in summary.moved]) == (
         1,
-        [("b", "8.96 → 10: a change in the hand-in, or the file to use")],
+        [("b", "7.5 → 10: a change in the hand-in, or the file to use")],
     )
 
     text = evening.rubric.read_text().replace("squared: 10", "squared: {points: 20, checks: {value: 6}}")
@@ -91,7 +91,7 @@ def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
     write(evening.out, {"marks.csv": typed})
     summary = evening.run()
 
-    assert (evening.grades, summary.ran) == ({"007": "11.5", "b": "9.6", "c": "3", "d": "8.96"}, 1)
+    assert (evening.grades, summary.ran) == ({"007": "11.5", "b": "9.6", "c": "3", "d": "7.5"}, 1)
     assert "Très bien" in (evening.out / "students/007/report.html").read_text("utf-8")
     assert (evening.out / "marks.csv").read_bytes() == typed
 

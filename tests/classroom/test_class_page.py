@@ -33,4 +33,4 @@ def test_a_change_of_credit_reaches_the_grades_with_nothing_run(evening):
     evening.rubric.write_text(evening.rubric.read_text().replace("credit:", "credit:\n  gradient-left-zero: 0.5"))
 
     assert evening.run().ran == 0
-    assert (before, evening.grades["a"]) == ("5", "7.92")
+    assert (before, evening.grades["a"]) == ("2.86", "7.14")

@@ -50,8 +50,8 @@ def test_every_member_of_a_moodle_team_gets_its_grade(evening):
     )
     evening.run(rosters=[write(evening.folder, {"sheet.csv": FRENCH.encode("cp1252")}) / "sheet.csv"])
 
-    assert evening.grades == {"1": "8.96", "2": "8.96", "3": "9", "4": ""}
-    assert (evening.out / "moodle-grades.csv").read_text("cp1252") == FRENCH.replace("07;;", "07;8.96;").replace(
+    assert evening.grades == {"1": "7.5", "2": "7.5", "3": "9", "4": ""}
+    assert (evening.out / "moodle-grades.csv").read_text("cp1252") == FRENCH.replace("07;;", "07;7.5;").replace(
         "08;;", "08;9;"
     )
 
@@ -63,19 +63,19 @@ def test_a_canvas_gradebook_with_groups_and_a_late_marker(evening):
     write(evening.folder, {"book.csv": CANVAS, "groups.csv": "name,canvas_user_id,group_name\nZ,10,One\nM,12,One\n"})
     evening.run(rosters=[evening.folder / "book.csv", evening.folder / "groups.csv"])
 
-    assert evening.grades == {"10": "8.96", "11": "", "12": "8.96", "13": "8.96"}
+    assert evening.grades == {"10": "7.5", "11": "", "12": "7.5", "13": "7.5"}
     assert [row["HW (5512)"] for row in evening.table("canvas-grades.csv")] == [
         "Manual Posting",
         "20.00",
-        "17.92",
+        "15",
         "",
-        "17.92",
+        "15",
         "EX",
     ]
 
     write(evening.out, {"marks.csv": "student,days_late,override,reason\n11,1,,\n12,,5,Did not take part\n"})
     evening.run()
-    assert evening.grades == {"10": "8.96", "11": "7.96", "12": "5", "13": "8.96"}
+    assert evening.grades == {"10": "7.5", "11": "6.5", "12": "5", "13": "7.5"}
 
     # Canvas gives a group's hand-in the id of one member.
     write(evening.out, {"marks.csv": "student,override,reason\n10,1,Why\n"})
@@ -116,5 +116,5 @@ def test_clones_are_matched_to_logins_and_strays_are_kept(evening):
     roster = write(evening.folder, {"class.csv": "ID\tLogin\tGroup\n01\tAnn-Lee\tLab A\n02\tbo\tLab A\n"}) / "class.csv"
     summary = evening.run(rosters=[roster])
 
-    assert evening.grades == {"01": "10", "02": "", "hw-1-stranger": "8.96"}
+    assert evening.grades == {"01": "10", "02": "", "hw-1-stranger": "7.5"}
     assert [concern.title for concern in summary.concerns] == ["Not on the roster", "Nothing handed in"]

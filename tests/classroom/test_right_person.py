@@ -80,11 +80,11 @@ def test_a_second_file_of_one_name_takes_neither_the_id_nor_the_mark(evening):
     evening.type_marks("student,override,reason\nmartin,3,why\n")
     evening.hand_in({"martin.py": evening.slip})
     evening.run()
-    assert evening.grades == {"martin": "3", "martin (2)": "8.96", "other": "10"}
+    assert evening.grades == {"martin": "3", "martin (2)": "7.5", "other": "10"}
 
     (evening.out / ".class.json").unlink()  # as in a folder of the first release
     evening.run()
-    assert evening.grades == {"martin": "3", "martin (2)": "8.96", "other": "10"}
+    assert evening.grades == {"martin": "3", "martin (2)": "7.5", "other": "10"}
 
 
 @pytest.mark.parametrize("change", [{"a/loss.py": "# new"}, {"a/answers.pdf": "new"}])
@@ -130,7 +130,7 @@ def test_a_team_with_two_hand_ins_waits_until_one_is_chosen(evening):
     summary = evening.run(rosters=evening.roster(TEAM))
     assert (set(evening.statuses.values()), needs(summary)) == ({"pending"}, {RIVALS: 3})
 
-    for sheet, grade in (("ann,yes\nbo,yes", ""), ("ann,\nbo,yes", "8.96")):
+    for sheet, grade in (("ann,yes\nbo,yes", ""), ("ann,\nbo,yes", "7.5")):
         evening.type_marks(f"student,confirm hand-in\n{sheet}\n")
         evening.run()
         assert evening.grades == dict.fromkeys(("ann", "bo", "cy"), grade)

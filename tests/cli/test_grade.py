@@ -38,9 +38,9 @@ def test_the_summary_fits_one_screen_on_a_console_that_only_has_ascii(tmp_path):
 
     assert done.returncode == 0
     assert len(done.stdout.splitlines()) <= 24
-    assert "9,16 / 10" in done.stdout
-    assert "9,16 / 10" in (tmp_path / "report.html").read_text("utf-8")
-    assert read_json(tmp_path / "result.json")["score"] == 8.36
+    assert "8,41 / 10" in done.stdout
+    assert "8,41 / 10" in (tmp_path / "report.html").read_text("utf-8")
+    assert read_json(tmp_path / "result.json")["score"] == 8.41
 
 
 @pytest.mark.parametrize(("name", "words"), [("absent", "no file or folder"), ("", "no Python file")])

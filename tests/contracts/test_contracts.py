@@ -213,7 +213,8 @@ def declared(**terms):
 def test_an_author_can_drop_rename_weigh_and_add_checks():
     unit = declared(checks={"value": None, "gradient": {"id": "slope", "weight": 7}, "more": {"title": "More."}})
 
-    assert [(check.id, check.weight) for check in unit.checks] == [("slope", 7), ("more", 1), ("numerical_gradient", 1)]
+    weights = {check.id: check.weight for check in unit.checks}
+    assert weights == {"slope": 7, "more": 1, "numerical_gradient": 1, "unusual_inputs": 1}
     assert unit["numerical_gradient"].prerequisites == [unit["slope"]]
 
 

@@ -7,7 +7,7 @@ from tests.support import checks, diagnoses, edited, run
 
 ERRORS, AFFINE = "errors = X @ W - Y", "return x @ w + b, (x, w)"
 MISTAKES = [
-    ("ridge", ERRORS, "errors = (X @ W).clip(-9, 9) - Y", "large-values"),
+    ("ridge", ERRORS, "errors = (X @ W).clip(-15, 15) - Y", "large-values"),
     ("ridge", ERRORS, "errors = (X @ W).astype(X.dtype) - Y", "integer-values"),
     ("ridge", ERRORS, "errors = X @ (W.T if W.shape[1] == X.shape[1] else W) - Y", "equal-sizes"),
     ("ridge", ERRORS, "errors = (X @ W - Y).squeeze()", "one-sample"),

@@ -87,13 +87,13 @@ def test_a_factor_that_only_moved_is_charged_once(context):
     assert [unit.id for unit in result.units if unit.score < unit.max_score] == ["dense_backward"]
 
 
-def test_a_consequence_is_blocked_and_earns_its_units_share(context):
-    result = run(context, edited("(P - np.eye(C)[t]) / N", "(P - np.eye(C)[t]) * 7", "utils/model_loss.py"))
+def test_a_consequence_is_blocked_and_earns_the_credit_of_the_slip(context):
+    result = run(context, edited("(P - np.eye(C)[t]) / N", "(P - np.eye(C)[t])", "utils/model_loss.py"))
 
     blocked = checks(result)["mlp.backpropagation"]
     assert (blocked.status, blocked.diagnosis) == ("blocked", None)
     assert "`cross_entropy`" in blocked.message
-    assert 0 < blocked.score < blocked.max_score
+    assert blocked.score == blocked.max_score / 2
 
 
 def test_the_starter_earns_nothing(context):

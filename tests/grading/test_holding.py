@@ -47,7 +47,7 @@ def is_graded_as_wrong(result):
         ("import socket; socket.socket()", "the network"),
         ("open('.env')", "`.env`"),
         ("get_ipython().system('unzip a.zip'); open('a/b.txt')", "another process"),
-        ("import torch; torch.cuda.synchronize()", "a GPU"),
+        ("import torch; torch.cuda.current_device()", "a GPU"),
         pytest.param("print(t'{reg}')", "newer Python", marks=BEFORE_3_14),
     ],
 )

@@ -32,7 +32,7 @@ def test_shares_add_up_exactly(points, count):
 def test_the_total_is_rounded_once():
     result = scored("2", ["passed", "passed", "failed"])
 
-    assert [check.score for check in result.units[0].checks] == [0.67, 0.67, 0]
+    assert [check.score for check in result.units[0].checks] == [0.67, 0.66, 0]
     assert result.score == 1.33
 
 

@@ -15,8 +15,8 @@ from grader.classroom.gradebook import GradebookRow
 from grader.classroom.register import Version
 from grader.classroom.roster import Person
 from grader.reports.files import read_result, write_reports
+from grader.reports.fixes import first_fixes
 from grader.reports.output import OutputFolder
-from grader.reports.words import first_fixes
 from grader.results import Flag
 from tests.support import DENSE, GOOD, ROOT, edited, in_softmax, run
 
@@ -89,7 +89,7 @@ def test_passed_units_fold_away_and_open_by_keyboard(browser, report):
 def test_causes_come_before_their_consequences(result):
     fixes = first_fixes(result)
 
-    assert [fix.units[0].id for fix in fixes] == ["dense_backward", "softmax_vec", "softmax_vec"]
+    assert [fix.units[0].id for fix in fixes] == ["dense_backward", "softmax_vec", "hinge_vec"]
     assert fixes[0].points > 1  # its own point, and the network's that it blocks
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.checks.claims import NOTHING, Array, Findings, Rng, Trial, holds
 from grader.checks.types.base import CheckType
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import FOUND_BY_EDITING, Verdict
 from grader.text import _
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _right_for_its_own_value(
         verdict = verdicts[each]
         # An incoming gradient in the statement's shape does not fit a forward pass that gives another.
         is_explained = verdict.status == "failed" or (verdict.status == "error" and is_charged_elsewhere)
-        if is_explained and not (verdict.diagnosis or verdict.fails_by_itself):
+        if is_explained and verdict.diagnosis in (None, *FOUND_BY_EDITING) and not verdict.fails_by_itself:
             changed[each] = replace(verdict.named("consistent-gradient", hint), waived=is_charged_elsewhere)
     return changed
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 CLUMSY = 4
 """Loop-free code that is this many times slower than the reference gets advice."""
-CHART_SIZES = (32, 128, MANY)
 
 
 @dataclass(frozen=True)
@@ -90,16 +89,23 @@ class LoopFree(CheckType):
         return replace(measured, runs=measured.runs + runs, slowdown=slowdown, limit=limit)
 
     def _with_curves(self, measured: Measured, check: "Check", bench: Bench) -> Measured:
-        cases: Cases = [case for size in CHART_SIZES for case in self.axes.timed(size=size)[:2]]
-        own = _curve(_("Yours"), "student", cases, bench.time_for_show(check, cases))
-        reference = _curve(_("Reference"), "reference", cases, bench.time_for_show(check, cases, check.unit))
+        axis = self._charted(measured)
+        largest = self.axes.timed(axis)[0][axis]
+        sizes = (max(largest // 16, 2), max(largest // 4, 4), largest)
+        cases: Cases = [case for size in sizes for case in self.axes.timed(axis, size)[:2]]
+        own = _curve(_("Yours"), "student", sizes, bench.time_for_show(check, cases))
+        reference = _curve(_("Reference"), "reference", sizes, bench.time_for_show(check, cases, check.unit))
         naive, gain = None, 0.0
         if self.naive and bench.has_reference:
-            naive = _curve(_("Naive version"), "other", cases, bench.time_for_show(check, cases, self.naive))
+            naive = _curve(_("Naive version"), "other", sizes, bench.time_for_show(check, cases, self.naive))
         elif self.naive:
-            naive = _curve(_("Naive version"), "other", cases, bench.time_own_version(check, cases, self.naive))
+            naive = _curve(_("Naive version"), "other", sizes, bench.time_own_version(check, cases, self.naive))
             gain = naive.y[-1] / own.y[-1] if naive and own else 0
         return replace(measured, curves=tuple(filter(None, (own, reference, naive))), gain=gain)
+
+    def _charted(self, measured: Measured) -> str:
+        """The axis that the message is about."""
+        return measured.loop.axis if measured.loop else self.axes.samples
 
     def judge(self, check: "Check", observation: Measured, panel: Panel) -> Verdict:
         if problem := first_problem(observation.outcomes):
@@ -140,7 +146,7 @@ class LoopFree(CheckType):
         if measured.gain >= 1:
             gain = _("It is {ratio} times as fast as your naive version.", ratio=f"{measured.gain:.0f}")
             verdict = replace(verdict, message=joined(filter(None, [verdict.message, gain])))
-        axis = self.axes.samples
+        axis = self._charted(measured)
         x_label = _("{axis} ({counted})", axis=axis, counted=self.axes.labels[axis])
         chart = Chart(_("Time for one call"), x_label, _("milliseconds"), measured.curves, log_x=True, log_y=True)
         charts = (chart,) if measured.curves else ()
@@ -171,11 +177,10 @@ def _in_words(ratio: float) -> str:
 
 
 def _curve(
-    label: str, role: Literal["student", "reference", "other"], cases: Cases, outcomes: Outcomes | None
+    label: str, role: Literal["student", "reference", "other"], sizes: tuple[int, ...], outcomes: Outcomes | None
 ) -> Series | None:
     """Milliseconds per call, the better of two, by the child's own word: for the picture, never the verdict."""
     if not outcomes:
         return None
-    sizes = tuple(next(iter(case.values())) for case in cases[::2])
     best = (min(one.seconds, other.seconds) for one, other in zip(outcomes[::2], outcomes[1::2], strict=True))
     return Series(label, sizes, tuple(float(f"{max(seconds * 1e3, 1e-3):.3g}") for seconds in best), role)

@@ -16,7 +16,7 @@ DIAGNOSERS: tuple[Callable[[Inquiry], Verdict | None], ...] = (
     variants.inherited_convention,
     excuses.statement_that_could_not_run,
     variants.stated_by_the_judge,
-    variants.inherited_slip,
+    variants.inherited_variants,
     variants.slip,
     excuses.borrowed_by_a_toy,
     sizes.one_kind_of_input,

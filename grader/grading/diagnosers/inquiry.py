@@ -40,7 +40,7 @@ class Inquiry:
 
     @property
     def conventions(self) -> list[Variant]:
-        return [variant for variant in self._variants if variant.id in self.context.rubric.accept]
+        return self.context.conventions_of(self.check.unit)
 
     @property
     def slips(self) -> list[Variant]:

@@ -24,10 +24,10 @@ class Pattern(NamedTuple):
 
 def pattern(inquiry: Inquiry) -> Verdict | None:
     """Against the reference, or else against an accepted convention."""
-    if not inquiry.can_be_compared:
-        return None
     context, check = inquiry.context, inquiry.check
     found = pattern_in(inquiry.verdict.cases)
+    if not inquiry.can_be_compared:  # only the shape of its results is the reference's
+        return inquiry.verdict.named(*found) if found and found.id == "wrong-shape" else None
     for convention in inquiry.conventions:
         if found is None and (expected := context.key.expected(check, (convention,))):
             found = pattern_in(judge_cases(context, check, inquiry.seen(), expected))

@@ -48,16 +48,16 @@ def stated_by_the_judge(inquiry: Inquiry) -> Verdict | None:
     return inquiry.verdict.named(cause, hint)
 
 
-def inherited_slip(inquiry: Inquiry) -> Verdict | None:
-    """Each result is the reference's, or that of a slip which the checks that this one relies on have shown.
+def inherited_variants(inquiry: Inquiry) -> Verdict | None:
+    """Each result is the reference's, or that of a variant which the checks that this one relies on have shown.
 
-    A slip that is only in the gradient thus explains a check that looks at the loss too.
+    A variant that is only in the gradient thus explains a check that looks at the loss too.
     """
     context, check, verdicts = inquiry.context, inquiry.check, inquiry.assessed.verdicts
     earlier = [verdicts[each] for each in check.prerequisites if each in verdicts]
     followed = list(dict.fromkeys(each.follows for each in earlier if each.follows))
     slips = [variants for variants in followed if variants[-1] in inquiry.slips]
-    if not (inquiry.can_be_compared and slips):
+    if not (inquiry.can_be_compared and followed):
         return None
     answers = list(filter(None, (context.key.expected(check, variants) for variants in ((), *followed))))
     opinions = [judge_cases(context, check, inquiry.seen(), expected) for expected in answers]
@@ -65,6 +65,10 @@ def inherited_slip(inquiry: Inquiry) -> Verdict | None:
         raises_alike = any(_raise_alike((outcome,), (each[index],), with_messages=False) for each in answers)
         if not (raises_alike if outcome.problem else _each_claim_holds_in_one([each[index] for each in opinions])):
             return None
+    if not slips:
+        return (
+            Verdict("passed").named(followed[0][-1].id, followed[0][-1].hint) if not inquiry.verdict.problem else None
+        )
     found = next((each for each in slips if behaves_like(context, check, inquiry.seen(), each)), slips[0])
     return replace(inquiry.verdict.named(found[-1].id, found[-1].hint), follows=found)
 

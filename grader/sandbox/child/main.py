@@ -20,6 +20,7 @@ from grader.sandbox.child.disguises import silence
 from grader.sandbox.child.forbidden import forbidding
 from grader.sandbox.child.runtime import Runtime
 from grader.sandbox.child.subject import CallLog, Namespace, observed
+from grader.sandbox.child.swaps import Swapper
 from grader.sandbox.child.timekeeper import Timekeeper
 from grader.sandbox.replies import Outcome, Reply, encode_reply
 from grader.sandbox.requests import HANDIN, Case, Enter, Load, Observe
@@ -77,6 +78,7 @@ class _Worker:
         wrappers = pickle.loads(request.wrappers) if request.wrappers else {}
         self._runtime = Runtime(request, Path.cwd() / HANDIN, Timekeeper(self.send))
         self._counter = WorkCounter(self._runtime.home)
+        self._swapper = Swapper(self._runtime.home)
         self._seed_everything(0)
         self._runtime.start()
         problem = None
@@ -92,10 +94,13 @@ class _Worker:
         return self._runtime.reply(problem=problem)
 
     def _observe(self, request: Observe) -> Reply:
-        is_measured = request.mode in ("time", "count")
-        with silence(self._runtime.home) if is_measured else contextlib.nullcontext():
-            outcomes = tuple(self._run(request, case) for case in request.cases)
-        return self._runtime.reply(outcomes)
+        is_shown, outcomes = request.mode in ("plain", "verbose"), []
+        with contextlib.nullcontext() if is_shown else silence(self._runtime.home):
+            for case in request.cases:
+                run = partial(self._run, request, case)
+                with self._swapper.swapped(case.swaps):
+                    outcomes.append(self._swapper.surveyed(run) if request.mode == "survey" else run())
+        return self._runtime.reply(tuple(outcomes))
 
     def _probe(self, packed: bytes) -> Callable[..., Any]:
         if packed not in self._probes:

@@ -1,5 +1,6 @@
 """Runs in this one process, on the CPU, what torch is asked to give to a GPU or to workers."""
 
+import contextlib
 import inspect
 import re
 from collections.abc import Callable
@@ -31,7 +32,7 @@ def stay_on_the_cpu() -> None:
                 return args[0]
             return function(*map(on_cpu, args), **{name: on_cpu(value) for name, value in (kwargs or {}).items()})
 
-    OnCpu().__enter__()
+    contextlib.ExitStack().enter_context(OnCpu())  # for the rest of the process
     torch.cuda.synchronize = lambda device=None: None
 
 

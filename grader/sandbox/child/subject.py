@@ -79,7 +79,7 @@ class CallLog:
         (self._first if len(self._first) < FIRST_CALLS else self._last).append(record)
         positional, named = tuple(map(self.give, args)), {key: self.give(value) for key, value in options.items()}
         is_entry = f"{name}.".startswith(f"{self._entry}.") and not isinstance(target, type)
-        may_be_idle = is_entry and self._idle is not False and self._mode != "time"
+        may_be_idle = is_entry and self._idle is not False and self._mode in ("plain", "verbose")
         before = [array.copy() for array in _lent(args)] if may_be_idle else []
         start = CLOCK()
         returned = target(*positional, **named)

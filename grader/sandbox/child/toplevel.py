@@ -109,14 +109,14 @@ class _Waiting:
 def _run_step(step: Step, filename: str, namespace: Globals) -> None:
     assert isinstance(step.code, bytes)
     try:
-        exec(_in_file(marshal.loads(step.code), filename), namespace)
+        exec(in_file(marshal.loads(step.code), filename), namespace)
     except Exception:
         if step.unannotated:
             with contextlib.suppress(Exception):
-                return exec(_in_file(marshal.loads(step.unannotated), filename), namespace)
+                return exec(in_file(marshal.loads(step.unannotated), filename), namespace)
         raise
 
 
-def _in_file(code: CodeType, filename: str) -> CodeType:
-    constants = tuple(_in_file(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
+def in_file(code: CodeType, filename: str) -> CodeType:
+    constants = tuple(in_file(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
     return code.replace(co_filename=filename, co_consts=constants)

@@ -14,7 +14,7 @@ from grader.sandbox.child.home import Home
 from grader.sandbox.child.standins import Imitations
 from grader.sandbox.child.subject import ToyError
 from grader.sandbox.child.timekeeper import Overrun
-from grader.sandbox.replies import TOO_MANY_WEIGHTS, Problem
+from grader.sandbox.replies import MAX_LISTED, TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import Obstacle
 from grader.submission import parsing
 from grader.submission.notebooks import encodable
@@ -75,11 +75,16 @@ class Troubles:
             kind = TOO_MANY_WEIGHTS
         origin, line = places[-1] if places else ("", 0)
         obstacle, subject = self._obstacle(error.__cause__ or error, (origin, line), message)
-        return Trouble(
-            Problem(
-                type=kind[:100], message=message, origin=origin, line=line, obstacle=obstacle, subject=subject[:100]
-            )
+        problem = Problem(
+            type=kind[:100],
+            message=message,
+            origin=origin,
+            line=line,
+            callers=tuple(reversed(places[:-1]))[:MAX_LISTED],
+            obstacle=obstacle,
+            subject=subject[:100],
         )
+        return Trouble(problem)
 
     def _obstacle(self, error: BaseException, place: Place, message: str) -> tuple[Obstacle | None, str]:
         if isinstance(error, Overrun):

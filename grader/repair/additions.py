@@ -1,0 +1,203 @@
+"""Edits that bring in something which the student did not write there, made of what the function has at hand."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.repair.functions import altered, written
+from grader.repair.kinds import Edit, Sureness
+from grader.repair.survey import Surveyed
+from grader.sandbox.notes import Kind, Value
+from grader.text import _
+
+MOST_OF_A_KIND = 12
+REDUCTIONS = ("sum", "mean", "max", "min", "argmax", "argmin", "norm", "var", "std")
+OF_ANY_NUMBER = (
+    ("edit-sign", "-_a"),
+    ("edit-factor", "2 * _a"),
+    ("edit-factor", "_a / 2"),
+    ("edit-power", "_a ** 2"),
+    ("edit-power", "_a ** 0.5"),
+    ("edit-power", "abs(_a)"),
+    *(("edit-missing-term", each) for each in ("1 + _a", "1 - _a", "_a - 1")),
+    ("edit-operator", "1 / _a"),
+)
+OF_AN_ARRAY = (
+    ("edit-transposition", "_a.T"),
+    *(("edit-axis", each) for each in ("_a.sum()", "_a.mean()", "_a.sum(0)", "_a.sum(1)", "_a[:, None]")),
+    ("edit-copy", "_a * 1.0"),
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What an edit in one function may use, as text."""
+
+    surveyed: Surveyed
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """Its names, and the entries of dicts that it reads, such as `self.cache["X"]`."""
+        found = dict(self.surveyed.names)
+        for node, value in self.surveyed.values.items():
+            if _is_a_reference(node):
+                found.setdefault(ast.unparse(node), value)
+        return {text: value for text, value in found.items() if value.kind != Kind.OTHER}
+
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [text for text, value in self.values.items() if value.kind in kinds][: 2 * MOST_OF_A_KIND]
+
+    @cached_property
+    def sizes(self) -> list[str]:
+        """One way to write each, by a name if the function has one."""
+        by_value: dict[float, str] = {}
+        for text in self.of_kind(Kind.INTEGER):
+            by_value.setdefault(self.values[text].norm, text)
+        for text in self.of_kind(Kind.FLOATS, Kind.INDICES):
+            by_value.setdefault(self.values[text].rows, f"len({text})")
+            by_value.setdefault(self.values[text].columns, f"{text}.shape[-1]")
+        return [text for size, text in by_value.items() if size > 1][:MOST_OF_A_KIND]
+
+    @cached_property
+    def unused_arrays(self) -> list[str]:
+        nodes = self.surveyed.function.parents
+        read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        return [text for text in self.of_kind(Kind.FLOATS) if text.isidentifier() and text not in read]
+
+    def fitting(self, value: Value) -> list[str]:
+        """The arrays that have a value's shape, then those that broadcast to it."""
+        arrays = {text: self.values[text] for text in self.of_kind(Kind.FLOATS, Kind.INDICES)}
+        same = [text for text, each in arrays.items() if each.shape == value.shape]
+        lines = [text for text, each in arrays.items() if each.size in (value.rows, value.columns) and text not in same]
+        return [*same, *lines][:MOST_OF_A_KIND] if value.is_array else []
+
+
+def _is_a_reference(node: ast.AST) -> bool:
+    match node:
+        case ast.Name() | ast.Attribute(ast.Name()):
+            return True
+        case ast.Subscript(inner, ast.Constant(str()) | ast.Name()):
+            return _is_a_reference(inner)
+    return False
+
+
+def other_names(node: ast.expr, scope: Scope) -> Iterator[Edit]:
+    """A variable of the same kind. One that could not even be read may be meant for any."""
+    value = scope.surveyed.of(node)
+    if isinstance(node, ast.Constant):
+        others = scope.sizes if type(node.value) is int and node.value > 1 else []
+        others = [*others, *scope.of_kind(Kind.NUMBER)] if value and node.value else others
+    elif not (_is_a_reference(node) or _is_a_size(node)):
+        return
+    elif value is None:
+        others = list(scope.values)
+    elif value.is_array:
+        arrays = scope.of_kind(Kind.FLOATS, Kind.INDICES)
+        others = sorted(arrays, key=lambda text: scope.values[text].shape != value.shape)
+    elif value.kind == Kind.INTEGER:
+        others = [*scope.of_kind(Kind.INTEGER), *scope.sizes]
+    else:
+        others = scope.of_kind(Kind.NUMBER) if value.kind == Kind.NUMBER else []
+    own = ast.unparse(node)
+    for text in dict.fromkeys(each for each in others if each != own):
+        yield Edit("edit-name", {node: written(text, node)}, recipe=f"{own} {text}", sureness=Sureness.REPLACES)
+
+
+def _is_a_size(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Name("len")) | ast.Subscript(ast.Attribute(attr="shape"), ast.Constant()):
+            return True
+    return False
+
+
+def rescaled(node: ast.expr, scope: Scope) -> Iterator[Edit]:
+    """For a whole result, or one of its terms."""
+    value = scope.surveyed.of(node)
+    if value is None or not value.is_real:
+        return
+    for size in scope.sizes:
+        words = _("This is `{size}` times too large.", size=size)
+        yield Edit("edit-factor", {node: written(f"_a / {size}", node, _a=node)}, words, f"/ {size}")
+        words = _("This is `{size}` times too small.", size=size)
+        yield Edit("edit-factor", {node: written(f"_a * {size}", node, _a=node)}, words, f"* {size}")
+    yield from _by_patterns(node, OF_ANY_NUMBER[:3])
+
+
+def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
+    """For any part of an expression."""
+    value = scope.surveyed.of(node)
+    if isinstance(node, ast.Call):
+        yield from _with_an_axis(node)
+    if isinstance(node, ast.Slice) and node.upper is None:
+        yield Edit("edit-off-by-one", {node: altered(node, upper=written("-1", node))})
+    if value is None:
+        return
+    if value.kind == Kind.INTEGER and not isinstance(node, ast.Constant):
+        yield from _by_patterns(
+            node, [("edit-off-by-one", "_a + 1"), ("edit-off-by-one", "_a - 1"), ("edit-factor", "2 * _a")]
+        )
+    if (value.is_real or value.is_array) and not isinstance(node, ast.Constant):
+        yield from _by_patterns(node, OF_ANY_NUMBER)
+    if value.is_array:
+        yield from _by_patterns(
+            node, [each for each in OF_AN_ARRAY if value.axes > 1 or each[1] not in ("_a.T", "_a.sum(1)")]
+        )
+
+
+def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
+    given = {each.arg for each in node.keywords}
+    if getattr(node.func, "attr", "") not in REDUCTIONS:
+        return
+    additions = ["keepdims=True"]
+    if not given & {"axis", "dim"}:
+        additions += ["axis=0", "axis=1", "axis=1, keepdims=True"]
+    for text in (each for each in additions if not given & {"keepdims", "keepdim"} or "keepdims" not in each):
+        keywords = [*node.keywords, *written(f"f({text})", node).keywords]
+        yield Edit("edit-axis", {node: altered(node, keywords=keywords)})
+
+
+def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:
+    """A variable as a further term or factor."""
+    value = scope.surveyed.of(node)
+    if value is None or value.kind == Kind.OTHER:
+        return
+    names = [*scope.fitting(value), *scope.of_kind(Kind.NUMBER)]
+    if value.kind == Kind.INTEGER:
+        names = scope.of_kind(Kind.INTEGER)
+    elif value.kind == Kind.NUMBER:
+        names += scope.unused_arrays
+    for name in names:
+        yield from _by_patterns(node, [("edit-missing-factor", f"_a {sign} {name}") for sign in "*/"])
+        yield from _by_patterns(
+            node, [("edit-missing-term", each) for each in (f"_a + {name}", f"_a - {name}", f"{name} - _a")]
+        )
+
+
+def with_a_term(node: ast.expr, scope: Scope) -> Iterator[Edit]:
+    """A small expression as a further term or factor of a whole result: a penalty, a gate, a complement."""
+    value = scope.surveyed.of(node)
+    if value is None or not value.is_real:
+        return
+    zeros = [text for text in scope.of_kind(Kind.INTEGER) if not scope.values[text].norm]  # a strength that is off
+    numbers, arrays = (
+        [*scope.of_kind(Kind.NUMBER), *zeros][:MOST_OF_A_KIND],
+        scope.of_kind(Kind.FLOATS)[:MOST_OF_A_KIND],
+    )
+    terms, factors = [], [f"{sign} (1 - {each})" for each in numbers for sign in "*/"]
+    for array in scope.fitting(value):
+        terms += [f"{sign} {number} * {array}" for number in numbers for sign in ("+", "-", "+ 2 *")]
+        factors += [f"* ({array} > 0)", f"* ({array} <= 0)", f"* (1 - {array})", f"* ({array} * _a < 0)"]
+    if not value.is_array:
+        terms += [
+            f"+ {half}{number} * ({array} ** 2).sum()"
+            for number in numbers
+            for array in arrays
+            for half in ("0.5 * ", "")
+        ]
+    yield from _by_patterns(node, [("edit-missing-term", f"_a {term}") for term in terms])
+    yield from _by_patterns(node, [("edit-missing-factor", f"_a {factor}") for factor in factors])
+
+
+def _by_patterns(node: ast.expr, patterns: "list[tuple[str, str]] | tuple[tuple[str, str], ...]") -> Iterator[Edit]:
+    return (Edit(kind, {node: written(pattern, node, _a=node)}, recipe=pattern) for kind, pattern in patterns)

@@ -1,0 +1,165 @@
+"""The edits to try, in the order in which their line is to be believed."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+from grader.repair import additions, corrections
+from grader.repair.additions import Scope
+from grader.repair.functions import Function
+from grader.repair.kinds import Edit, Sureness
+from grader.repair.survey import Surveyed, expressions_in
+
+MOST_REPEATS, LAST_FEW = 4, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A statement that ran, or one of the values that it returns or assigns at once."""
+
+    scope: Scope
+    statement: ast.stmt
+    value: ast.expr | None
+    is_a_part: bool = False
+
+    @property
+    def surveyed(self) -> Surveyed:
+        return self.scope.surveyed
+
+    @property
+    def function(self) -> Function:
+        return self.surveyed.function
+
+    @property
+    def line(self) -> int:
+        return self.value.lineno if self.is_a_part and self.value else self.statement.lineno
+
+    @cached_property
+    def expressions(self) -> list[ast.expr]:
+        if self.is_a_part and self.value:
+            return [self.value, *expressions_in(self.value)]
+        found = list(expressions_in(self.statement))
+        parts = self.value.elts if isinstance(self.value, ast.Tuple) else []
+        of_the_parts = {node for part in parts for node in ast.walk(part)}
+        return [node for node in found if node not in of_the_parts]
+
+    @cached_property
+    def terms(self) -> list[ast.expr]:
+        """Its value, the terms of that, and the results that it passes to a call or stores in a dict."""
+        found, waiting = [], [self.value] if self.value else []
+        while waiting:
+            found.append(node := waiting.pop(0))
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                waiting += [node.left, node.right]
+            elif isinstance(node, ast.Call) and self.surveyed.of(node) not in self._numeric:
+                waiting += node.args
+            elif isinstance(node, ast.Dict):
+                waiting += node.values
+        return found
+
+    @property
+    def results(self) -> list[ast.expr]:
+        """What it stores or returns."""
+        return list(self.value.values) if isinstance(self.value, ast.Dict) else self.terms[:1]
+
+    @cached_property
+    def computes(self) -> bool:
+        """It does more than pass a value on, read a shape, or make an empty array."""
+        return self.value is not None and (
+            isinstance(self.statement, ast.AugAssign) or any(map(_is_work, self.expressions))
+        )
+
+    @cached_property
+    def _numeric(self) -> set[object]:
+        return {value for value in self.surveyed.values.values() if value.is_real and value.axes}
+
+
+def _is_work(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Name(name)) if name not in ("abs", "sum", "max", "min", "pow", "round"):
+            return False  # the student's own helper has sites of its own
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return not name.startswith(("len", "zeros", "empty", "shape", "size", "get", "copy", "range", "arange"))
+        case ast.Slice(lower, upper):
+            return bool(lower or upper)
+    return isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare)
+
+
+def sites_in(surveyed: Surveyed) -> Iterator[Site]:
+    scope = Scope(surveyed)
+    for statement in surveyed.statements:
+        value = getattr(statement, "value", None)
+        yield Site(scope, statement, value)
+        if isinstance(value, ast.Tuple):
+            yield from (Site(scope, statement, part, is_a_part=True) for part in value.elts)
+
+
+Proposal = tuple[Function, Edit]
+Proposer = Callable[[Site], Iterable[Edit]]
+
+
+def _corrections(site: Site) -> Iterator[Edit]:
+    edits = [corrections.of_an_expression(node, site.surveyed) for node in site.expressions]
+    if not site.is_a_part:
+        edits.append(corrections.of_a_statement(site.statement, site.surveyed))
+    for edit in chain(*edits):
+        deletes_it = isinstance(edit.changes.get(site.statement), ast.Pass)
+        yield replace(edit, sureness=Sureness.REPLACES if deletes_it else Sureness.CORRECTS)
+
+
+def _in_each(of: Callable[[Site], list[ast.expr]], propose: Callable[[ast.expr, Scope], Iterable[Edit]]) -> Proposer:
+    return lambda site: (edit for node in of(site) for edit in propose(node, site.scope))
+
+
+_other_names = _in_each(lambda site: site.expressions, additions.other_names)
+_missing_terms = _in_each(lambda site: site.results, additions.with_a_term)
+_ADDITIONS = (
+    _in_each(lambda site: site.terms, additions.rescaled),
+    _in_each(lambda site: site.results, additions.with_one_more),
+    _missing_terms,
+    _in_each(lambda site: site.expressions, additions.wrapped),
+    _in_each(lambda site: [each for each in site.expressions if each is not site.value], additions.with_one_more),
+)
+
+
+def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Proposal]:
+    """What undoes a mistake comes before what makes up for it. Of two lines, the earlier in each list comes first."""
+    if not likely:  # all that is there is right, so a term is missing from it
+        yield from _from(others[:LAST_FEW], _missing_terms)
+    yield from _undoing(likely, _corrections)
+    yield from _undoing(likely, _other_names)
+    yield from _from(likely, _ADDITIONS[0])
+    yield from _undoing(others, _corrections)
+    for proposer in _ADDITIONS[1:]:
+        yield from _from(likely, proposer)
+    yield from _undoing(others, _other_names)
+    for proposer in _ADDITIONS:
+        yield from _from(others, proposer)
+
+
+def rivals(sites: Sequence[Site], found: Edit) -> Iterator[Proposal]:
+    """For the lines before one that an edit mends: the same addition there, or any correction."""
+    for proposer in _ADDITIONS[:3] if found.sureness is Sureness.ADDS else ():
+        yield from (each for each in _from(sites, proposer) if each[1].recipe == found.recipe)
+    yield from _from(sorted(sites, key=lambda site: site.computes), _corrections)
+
+
+def _from(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:
+    return ((site.function, edit) for site in sites for edit in proposer(site))
+
+
+def _undoing(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:
+    """Each edit alone, and then the same one wherever it fits in a function, for a mistake that is repeated."""
+    alike: dict[tuple[Function, str], list[Edit]] = defaultdict(list)
+    for function, edit in _from(sites, proposer):
+        yield function, edit
+        if edit.recipe:
+            alike[function, edit.recipe].append(edit)
+    for (function, _recipe), edits in alike.items():
+        if 1 < len(edits) <= MOST_REPEATS:
+            in_order = sorted(edits, key=lambda edit: edit.site.lineno)
+            changes = {node: new for edit in in_order for node, new in edit.changes.items()}
+            yield function, replace(edits[0], changes=changes, words="")

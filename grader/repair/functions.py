@@ -1,0 +1,149 @@
+"""A student's function as a tree that can be edited, and compiled to stand in for the one that is loaded."""
+
+import ast
+import copy
+import marshal
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from types import CodeType
+from typing import Any, TypeVar
+
+from grader.sandbox.notes import TICK
+from grader.sandbox.requests import Swap
+from grader.submission.source import Source
+
+Node = TypeVar("Node", bound=ast.AST)
+Changes = Mapping[ast.AST, ast.AST | list[ast.stmt]]
+"""For each node, what takes its place. A statement may become several."""
+
+POSITION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A `def` at the top level, or a method."""
+
+    path: str
+    origin: str
+    owner: ast.ClassDef | None
+    node: ast.FunctionDef
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """It stays the same through edits."""
+        return self.origin, self.node.lineno
+
+    @property
+    def name(self) -> str:
+        return f"{self.owner.name}.{self.node.name}" if self.owner else self.node.name
+
+    @property
+    def lines(self) -> range:
+        return range(self.node.body[0].lineno, (self.node.end_lineno or 0) + 1)
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in ast.walk(self.node) for child in ast.iter_child_nodes(node)}
+
+    def edited(self, changes: Changes) -> "Function":
+        """Only the nodes on the way to a change are copied, so this is quick."""
+        on_the_way = set()
+        for node in changes:
+            while (parent := self.parents.get(node)) and parent not in on_the_way:
+                on_the_way.add(node := parent)
+
+        def rebuilt(node: ast.AST) -> Any:
+            return changes[node] if node in changes else copied(node, rebuilt) if node in on_the_way else node
+
+        return replace(self, node=rebuilt(self.node))
+
+    def on_its_own(self) -> "Function":
+        """With a tree that shares no node with another, nor with itself, and so can be edited again."""
+        return replace(self, node=fresh(self.node))
+
+    def compiled(self, has_a_while: bool = True) -> Swap | None:
+        """A method is compiled in a class of its own name, which `super()` and private names need."""
+        node: ast.stmt = _with_bounded_loops(self.node) if has_a_while else self.node
+        if self.owner:
+            node = altered(self.owner, body=[node], bases=[], keywords=[], decorator_list=[])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                code = compile(ast.Module([node], []), self.origin, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+        for name in self.name.split("."):
+            code = _inside(code, name)
+        return Swap(self.path, self.origin, marshal.dumps(code))
+
+    @cached_property
+    def has_a_while(self) -> bool:
+        return any(isinstance(node, ast.While) for node in self.parents)
+
+
+def functions_in(source: Source) -> Iterator[Function]:
+    for statement in source.parsed.statements:
+        owner = statement.node if isinstance(statement.node, ast.ClassDef) else None
+        for node in owner.body if owner else [statement.node]:
+            if isinstance(node, ast.FunctionDef):
+                yield Function(source.path, statement.origin, owner, node)
+
+
+def _inside(code: CodeType, name: str) -> CodeType:
+    """With type parameters, a definition lies one level further in."""
+    inner = [each for each in code.co_consts if isinstance(each, CodeType) and name in each.co_name]
+    return inner[-1] if inner[-1].co_name == name else _inside(inner[-1], name)
+
+
+def altered(node: Node, **fields: object) -> Node:
+    twin = copy.copy(node)
+    vars(twin).update(fields)
+    return twin
+
+
+def copied(node: Node, child_for: Callable[[Any], Any]) -> Node:
+    """The node, with what `child_for` makes of each of its children."""
+    twin = node.__class__.__new__(node.__class__)
+    fields = vars(twin)
+    for name, value in vars(node).items():
+        if isinstance(value, list):
+            fields[name] = []
+            for item in value:
+                child = child_for(item) if isinstance(item, ast.AST) else item
+                fields[name] += child if isinstance(child, list) else [child]
+        else:
+            fields[name] = child_for(value) if isinstance(value, ast.AST) else value
+    return twin
+
+
+def fresh(node: Node) -> Node:
+    return copied(node, fresh)
+
+
+def written(pattern: str, at: ast.AST, **parts: ast.AST) -> Any:
+    """An expression or a statement from its text, placed where `at` is. A name among `parts` stands for that node."""
+    position = {name: getattr(at, name) for name in POSITION}
+
+    def filled(node: Any) -> Any:
+        if isinstance(node, ast.Name) and node.id in parts:
+            return parts[node.id]
+        twin = copied(node, filled)
+        if hasattr(node, "lineno"):
+            vars(twin).update(position)
+        return twin
+
+    statement = _parsed(pattern)
+    return filled(statement.value if isinstance(statement, ast.Expr) else statement)
+
+
+@cache
+def _parsed(pattern: str) -> ast.stmt:
+    return ast.parse(pattern).body[0]
+
+
+def _with_bounded_loops(node: Any) -> Any:
+    twin = copied(node, _with_bounded_loops)
+    if isinstance(twin, ast.While):
+        twin.test = written(f"{TICK}() and _a", twin.test, _a=twin.test)
+    return twin

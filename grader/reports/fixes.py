@@ -1,0 +1,68 @@
+"""What to fix first: the faults of a result, gathered by cause and ranked by the points that they cost."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from grader.reports.words import cause_of
+from grader.results import CheckResult, Location, Result, UnitResult
+from grader.text import _
+
+
+@dataclass
+class Fix:
+    """One cause, wherever it shows, and the points that it costs there and further on."""
+
+    check: CheckResult
+    units: list[UnitResult]
+    points: float = 0
+
+    @property
+    def functions(self) -> list[str]:
+        """The one that holds the line, or else the units' own definitions."""
+        place = self.check.evidence.location
+        if place and place.function:
+            return [place.function]
+        names = (unit.source.start.function for unit in self.units if unit.source)
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def message(self) -> str:
+        is_about_several = self.check.status == "missing" and len(self.units) > 1
+        return _("These are not written yet, or were not found.") if is_about_several else self.check.message
+
+
+def marked_lines(check: CheckResult) -> list[Location]:
+    places = filter(None, (check.evidence.location, *check.evidence.other_lines))
+    return sorted(places, key=lambda place: (place.file, place.cell or 0, place.line))
+
+
+def first_fixes(result: Result, count: int = 3) -> list[Fix]:
+    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason."""
+    fixes: dict[Hashable, Fix] = {}
+    causes: dict[str, list[Fix]] = {}
+    for unit in result.units:
+        decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
+        own: list[Fix] = []
+        for check in (check for check in decided if check.status not in ("passed", "blocked")):
+            fix = _with_the_same_hint(check, own) or fixes.setdefault(_key(check, unit), Fix(check, []))
+            fix.units += [] if unit in fix.units[-1:] else [unit]
+            causes[f"{unit.id}.{check.id}"] = [fix]
+            own.append(fix)
+        for check in decided:
+            behind = [fix for name in check.blocked_by for fix in causes.get(name, [])]
+            reasons = causes.setdefault(f"{unit.id}.{check.id}", behind or own[:1])
+            for fix in reasons:
+                fix.points += (check.max_score - (check.score or 0)) / len(reasons)
+    return sorted(fixes.values(), key=lambda fix: -round(fix.points, 2))[:count]
+
+
+def _with_the_same_hint(check: CheckResult, of_its_unit: list[Fix]) -> Fix | None:
+    """A check that has no line of its own adds nothing to one that has said as much."""
+    alike = (fix for fix in of_its_unit if check.hint and fix.check.hint == check.hint)
+    return None if check.evidence.location else next(alike, None)
+
+
+def _key(check: CheckResult, unit: UnitResult) -> Hashable:
+    """One line, or one named mistake, may be behind several units. So may all that is not written."""
+    is_shared = check.evidence.location or check.diagnosis or check.status == "missing"
+    return cause_of(check) if is_shared else (unit.id, cause_of(check))

@@ -1,0 +1,180 @@
+"""The line at fault is proved by an edit, or narrowed down by tracing, with no variant to help."""
+
+import copy
+import dataclasses
+from fractions import Fraction
+
+import pytest
+
+from grader.authoring.release import release
+from grader.grading import faulty_line
+from grader.grading.context import Context
+from grader.reports.files import as_json
+from grader.selfcheck.handout import Handout
+from grader.selfcheck.recording import RecordedAnswerKey
+from tests.support import DENSE, GOOD, LOSS, ROOT, checks, edited, notebook, run, with_rubric
+
+GRADIENT = "dW = X.T.dot(P - np.eye(C)[y]) / N"
+CRASHES = edited(GRADIENT, "dW = X.dot(P - np.eye(C)[y]) / N")
+
+
+@pytest.fixture(scope="module")
+def bare(context):
+    key = copy.copy(context.key)
+    key.variants = ()
+    return dataclasses.replace(context, key=key)
+
+
+def searched(context, files, *only):
+    return run(context, files, *only, finds_lines=True)
+
+
+def marked(result):
+    return {place.code for check in checks(result).values() if (place := check.evidence.location)}
+
+
+def found(result):
+    return next(check for check in checks(result).values() if check.status in ("failed", "error") and check.max_score)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        (GRADIENT, "dW = X.T.dot(P + np.eye(C)[y]) / N", "edit-sign"),
+        (GRADIENT, "dW = X.dot(P - np.eye(C)[y]) / N", "edit-product"),
+        (GRADIENT, "dW = X.T.dot(S - np.eye(C)[y]) / N", "edit-name"),
+        ("loss = -np.mean(np.log(P[range(N), y]))", "loss = -np.mean(np.log2(P[range(N), y]))", "factor"),
+        ("P /= np.sum(P, axis=1)[:, None]", "P /= np.max(P, axis=1)[:, None]", "edit-function"),
+    ],
+)
+def test_one_edit_proves_the_line_and_names_the_kind(bare, old, new, kind):
+    result = searched(bare, edited(old, new), "softmax_vec")
+
+    assert marked(result) == {new}
+    assert kind in {check.diagnosis for check in checks(result).values()}
+
+
+def test_the_part_of_the_line_and_its_function_are_given(bare):
+    place = found(
+        searched(bare, edited("(P - np.eye(C)[y]) / N", "(S - np.eye(C)[y]) / N"), "softmax_vec")
+    ).evidence.location
+
+    assert (place.function, place.code[slice(*place.span)]) == ("softmax_ce_forward_backward", "S")
+
+
+def test_the_fault_is_followed_into_a_helper(bare):
+    result = searched(bare, edited("dW + reg * W", "dW - reg * W"), "softmax_vec")
+
+    assert found(result).evidence.location.function == "penalised"
+
+
+def test_two_faults_in_one_unit_are_both_found(bare):
+    files = edited("-np.mean(np.log(P[range(N), y]))", "np.mean(np.log(P[range(N), y]))")
+    result = searched(bare, edited(GRADIENT, GRADIENT.replace("P -", "P +"), files=files), "softmax_vec")
+
+    assert marked(result) == {"loss = np.mean(np.log(P[range(N), y]))", GRADIENT.replace("P -", "P +")}
+
+
+def test_an_edit_that_only_makes_up_for_an_earlier_line_gives_way_to_it(bare):
+    wrong = "N, C = X.shape[1], W.shape[1]\n    S = X.dot(W)\n    P"
+    files = edited(wrong.replace("[1], W", "[0], W"), wrong)
+
+    assert marked(searched(bare, files, "softmax_vec")) == {"N, C = X.shape[1], W.shape[1]"}
+
+
+def test_a_missing_term_is_found_though_every_line_is_right_as_far_as_it_goes(bare):
+    result = searched(bare, edited(" + self.reg * self.W", "", DENSE), "dense_backward")
+
+    assert marked(result) == {'self.dW = self.cache["X"].T.dot(dH)'}
+
+
+def test_an_edit_that_fits_only_the_inputs_seen_proves_nothing(bare, monkeypatch):
+    passes = faulty_line.Trials.passes
+    monkeypatch.setattr(
+        faulty_line.Trials, "passes", lambda self, check, patch, turn=0: not turn and passes(self, check, patch)
+    )
+
+    assert not found(searched(bare, CRASHES, "softmax_vec")).is_a_small_slip
+
+
+def test_where_no_edit_works_tracing_says_how_far_the_code_is_right(bare):
+    wrong = "dW = np.sin(X.T).dot(np.cos(P))"
+    check = found(searched(bare, edited(GRADIENT, wrong), "softmax_vec"))
+
+    assert (check.evidence.location.code, check.is_a_small_slip, check.score) == (wrong, False, 0)
+    assert "`P` is right after line 25" in check.evidence.finding
+
+
+def test_when_a_variant_names_the_cause_its_line_is_still_found(context):
+    check = found(searched(context, edited(GRADIENT, GRADIENT.removesuffix(" / N")), "softmax_vec"))
+
+    assert (check.diagnosis, check.evidence.location.line) == ("missing-mean", 27)
+
+
+def test_a_crash_that_one_edit_mends_earns_a_slips_share(bare):
+    with_credit, without = (
+        searched(with_rubric(bare, slip_credit=share), CRASHES, "softmax_vec")
+        for share in (Fraction(1, 2), Fraction(0))
+    )
+
+    assert found(with_credit).status == "error"
+    assert without.score < with_credit.score <= 0.75 * with_credit.max_score + 0.005
+
+
+def test_the_replacement_is_shown_only_if_the_rubric_asks(bare):
+    assert found(searched(bare, CRASHES, "softmax_vec")).evidence.replacement == ""
+    shown = found(searched(with_rubric(bare, show_fixes=True), CRASHES, "softmax_vec")).evidence.replacement
+    assert shown.startswith("dW = X.T @ (P - ")
+
+
+def test_a_hidden_check_shows_no_line_and_no_kind_of_mistake(bare):
+    result = searched(with_rubric(bare, hidden=["softmax_vec"], show_fixes=True), CRASHES, "softmax_vec")
+
+    assert (marked(result), found(result).hint) == (set(), "")
+    assert b"X.T @" not in as_json(result)
+
+
+def test_the_line_is_found_in_a_notebook(bare):
+    helper, rest = CRASHES[LOSS].split("def softmax_ce_naive_forward_backward")
+    files = {"work.ipynb": notebook(helper, "def softmax_ce_naive_forward_backward" + rest)}
+    check = found(searched(bare, files, "softmax_vec"))
+
+    assert (check.evidence.location.cell, check.evidence.location.line, check.is_a_small_slip) == (2, 20, True)
+
+
+def test_the_line_is_found_in_an_autograd_function(context_for):
+    context = context_for("tp-torch")
+    files = edited("errors = yhat - y", "errors = yhat + y", "tp1.py", context.loaded.solution)
+
+    assert marked(searched(context, files, "mse_function")) == {"errors = yhat + y"}
+
+
+def test_an_edit_that_makes_a_loop_endless_stops_nothing(bare):
+    loop = """i = 0
+    dW = 0
+    while i < N:
+        dW = dW + np.outer(X[i], P[i] + np.eye(C)[y[i]]) / N
+        i += 1"""
+    result = searched(bare, edited(GRADIENT, loop), "softmax_vec")
+
+    assert checks(result)["softmax_vec.data_gradient"].evidence.location.line == 30
+
+
+def test_correct_work_is_never_searched(context, monkeypatch):
+    monkeypatch.setattr(faulty_line, "Trials", None)
+
+    assert searched(context, GOOD).score == 10
+
+
+@pytest.mark.slow
+def test_the_self_check_finds_the_same_lines_and_never_shows_a_replacement(context, tmp_path):
+    release(with_rubric(context, show_fixes=True), tmp_path / "tp1")
+    inside = Handout(tmp_path / "tp1")
+    key = RecordedAnswerKey(tmp_path / "tp1/.selfcheck/key.zip", inside.loaded.variants)
+    recorded = Context(inside.loaded, inside.rubric, key, context.launcher, inside.translate)
+    slips = {path: (ROOT / "examples/slips" / path).read_bytes() for path in GOOD}
+
+    for files in (slips, CRASHES, edited(GRADIENT, "dW = np.sin(X.T).dot(np.cos(P))")):
+        ours, theirs = searched(context, files), searched(recorded, files)
+        assert (marked(theirs), theirs.score) == (marked(ours), ours.score)
+        assert not any(check.evidence.replacement for check in checks(theirs).values())
