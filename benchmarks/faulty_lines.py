@@ -1,4 +1,4 @@
-"""How often the line at fault is found with no variant to help, on the mutants of a solution.
+"""How often the line at fault is found with no known mistake to help, on the mutants of a solution.
 
 python -m benchmarks.faulty_lines [SOLUTION] [--assignment ID | --rubric FILE] [--every N]
 """
@@ -36,7 +36,7 @@ def main(solution: Path, assignment: str | None, rubric: Path | None, every: int
     loaded, rules = choose_rubric(Course(BUNDLED), assignment, rubric, [Files.of(files)])
     tally: Counter[str] = Counter()
     with open_context(loaded, rules) as context:
-        context.key.variants = ()
+        context.key.variants = [each for each in context.key.variants if each.id in rules.accept]
         written = [each for path, text in files.items() for each in mutants(path, text, [range(len(text))])]
         tried = [each for each in written if owners_of(context, each, files)][::every]
         for mutant, places in in_workers(context, partial(_places, context, files), tried, jobs):

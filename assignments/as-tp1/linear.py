@@ -102,7 +102,7 @@ def check_gradient(unit: Unit, forward: Unit) -> None:
         """A backward pass and an update move the parameters against their gradient."""
         seen: dict[str, Any] = {}
         with watching_autograd() as used:
-            for size, label in ((2, "(x[:2])"), (N, "")):
+            for size, label in ((N, ""), (2, "(x[:2])")):
                 module = new_linear(Linear, D, C)
                 before = read_parameters(module, D)
                 accumulate(module, rng.randn(size, D), rng.randn(size, C))

@@ -70,7 +70,7 @@ class Pair:
         with np.errstate(all="ignore"):
             errors = np.nan_to_num(np.abs(seen - expected), nan=np.inf) * self.wrong
         index = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
-        values = {"expected": f"{expected[index]:.7g}", "returned": f"{seen[index]:.7g}"}
+        values = {"expected": f"{expected[index]:z.7g}", "returned": f"{seen[index]:z.7g}"}
         if not index:
             message = _("`{name}` is {returned}, but should be {expected}.", name=self.name, **values)
             return message, Comparison(self.name, values["expected"], values["returned"])
@@ -100,7 +100,7 @@ class Pair:
         )
         seen, expected, levels = (plane[top : top + WINDOW[0], left : left + WINDOW[1]] for plane in planes)
         return (top, left), tuple(
-            tuple(ComparedEntry(f"{e:.4g}", f"{s:.4g}", int(level)) for s, e, level in zip(*rows, strict=True))
+            tuple(ComparedEntry(f"{e:z.4g}", f"{s:z.4g}", int(level)) for s, e, level in zip(*rows, strict=True))
             for rows in zip(seen, expected, levels, strict=True)
         )
 

@@ -73,10 +73,10 @@ class _Function(Driver):
     apply: Apply
 
     def draw(self, subject: Any, rng: Rng, case: Any) -> Arguments:
-        """The incoming gradient is never 1, under which forgetting it would not show."""
+        """The incoming gradient is far from 1, so that forgetting it shows, and so does clipping it."""
         arguments = self.inputs(rng, **case)
         shape = self.value(subject, arguments).shape
-        return arguments | {UPSTREAM: rng.choice([-1, 1], shape) * rng.uniform(1.5, 3, shape)}
+        return arguments | {UPSTREAM: rng.choice([-1, 1], shape) * rng.uniform(6, 12, shape)}
 
     def value(self, subject: Any, arguments: Arguments) -> Array:
         return self._output(subject, self._tensors(arguments)).detach().numpy()

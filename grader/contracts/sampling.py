@@ -103,6 +103,7 @@ def _observed(trial: Trial, name: str) -> Array:
 
 
 def _aligned(trial: Trial) -> Findings:
+    yield holds(not (_observed(trial, "samples") % 1).any(), _("The loss is given other values than those of `X`."))
     are_aligned = np.array_equal(_observed(trial, "samples"), _observed(trial, "labels"))
     yield holds(are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned")
 

@@ -12,6 +12,8 @@ from grader.checks.claims import Array, Rng
 
 FEATURES = 4
 MOST_CALLS = 8192
+FRACTION = 0.25
+"""It is added to each feature, so that a cast to integers shows."""
 
 
 def inseparable(N: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
@@ -44,12 +46,12 @@ class Ledger:
     """A loss whose every call moves a weight of its own, so the final weights tell which calls were used.
 
     A call made only to watch the loss is thus not taken for an update, and an update may be gathered from
-    several calls. Sample i holds i in each feature, and its class is i.
+    several calls. Sample i holds i + `FRACTION` in each feature, and its class is i.
     """
 
     def __init__(self, N: int) -> None:
         self.y, self.W = np.arange(N), np.zeros((MOST_CALLS // N + 1, N))
-        self.X = np.outer(self.y, np.ones(len(self.W)))
+        self.X = np.outer(self.y + FRACTION, np.ones(len(self.W)))
         self.calls: list[_Call] = []
 
     def loss(self, X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
@@ -57,7 +59,7 @@ class Ledger:
         gradient.flat[len(self.calls)] = 1
         X, y = np.asarray(X), np.asarray(y)
         moment, keeps_axes = int(np.count_nonzero(np.asarray(W))), X.ndim == 2 and y.ndim == 1
-        self.calls.append(_Call(moment, np.atleast_2d(X)[:, 0].tolist(), y.ravel().tolist(), keeps_axes))
+        self.calls.append(_Call(moment, (np.atleast_2d(X)[:, 0] - FRACTION).tolist(), y.ravel().tolist(), keeps_axes))
         return 1 + 1 / len(self.calls), _like(W, gradient)
 
     def updates(self, final: Array) -> dict[str, Any]:

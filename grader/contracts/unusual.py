@@ -92,6 +92,8 @@ class _Unusual:
     def probe(self, driver: Driver, code: Any, rng: Rng, /, **case: Any) -> Results:
         kind, seed = case.pop(INPUT_KIND), rng.randint(2**31)
         inputs = self.own_inputs.get(kind) or self._changed(driver.inputs, CHANGES.get(kind, np.asarray))
+        if kind == "large-values" and driver.upstream:
+            inputs = partial(_with_a_large, driver.upstream, inputs)
 
         def observed(inputs: Inputs) -> Results:
             return dict(self.usual_probe(replace(driver, inputs=inputs), code, Rng(seed), **case))
@@ -112,6 +114,11 @@ class _Unusual:
             return arguments | {self.data: change(arguments[self.data])} if is_an_array else arguments
 
         return changed_inputs
+
+
+def _with_a_large(name: str, inputs: Inputs, rng: Rng, /, **case: Any) -> Arguments:
+    arguments = inputs(rng, **case)
+    return arguments | {name: _with_largest(LARGEST, arguments[name])} if name in arguments else arguments
 
 
 def _fairly(judge: Judge, trial: Trial) -> Findings:

@@ -7,14 +7,31 @@ from grader.reports.words import cause_of
 from grader.results import CheckResult, Location, Result, UnitResult
 from grader.text import _
 
+MOST_LINES = 4
+
 
 @dataclass
 class Fix:
     """One cause, wherever it shows, and the points that it costs there and further on."""
 
-    check: CheckResult
+    checks: list[CheckResult]
     units: list[UnitResult]
     points: float = 0
+
+    @property
+    def check(self) -> CheckResult:
+        return self._telling[0]
+
+    @property
+    def lines(self) -> list[Location]:
+        places = {place.label: place for check in self._telling for place in marked_lines(check)}
+        return list(places.values())[:MOST_LINES]
+
+    @property
+    def _telling(self) -> list[CheckResult]:
+        """A line that an edit has proved says more than one where an exception was raised."""
+        proved = [check for check in self.checks if check.is_a_small_slip]
+        return proved or [check for check in self.checks if check.evidence.location][:1] or self.checks[:1]
 
     @property
     def functions(self) -> list[str]:
@@ -44,7 +61,8 @@ def first_fixes(result: Result, count: int = 3) -> list[Fix]:
         decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
         own: list[Fix] = []
         for check in (check for check in decided if check.status not in ("passed", "blocked")):
-            fix = _with_the_same_hint(check, own) or fixes.setdefault(_key(check, unit), Fix(check, []))
+            fix = _with_the_same_hint(check, own) or fixes.setdefault(_key(check, unit), Fix([], []))
+            fix.checks.append(check)
             fix.units += [] if unit in fix.units[-1:] else [unit]
             causes[f"{unit.id}.{check.id}"] = [fix]
             own.append(fix)
@@ -57,9 +75,7 @@ def first_fixes(result: Result, count: int = 3) -> list[Fix]:
 
 
 def _with_the_same_hint(check: CheckResult, of_its_unit: list[Fix]) -> Fix | None:
-    """A check that has no line of its own adds nothing to one that has said as much."""
-    alike = (fix for fix in of_its_unit if check.hint and fix.check.hint == check.hint)
-    return None if check.evidence.location else next(alike, None)
+    return next((fix for fix in of_its_unit if check.hint and fix.check.hint == check.hint), None)
 
 
 def _key(check: CheckResult, unit: UnitResult) -> Hashable:

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text as Styled
 
-from grader.reports.fixes import Fix, first_fixes, marked_lines
+from grader.reports.fixes import Fix, first_fixes
 from grader.reports.words import check_badge, is_repeat, points, printable, states_a_wish, uncovered_note, unit_badge
 from grader.results import CheckResult, Result, UnitResult
 from grader.text import Translator, _
@@ -64,7 +64,7 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
         names_the_loop = check.kind == "vectorization" and check.evidence.location is not None
         advice = check.message if names_the_loop else said or translate(fix.message)
         lines = textwrap.wrap(advice, width, initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
-        places = [f"   {translate(place.label)}: {place.code}"[:width] for place in marked_lines(check)]
+        places = [f"   {translate(place.label)}: {place.code}"[:width] for place in fix.lines]
         if number == 1:
             yield _plain(translate(_("Fix these first")), "bold")
         if (room := room - 1 - len(lines) - len(places)) < 0 and number > 1:

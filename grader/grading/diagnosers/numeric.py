@@ -114,7 +114,7 @@ def _not_finite(output: Output) -> str | None:
 
 
 def _zeros(output: Output) -> str | None:
-    if output.is_well_shaped and not any(np.any(pair.seen) for pair in output.pairs):
+    if output.is_well_shaped and all(np.allclose(pair.seen, 0, atol=1e-12) for pair in output.pairs):
         return _("`{name}` is always zero: this part is missing, or never stored.", name=output.name)
     return None
 

@@ -96,7 +96,8 @@ class _Repairs:
     def _withhold_partial_fixes(self, unit: Unit) -> None:
         """An edit may silence a line that is still wrong for another check. Its line is right, but its text is not."""
         verdicts = self.assessed[unit].verdicts
-        unmended = [each.evidence for check, each in verdicts.items() if not self.is_right(check)]
+        tried = [check for check in verdicts if check.can_be_repaired]
+        unmended = [verdicts[check].evidence for check in tried if not self.is_right(check)]
         suspects = {line.label for each in unmended for line in filter(None, (each.location, *each.other_lines))}
         for check, verdict in verdicts.items():
             if verdict.mend and verdict.evidence.location and verdict.evidence.location.label in suspects:

@@ -42,6 +42,8 @@ class Trace:
     """The result has the wrong shape, of which disturbing values says little."""
     gap: Site | None = None
     """A `pass` that ran, with nothing wrong before it."""
+    needed: frozenset[Site] = frozenset()
+    """All that is known of these is that the code cannot run without them."""
 
     @property
     def suspects(self) -> list[Site]:
@@ -49,6 +51,8 @@ class Trace:
         if self.gap:
             return [self.gap]
         working = [site for site in self.likely if site.computes]
+        if working and self.needed.issuperset(working):
+            return []
         working = [site for site in working if not _passes_on(site)] or working
         working += [site for site in self.likely if working and _only_renames(site)]
         returning = [site for site in self.likely if isinstance(site.statement, ast.Return)]
@@ -74,11 +78,13 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
         if any(site.computes and site in moved and site not in raising for site in feeding):
             break
 
-    cleared = _feeding_right_results(moved, wrong) | {site for site in feeding if trials.is_proven(site.function)}
+    cleared = _feeding_right_results(moved, raising, wrong) | {
+        site for site in feeding if trials.is_proven(site.function)
+    }
     for witness in passing[:MOST_WITNESSES]:
         (right,) = trials.run(witness, 0, [tuple(patch.swaps.values())])
         undecided = {site: pokes[site] for site in feeding if site in pokes and site not in cleared}
-        cleared |= _feeding_right_results(_moved_by(undecided, trials, witness, 0, right)[0], wrong)
+        cleared |= _feeding_right_results(*_moved_by(undecided, trials, witness, 0, right), wrong)
     # Values are matched up to a factor, which shows nothing when a factor is what is wrong.
     closeness = trials.closeness(check, case, outcome)
     is_scaled = closeness.proportional > 0
@@ -86,7 +92,7 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
     likely = [site for site in feeding if site in moved and site not in cleared | leading_right]
     gaps = (gap for each in survey.functions if trials.attempt.contains(each.function.key) for gap in _gaps(each))
     gap = next((each for each in gaps if _follows_right_work(each, sites, set(likely) - raising)), None)
-    return Trace(*_split(feeding, likely), last_right, not closeness.well_shaped, gap)
+    return Trace(*_split(feeding, likely), last_right, not closeness.well_shaped, gap, frozenset(raising))
 
 
 def count_right_variables(survey: Survey, known: list[Value]) -> int:
@@ -146,10 +152,14 @@ def _holds(site: Site, place: tuple[str, int]) -> bool:
 
 def _poke(site: Site, patch: Patch, disturbance: str) -> tuple[Swap, ...] | None:
     """A number is changed, and any other statement is left out. A loop or a branch cannot be disturbed."""
-    value = site.surveyed.of(site.value) if site.value else None
+    values = {node: value for node in site.terms if (value := site.surveyed.of(node))}
+    is_an_update = isinstance(site.statement, ast.AugAssign)
+    number = next((node for node, value in values.items() if value.is_real or is_an_update), None)
     changes: Changes
-    if site.value and value and (value.is_real or isinstance(site.statement, ast.AugAssign)):
-        changes = {site.value: written(disturbance, site.value, _a=site.value)}
+    if number and (number is site.value or isinstance(site.statement, ast.Expr)):
+        changes = {number: written(disturbance, number, _a=number)}
+    elif site.value in values and values[site.value].is_array:  # indices, or a mask
+        changes = {site.value: written("_a ^ _a", site.value, _a=site.value)}
     elif site.is_a_part and site.value:
         changes = {site.value: written("None", site.value)}
     elif site.value and not isinstance(site.value, ast.Tuple):
@@ -195,8 +205,9 @@ def _wrong_names(trials: Trials, check: Check, case: int, outcome: Outcome) -> s
     return set(map(_result_behind, names if is_precise else outcome.values))
 
 
-def _feeding_right_results(moved: Mapping[Site, set[str]], wrong: set[str]) -> set[Site]:
-    return {site for site, names in moved.items() if names - wrong}
+def _feeding_right_results(moved: Mapping[Site, set[str]], raising: set[Site], wrong: set[str]) -> set[Site]:
+    """That the code cannot run without a line does not show that what the line computes is right."""
+    return {site for site, names in moved.items() if names - wrong and not (site in raising and site.computes)}
 
 
 def _leading_to_known_values(sites: list[Site], known: list[Value]) -> tuple[set[Site], tuple[Site, str] | None]:
