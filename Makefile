@@ -3,11 +3,11 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 # Paths reach the shell through the environment, as typed: neither make nor the shell reads them as code.
-$(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER OUT TRUST SAME_CLASS,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
+$(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER EARLIER OUT TRUST SAME_CLASS,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
 OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 	$(if $(filter 1,$(TRUST)),--trust) $(if $(filter en fr,$(REPORT_LANG)),--lang=$(REPORT_LANG))
 
-.PHONY: setup grade batch release test test-slow verify bench lint
+.PHONY: setup grade batch mark release test test-slow verify bench lint
 
 setup: $(READY)
 
@@ -23,7 +23,11 @@ grade: $(READY)
 batch: $(READY)
 	@test -n "$$SUBMISSIONS" || { echo 'Say what to grade: make batch SUBMISSIONS=download.zip' >&2; exit 2; }
 	@$(BIN)/grader batch $${TP:+"--assignment=$$TP"} $${ROSTER:+"--roster=$$ROSTER"} $(OPTIONS) \
-		$(if $(filter 1,$(SAME_CLASS)),--same-class) -- "$$SUBMISSIONS"
+		$${EARLIER:+"--earlier=$$EARLIER"} $(if $(filter 1,$(SAME_CLASS)),--same-class) -- "$$SUBMISSIONS"
+
+mark: $(READY)
+	@test -n "$$OUT" || { echo "Say which batch's folder: make mark OUT=out/download" >&2; exit 2; }
+	@$(BIN)/grader mark $(if $(filter 1,$(TRUST)),--trust) -- "$$OUT"
 
 release: $(READY)
 	@test -n "$$TP" || { echo 'Say which assignment: make release TP=tp1' >&2; exit 2; }

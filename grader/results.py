@@ -134,6 +134,14 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class Adjustment:
+    """A change to some points, and why. It has no points while it awaits the instructor."""
+
+    reason: str
+    points: float | None
+
+
+@dataclass(frozen=True)
 class UnitResult:
     id: str
     title: str
@@ -142,6 +150,8 @@ class UnitResult:
     max_score: float = 0
     source: Excerpt | None = None
     output: str = ""
+    remarks: tuple[Adjustment, ...] = ()
+    """The instructor's comments on a question, or why a unit's points are not those of its checks."""
 
     @property
     def faults(self) -> tuple[CheckResult, ...]:
@@ -155,14 +165,9 @@ class Flag:
 
     reason: Literal["ambiguous", "refused", "library", "doubt", "timeout", "sandbox", "fault"]
     detail: str
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """A change to the total, and why. It has no points while it awaits the instructor."""
-
-    reason: str
-    points: float | None
+    choices: tuple[str, ...] = ()
+    """The files that could be the answer, or the name that could be meant for `name`."""
+    name: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,11 @@
 import contextlib
 import functools
+import os
+import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from grader.course.course import BUNDLED, Course
 from grader.grading.context import open_context
@@ -32,3 +35,11 @@ def context_for(course):
 @pytest.fixture(scope="session")
 def context(context_for):
     return context_for("tp1")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (shutil.which("chromium") or os.environ.get("CI")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

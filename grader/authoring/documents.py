@@ -37,7 +37,7 @@ def documents(loaded: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, s
         yield f"statement.{language}.html", _statement(loaded, rubric, language)
         path = loaded.folder / f"walkthrough.{language}.md"
         text = path.read_text("utf-8") if path.exists() else SHORTEST_WALKTHROUGH
-        text += "".join(f"\n\n### {item.title or name}\n\n…" for name, item in rubric.manual.items())
+        text += "".join(f"\n\n### {item.heading or item.title or name}\n\n…" for name, item in rubric.manual.items())
         yield f"walkthrough.{language}.ipynb", _notebook(_for_the_graded_units(text, rubric), language)
 
 

@@ -22,7 +22,7 @@ from grader.packaging import engine_files, requirements
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
 
-NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "__main__.py"}
+NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "desk", "__main__.py"}
 ONLY_IF_USED = "checks/central.py"
 STUDENTS_NEED = {
     "cloudpickle",

@@ -1,24 +1,31 @@
 """Grades a class, and writes the files that are about all of it."""
 
+import contextlib
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from filelock import FileLock
+
 from grader.classroom import dashboard, exports, grade_changes, marks
-from grader.classroom.cache import CachedGrader, Record
+from grader.classroom.cache import STATE, CachedGrader, Record
+from grader.classroom.concerns import Concern, concerns
 from grader.classroom.gradebook import GradebookRow, gradebook
 from grader.classroom.options import BatchOptions
+from grader.classroom.overview import save_overview
 from grader.classroom.plan import Plan, make_plan
-from grader.classroom.register import Known, Register, Version, read_register
-from grader.course.course import Course
+from grader.classroom.register import REGISTER, Known, Register, Version, read_register
+from grader.classroom.similarity import pairs
+from grader.course.course import BUNDLED, Course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
 from grader.grading.workers import in_workers
 from grader.reports.output import OutputFolder
 
-INDEX, GRADES, ANSWERS = "index.html", "grades.csv", "answers.html"
+INDEX, GRADES, ANSWERS, SIMILAR = "index.html", "grades.csv", "answers.html", "similarity.csv"
 FEEDBACK, REPORTS = "moodle-feedback.zip", "reports.zip"
-OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK, REPORTS)
+OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK)
 
 
 @dataclass
@@ -27,47 +34,67 @@ class Summary:
     ran: int
     handins: int
     moved: list[tuple[GradebookRow, str]]
-    concerns: list[dashboard.Concern]
+    concerns: list[Concern]
     remarks: list[str]
     files: list[Path] = field(default_factory=list)
 
 
 def run_batch(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
+    """It waits for any other run in the same folder, such as the desk's."""
+    is_known = (options.out / REGISTER).exists()
+    with FileLock(options.out / STATE / "lock") if is_known else contextlib.nullcontext():
+        return _run(course, options, progress)
+
+
+def _run(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
     out, register = OutputFolder(options.out), read_register(options.out)
     options = options.completed_by(register.options)
     _require_inputs_apart(options)
     plan = make_plan(course, options, register, out)
     out.claim([INDEX, *_class_files(plan)])
     _note_start(register, options, plan)
+    register.course = None if course.root == BUNDLED else str(course.root)
 
-    private = [options.download, out.path, *options.rosters, *filter(None, (options.rubric, plan.sheet))]
+    private = [
+        options.download,
+        out.path,
+        *options.rosters,
+        *options.earlier,
+        *filter(None, (options.rubric, plan.sheet)),
+    ]
     records: dict[str, Record] = {}
     ran = 0
     with open_context(
         plan.loaded, plan.rubric, language=options.language, trust=options.trust, private=private
     ) as context:
+        earlier = [
+            each for path in options.earlier for each in pairs.of_an_earlier_year(context, path, plan.project, out.path)
+        ]
         register.save(out.path)
         for job, (record, did_run) in in_workers(context, CachedGrader(context, out), plan.jobs, options.jobs):
             records[job.entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.jobs))
 
     folders = {job.entry.id: job.folder for job in plan.jobs}
-    everyone = gradebook(plan.people, records, folders, plan.typed, plan.holds)
-    concerns = dashboard.concerns(everyone, bool(options.rosters), plan.unused_rows)
+    everyone = gradebook(plan.people, records, folders, plan.decisions.rows, plan.holds)
+    similarity = pairs.find_similar(context, [*pairs.of_this_year(everyone), *earlier], out.path)
+    out.write(SIMILAR, pairs.similarity_csv(similarity))
+    needs = concerns(everyone, plan, similarity, bool(options.rosters))
     moved = list(grade_changes.moved(out.path, everyone))
-    summary = Summary(everyone, ran, len(records), moved, concerns, list(plan.remarks()))
+    summary = Summary(everyone, ran, len(records), moved, needs, list(plan.remarks()))
     if not (options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
         marks.write_blank(out, plan.blank_rows, plan.rubric)
     summary.files = [*_write_class_files(context, plan, summary, out), plan.sheet or out.path / marks.BLANK]
     grade_changes.save_grades(out.path, everyone)
     _note_end(register, plan, records)
     register.save(out.path)
+    save_overview(context, plan, everyone, needs, _class_files(plan), out.path)
     out.tidy()
     return summary
 
 
 def _require_inputs_apart(options: BatchOptions) -> None:
-    outputs = {(options.out / name).resolve() for name in (INDEX, GRADES, *OPTIONAL_FILES)}
+    outputs = {(options.out / name).resolve() for name in (INDEX, GRADES, SIMILAR, REPORTS, *OPTIONAL_FILES)}
     for path in (options.download, *options.rosters, options.marks, options.rubric):
         if path and path.resolve() in outputs:
             raise GraderError(f"{path} is read by this run, which would also write it. Copy it to another name.")
@@ -96,7 +123,8 @@ def _class_files(plan: Plan) -> list[str]:
     """Those that the class page links to."""
     is_from_moodle = any(job.entry.can_take_moodle_feedback for job in plan.jobs)
     answers = [ANSWERS] if plan.rubric.manual else []
-    return [GRADES, *(upload.name for upload in plan.uploads), *answers, FEEDBACK if is_from_moodle else REPORTS]
+    feedback = [FEEDBACK] if is_from_moodle else []
+    return [GRADES, *(upload.name for upload in plan.uploads), *answers, *feedback, REPORTS, SIMILAR]
 
 
 def _write_class_files(context: Context, plan: Plan, summary: Summary, out: OutputFolder) -> list[Path]:
@@ -108,12 +136,15 @@ def _write_class_files(context: Context, plan: Plan, summary: Summary, out: Outp
     for upload in plan.uploads:
         out.write(upload.name, upload.filled(everyone, plan.rubric.total))
     if ANSWERS in names:
-        out.write(ANSWERS, dashboard.render_answers(context, everyone).encode())
+        with out.writing(ANSWERS) as draft, draft.open("w", encoding="utf-8") as page:
+            page.writelines(dashboard.render_answers(context, everyone, out.path))
     if FEEDBACK in names:
         exports.write_reports_zip(out, FEEDBACK, exports.moodle_feedback(everyone))
-    else:
-        exports.write_reports_zip(out, REPORTS, exports.by_student(everyone))
-    out.write(
-        INDEX, dashboard.render_index(context, everyone, summary.concerns, moved=summary.moved, files=names).encode()
-    )
+    exports.write_reports_zip(out, REPORTS, exports.by_student(everyone))
+    extras = {
+        "moved": summary.moved,
+        "files": names,
+        "command": shlex.join(["grader", "mark", str(out.path.resolve())]),
+    }
+    out.write(INDEX, dashboard.render_index(context, everyone, summary.concerns, **extras).encode())
     return [out.path / name for name in (INDEX, *names)]

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,10 +13,13 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from grader.classroom.answers import written_answers
 from grader.classroom.download import Entry
+from grader.classroom.kept import keep, readable
 from grader.classroom.register import Version
-from grader.classroom.similarity import likeness
+from grader.classroom.similarity.profile import profile_of
+from grader.classroom.written.answers import Finder
+from grader.classroom.written.figures import Figure
+from grader.classroom.written.store import document_names, save_answers, write_documents
 from grader.course.course import LoadedAssignment
 from grader.errors import RefusedError
 from grader.grading.context import Context
@@ -45,6 +48,7 @@ class Job:
     folder: str
     by_hand: ByHand
     use: tuple[str, ...]
+    names: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,8 @@ class Record:
     mistakes: dict[str, str]
     """The hint of each diagnosis that cost points."""
     flags: tuple[Flag, ...]
-    likeness: str
-    answers: dict[str, str]
+    name: str
+    figures: dict[str, Figure]
 
 
 RECORD = TypeAdapter(Record)
@@ -124,7 +128,7 @@ class CachedGrader:
         reports, state = f"students/{job.folder}/", self._out.path / STATE / "students" / job.folder
         files, refusal, version = job.entry.examine()
         weights = [hashlib.sha256(content).digest() for content in files.weights.values()]
-        handin = digest(version, files.folders, refusal, job.use, *weights)
+        handin = digest(version, files.folders, refusal, job.use, sorted(job.names.items()), *weights)
         inputs = Inputs(handin=handin, by_hand=digest(job.by_hand, job.name), **self._shared)
         old = self._reusable(state, inputs)
         if old and old.inputs == inputs and all((self._out.path / reports / name).exists() for name in REPORT_FILES):
@@ -139,9 +143,21 @@ class CachedGrader:
         result, exact = score_exactly(verdicts, context.loaded.assignment, context.rubric, None, job.by_hand)
         result = context.translate(result)
         write_reports(dataclasses.replace(result, student=job.entry.id, name=job.name), self._out, reports)
-        record = self._record(inputs, version, result, exact, written_answers(files, context.rubric))
+        is_laid_out = old is not None and old.inputs.points == inputs.points
+        figures = old.figures if old and is_laid_out else self._lay_out(job, files, verdicts, state)
+        record = _record(job, inputs, version, result, exact, figures)
         write_whole(state / "record.json", RECORD.dump_json(record))
         return record, not old and refusal is None
+
+    def _lay_out(self, job: Job, files: Files, verdicts: Result, state: Path) -> dict[str, Figure]:
+        """Saves what a marker reads, and what copies are told by."""
+        context, work = self._context, readable(files)
+        answers = Finder(work, context.rubric, context.translate, files.uncopied).answers()
+        keep(work, state)
+        save_answers(answers, state)
+        write_documents(document_names(answers, job.folder), work, context.translate, self._out)
+        profile_of(context, files, [answer.prose for answer in answers.values()], verdicts).save(state)
+        return {name: answer.figure for name, answer in answers.items() if answer.figure}
 
     def _reusable(self, state: Path, inputs: Inputs) -> Record | None:
         try:
@@ -156,7 +172,7 @@ class CachedGrader:
         context, student = self._context, job.entry.id
         try:
             if refusal is None:
-                return grade(context, files, student, use=job.use)
+                return grade(context, files, student, use=job.use, names=job.names)
         except RefusedError as error:
             refusal = error.args[0]
         except Exception as error:  # one hand-in never stops the batch
@@ -164,19 +180,12 @@ class CachedGrader:
             return ungraded(context, student, "not_graded", Flag("fault", context.loaded.course.blame(error)), message)
         return ungraded(context, student, "pending", Flag("refused", refusal), refusal)
 
-    def _record(
-        self, inputs: Inputs, version: Version, result: Result, exact: Fraction | None, answers: dict[str, str]
-    ) -> Record:
-        failed = {name: each for name, each in verdicts_of(result).items() if each.status != "passed"}
-        mistakes = {each.diagnosis: each.hint for each in failed.values() if each.diagnosis}
-        return Record(
-            inputs,
-            version,
-            exact,
-            {unit.id: unit.score for unit in result.units},
-            {name: each.status for name, each in failed.items()},
-            mistakes,
-            result.flags,
-            likeness(result),
-            answers,
-        )
+
+def _record(
+    job: Job, inputs: Inputs, version: Version, result: Result, exact: Fraction | None, figures: dict[str, Figure]
+) -> Record:
+    failed = {name: each for name, each in verdicts_of(result).items() if each.status != "passed"}
+    mistakes = {each.diagnosis: each.hint for each in failed.values() if each.diagnosis}
+    units = {unit.id: unit.score for unit in result.units}
+    faults = {name: each.status for name, each in failed.items()}
+    return Record(inputs, version, exact, units, faults, mistakes, result.flags, job.name, figures)

@@ -1,7 +1,9 @@
 """A batch in the terminal."""
 
 import contextlib
+import shlex
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -24,7 +26,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=done % (total // 200 + 1) == 0)
 
 
-def print_batch(summary: Summary) -> None:
+def print_batch(summary: Summary, out: Path) -> None:
     everyone, moved = summary.everyone, summary.moved
     graded = sum(each.score is not None for each in everyone)
     lines = [
@@ -37,6 +39,7 @@ def print_batch(summary: Summary) -> None:
         lines.append(f"  and {len(moved) - MAX_MOVED} more, in index.html")
     if summary.concerns:
         lines += ["Needs you:", *(f"  {each.title}: {each.count}" for each in summary.concerns)]
+        lines.append(f"To settle these in the browser: grader mark {shlex.quote(str(out))}")
     print(
         "\n".join(printable(line.replace("\n", " ")) for line in [*lines, *summary.remarks, *map(str, summary.files)])
     )

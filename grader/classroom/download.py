@@ -57,7 +57,7 @@ class Entry:
         try:
             files = self.read()
         except NoCodeError as error:
-            return Files({}), error.args[0], Version.of(error.files)
+            return error.files, error.args[0], Version.of(error.files)
         except RefusedError as error:
             return Files({}), error.args[0], Version(data=str(error))
         return files, None, Version.of(files)

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from grader.classroom.gradebook import GradebookRow, written
 from grader.classroom.roster import Roster
-from grader.classroom.sheets import DECIMAL, identity, inert, label, write_csv
+from grader.classroom.sheets import DECIMAL, as_one_cell, identity, inert, label, write_csv
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.rounding import rounded
@@ -26,13 +26,10 @@ def grades_csv(everyone: Sequence[GradebookRow], rubric: Rubric) -> bytes:
         person, scores = each.person, each.record.units if each.record else {}
         texts = [person.name, each.status, person.entry.id if person.entry else ""]
         totals = [written(each.score), written(rounded(rubric.total))]
-        rows.append([_text(person.id), *totals, *map(_text, texts), *(written(scores.get(unit)) for unit in units)])
+        rows.append(
+            [as_one_cell(person.id), *totals, *map(as_one_cell, texts), *(written(scores.get(unit)) for unit in units)]
+        )
     return write_csv(rows).encode("utf-8-sig")
-
-
-def _text(text: str) -> str:
-    """A spreadsheet that splits on semicolons or tabs would start a new cell inside this one."""
-    return re.sub(r"(?<=[;\t\r\n])(?=[\s\"]*[=+\-@])", "'", inert(text))
 
 
 @dataclass(frozen=True)

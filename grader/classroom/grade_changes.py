@@ -2,20 +2,22 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 
 from grader.classroom.cache import STATE
 from grader.classroom.gradebook import GradebookRow, written
 from grader.reports.output import write_whole
+from grader.text import _
 
 LAST_RUN = f"{STATE}/run.json"
 CAUSES = {
-    "handin": "the hand-in, or the file to use",
-    "course": "the checks or the reference",
-    "grader": "the grader or its libraries",
-    "points": "the rubric",
-    "by_hand": "the marks sheet or the lateness",
+    "handin": _("the hand-in, or the file to use"),
+    "course": _("the checks or the reference"),
+    "grader": _("the grader or its libraries"),
+    "points": _("the rubric"),
+    "by_hand": _("the marks or the lateness"),
 }
 
 
@@ -30,9 +32,16 @@ def moved(out: Path, everyone: Sequence[GradebookRow]) -> Iterator[tuple[Gradebo
         before, inputs = grades.get(each.person.id, (None, None))
         if before != each.score:
             now = dataclasses.asdict(each.record.inputs) if each.record else None
-            if inputs and now:
-                causes = [words for name, words in CAUSES.items() if inputs[name] != now[name]]
-                why = f"a change in {' and '.join(causes)}" if causes else "an override, or a second attempt at grading"
-            else:
-                why = "a new hand-in" if now else "the hand-in is gone" if inputs else "an override"
-            yield each, f"{written(before) or 'blank'} → {written(each.score) or 'blank'}: {why}"
+            old, new = (written(score) or _("blank") for score in (before, each.score))
+            yield each, _("{old} → {new}: {why}", old=old, new=new, why=_why(inputs, now))
+
+
+def _why(before: Mapping[str, str] | None, now: Mapping[str, str] | None) -> str:
+    if not (before and now):
+        return _("a new hand-in") if now else _("the hand-in is gone") if before else _("an override")
+    causes = [words for name, words in CAUSES.items() if before[name] != now[name]]
+    if not causes:
+        return _("an override, or a second attempt at grading")
+    return _(
+        "a change in {causes}", causes=reduce(lambda one, other: _("{one} and {other}", one=one, other=other), causes)
+    )

@@ -48,13 +48,22 @@ def gradebook(
         own_row, record = RowKey(person.id, is_member=True), records.get(key)
         own, hold = typed.get(own_row, MarksRow()), holds.get(own_row) or holds.get(RowKey(key))
         exact = record.exact if record else None
-        if holds.get(own_row) is Hold.CHANGED:
+        if holds.get(own_row) in (Hold.CHANGED, Hold.CONFLICT):
             exact = None
         elif own.override is not None:
             exact, hold = own.override, None
         comment = "" if hold else own.comment or typed.get(RowKey(key), MarksRow()).comment
         found.append(GradebookRow(person, record, folders.get(key, ""), exact, comment, hold))
     return found
+
+
+def by_handin(everyone: Sequence[GradebookRow]) -> list[list[GradebookRow]]:
+    """For each hand-in that counts, those whose it is."""
+    teams: dict[str, list[GradebookRow]] = {}
+    for each in everyone:
+        if each.record:
+            teams.setdefault(each.folder, []).append(each)
+    return list(teams.values())
 
 
 def written(score: float | Fraction | None) -> str:

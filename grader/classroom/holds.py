@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
+from grader.classroom.decisions import Decisions
 from grader.classroom.download import Entry
 from grader.classroom.enrolment import teams_of
 from grader.classroom.marks import MarksRow, RowKey
 from grader.classroom.register import Register, Version
-from grader.classroom.review import Review, review
+from grader.classroom.review import Review
 from grader.classroom.roster import Person
 from grader.text import _
 
@@ -16,18 +17,19 @@ class Hold(Enum):
     """Each with what the student reads."""
 
     CHANGED = _("The hand-in changed after it was marked. The instructor will look at it again.")
+    CONFLICT = _("Two different marks were given. The instructor will choose.")
     RIVALS = _("Members of the team handed in different work. The instructor will choose.")
     DRAFT = _("This was left as a draft. The instructor will decide whether it counts.")
     NOT_CHOSEN = _("Another of the team's hand-ins is the one that counts.")
 
 
 def find_holds(
-    entries: Sequence[Entry], people: Sequence[Person], typed: Mapping[RowKey, MarksRow], register: Register
+    entries: Sequence[Entry], people: Sequence[Person], decisions: Decisions, register: Register
 ) -> dict[RowKey, Hold]:
     """Every member of a team is given the hand-in that counts, if there is one."""
-    reviews = {
-        row: review(row, typed[row], each.version, register) for each in entries if (row := RowKey(each.id)) in typed
-    }
+    typed = decisions.rows
+    marked = (each for each in entries if RowKey(each.id) in typed)
+    reviews = {RowKey(each.id): decisions.review(RowKey(each.id), each.version, register) for each in marked}
     holds: dict[RowKey, Hold] = {}
     for members in teams_of(people):
         holds |= _settle_team(members, typed, reviews)
@@ -36,17 +38,18 @@ def find_holds(
         if not is_released:
             holds.setdefault(row, Hold.DRAFT)
     stale = {row: Hold.CHANGED for row, found in reviews.items() if found.is_stale}
-    return stale | holds | dict.fromkeys(_stale_members(people, typed, register), Hold.CHANGED)
+    stale_members = dict.fromkeys(_stale_members(people, decisions, register), Hold.CHANGED)
+    return dict.fromkeys(decisions.conflicts, Hold.CONFLICT) | stale | holds | stale_members
 
 
 def _drafts(people: Sequence[Person]) -> list[RowKey]:
     return [RowKey(person.own_entry.id) for person in people if person.is_draft and person.own_entry]
 
 
-def _stale_members(people: Sequence[Person], typed: Mapping[RowKey, MarksRow], register: Register) -> Iterator[RowKey]:
+def _stale_members(people: Sequence[Person], decisions: Decisions, register: Register) -> Iterator[RowKey]:
     for person in people:
         row = RowKey(person.id, is_member=True)
-        if row in typed and review(row, typed[row], _version_of(person), register).is_stale:
+        if row in decisions.rows and decisions.review(row, _version_of(person), register).is_stale:
             yield row
 
 

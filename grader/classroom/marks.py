@@ -9,14 +9,16 @@ from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
+from grader.classroom.extensions import parse_extension
 from grader.classroom.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
-from grader.course.dates import between, parse_date
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
 from grader.errors import GraderError
+from grader.grading.score import SetPoints
 from grader.reports.output import OutputFolder
 from grader.reports.words import printable
+from grader.results import Adjustment
 from grader.submission.names import fold
 
 BLANK = "marks.xlsx"
@@ -44,6 +46,10 @@ class MarksRow:
     """A number of days, or the new deadline."""
     days_late: Fraction | None = None
     use: tuple[str, ...] = ()
+    units: Mapping[str, SetPoints] = field(default_factory=dict)
+    """This and the rest come only from the desk."""
+    remarks: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,16 +94,20 @@ def _has_anything_typed(path: Path) -> bool:
 
 
 def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> None:
-    """Call it only when `find_marks` finds none."""
+    """Call it only when `find_marks` finds none. One that is already right is left alone, since it may be open."""
+    headings = [*MARKS_COLUMNS[:2], *rubric.manual, *MARKS_COLUMNS[2:], CONFIRM]
+    rows = [headings, *([printable(key), printable(name)] for key, name in names.items())]
+    if out.owns(BLANK) and _filled(read_sheet(out.path / BLANK, STUDENT).rows) == _filled(rows):
+        return
     import openpyxl
     from openpyxl.utils import get_column_letter
 
     book = openpyxl.Workbook()
     page = book.worksheets[0]
-    page.append([*MARKS_COLUMNS[:2], *rubric.manual, *MARKS_COLUMNS[2:], CONFIRM])
-    for row, texts in enumerate(names.items(), start=2):
+    page.append(headings)
+    for row, texts in enumerate(rows[1:], start=2):
         for column, text in enumerate(texts, start=1):
-            cell = page.cell(row, column, printable(text))
+            cell = page.cell(row, column, text)
             cell.data_type, cell.number_format = "s", "@"  # never a formula, and zeros stay
     for column, heading in enumerate(page[1], start=1):
         page.column_dimensions[get_column_letter(column)].width = (
@@ -106,6 +116,10 @@ def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> 
     page.freeze_panes = "C2"
     book.save(stream := io.BytesIO())
     out.write(BLANK, stream.getvalue())
+
+
+def _filled(rows: list[list[str]]) -> list[list[str]]:
+    return [[cell.strip() for cell in row if cell.strip()] for row in rows]
 
 
 def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[RowKey, MarksRow]:
@@ -220,18 +234,7 @@ def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubr
 
 
 def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fraction | datetime:
-    text, deadline = sheet.cell(row, column), rubric.late and rubric.late.deadline
-    extension: Fraction | datetime
-    if column is None or not text or DECIMAL.fullmatch(text):
-        days = extension = sheet.number(row, column) or Fraction(0)
-    elif not deadline:
-        raise sheet.error(row, column, f"`{text}` is not a number of days. A date needs `late.deadline` in the rubric.")
-    else:
-        try:
-            extension = parse_date(text)
-            days = Fraction(between(deadline, extension).days)
-        except ValueError as error:
-            raise sheet.error(row, column, f"{error}, or give a number of days.") from error
-    if not 0 <= days <= 366:
-        raise sheet.error(row, column or 0, f"`{text}` is before the deadline, or more than a year after it.")
-    return extension
+    try:
+        return parse_extension(sheet.cell(row, column), rubric.late.deadline if rubric.late else None)
+    except ValueError as error:
+        raise sheet.error(row, column or 0, str(error)) from error

@@ -17,6 +17,8 @@ class BatchOptions:
     rubric: Path | None = None
     rosters: Sequence[Path] = ()
     marks: Path | None = None
+    earlier: Sequence[Path] = ()
+    """The downloads of earlier years, to look for copies in."""
     column: str | None = None
     language: Language | None = None
     jobs: int = 1
@@ -28,8 +30,8 @@ class BatchOptions:
     def to_remember(self) -> dict[str, Any]:
         """Leaving an option out of a rerun must not drop the marks, the roster or the rubric."""
         files = {name: str(path.resolve()) for name in ("rubric", "marks") if (path := getattr(self, name))}
-        rosters = [str(path.resolve()) for path in self.rosters]
-        return files | {"rosters": rosters, "column": self.column, "language": self.language}
+        lists = {name: [str(path.resolve()) for path in getattr(self, name)] for name in ("rosters", "earlier")}
+        return {**files, **lists, "assignment": self.assignment, "column": self.column, "language": self.language}
 
     def completed_by(self, earlier: Mapping[str, Any]) -> "BatchOptions":
         files = {name: Path(earlier[name]) for name in ("rubric", "marks") if name in earlier}
@@ -38,6 +40,7 @@ class BatchOptions:
             rubric=self.rubric or files.get("rubric"),
             marks=self.marks or files.get("marks"),
             rosters=self.rosters or [Path(path) for path in earlier.get("rosters", [])],
+            earlier=self.earlier or [Path(path) for path in earlier.get("earlier", [])],
             column=self.column or earlier.get("column"),
             language=self.language or earlier.get("language"),
         )

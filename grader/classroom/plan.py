@@ -8,11 +8,13 @@ from pathlib import Path
 
 from grader.classroom import belonging, marks
 from grader.classroom.cache import Job, folder_names
+from grader.classroom.decisions import Decisions
 from grader.classroom.download import Entry, read_download
 from grader.classroom.enrolment import enrol, teams_of
 from grader.classroom.exports import Upload
 from grader.classroom.holds import Hold, find_holds
 from grader.classroom.lateness import days_late
+from grader.classroom.markbook import Kind, Markbook
 from grader.classroom.marks import MarksRow, RowKey
 from grader.classroom.options import BatchOptions
 from grader.classroom.register import Register
@@ -37,8 +39,10 @@ class Plan:
     people: list[Person]
     uploads: list[Upload]
     sheet: Path | None
-    typed: dict[RowKey, MarksRow]
+    decisions: Decisions
     holds: dict[RowKey, Hold]
+    project: set[str]
+    """The top-level names of a student's project."""
 
     @property
     def blank_rows(self) -> dict[str, str]:
@@ -51,9 +55,9 @@ class Plan:
 
     @property
     def unused_rows(self) -> list[RowKey]:
-        """MarksRow for a hand-in that has left the download, or that does not count for its team."""
+        """Rows for a hand-in that has left the download, or that does not count for its team."""
         counting = {person.entry.id for person in self.people if person.entry}
-        return [row for row in self.typed if not row.is_member and row.id not in counting]
+        return [row for row in self.decisions.sheet if not row.is_member and row.id not in counting]
 
     def remarks(self) -> Iterator[str]:
         has_dates = any(each.submitted or each.late_by is not None for each in self.people)
@@ -61,6 +65,9 @@ class Plan:
             yield "Nothing says when work was handed in, so only `days_late` in the marks sheet makes it late."
         if not self.rubric.late and any(job.by_hand.days_late != 0 for job in self.jobs):
             yield "Some work is late, which costs nothing: the rubric has no `late` policy."
+        marked = {change.cell.item for change in self.decisions.book.history if change.cell.kind is Kind.MARK}
+        for name in sorted(marked - set(self.rubric.manual)):
+            yield f"The desk keeps marks for `{name}`, which do not count: the rubric has no such manual item."
         for upload in self.uploads:
             yield f"{upload.name} has the grades under `{upload.roster.sheet.headings[upload.column]}`."
             for maximum in {each for each in upload.maxima.values() if each and each != self.rubric.total}:
@@ -69,7 +76,8 @@ class Plan:
 
 def make_plan(course: Course, options: BatchOptions, register: Register, out: OutputFolder) -> Plan:
     """The register learns which work each new mark was typed for. It is not saved here."""
-    entries = _entries(course, options, register)
+    project = {path.partition("/")[0] for name in course.ids for path in course.load(name).starter}
+    entries = _entries(project, options, register)
     loaded, rubric = choose_rubric(course, options.assignment, options.rubric, islice(_readable(entries), SAMPLES))
     if register.assignment not in (None, loaded.id):
         raise GraderError(f"{options.out} holds the grades and marks of {register.assignment}. Choose another --out.")
@@ -81,12 +89,14 @@ def make_plan(course: Course, options: BatchOptions, register: Register, out: Ou
     people = enrol(rosters, entries)
     sheet = marks.find_marks(out, options.marks)
     typed = marks.read_marks(sheet, rubric, _class_list(entries, people, register)) if sheet else {}
-    holds = find_holds(entries, people, typed, register)
-    return Plan(loaded, rubric, _jobs(entries, people, rubric, typed, holds), people, uploads, sheet, typed, holds)
+    rows = [*(RowKey(entry.id) for entry in entries), *(RowKey(person.id, is_member=True) for person in people)]
+    decisions = Decisions(typed, Markbook(out.path), rubric, rows)
+    holds = find_holds(entries, people, decisions, register)
+    jobs = _jobs(entries, people, rubric, decisions.rows, holds)
+    return Plan(loaded, rubric, jobs, people, uploads, sheet, decisions, holds, project)
 
 
-def _entries(course: Course, options: BatchOptions, register: Register) -> list[Entry]:
-    project = {path.partition("/")[0] for name in course.ids for path in course.load(name).starter}
+def _entries(project: set[str], options: BatchOptions, register: Register) -> list[Entry]:
     rosters = [read_roster(path, with_dates=False) for path in options.rosters]
     not_students = {key for roster in rosters for key in roster.test_students}
     listed = {person.id for roster in rosters for person in roster.people}
@@ -138,6 +148,7 @@ def _jobs(
     for entry in entries:
         row, hold = typed.get(RowKey(entry.id), MarksRow()), holds.get(RowKey(entry.id))
         late = days_late(entry, members[entry.id], rubric.late.deadline if rubric.late else None, row)
-        by_hand = ByHand(row.marks, late, row.override, row.reason, row.comment, hold.value if hold else "")
-        jobs.append(Job(entry, _name_of(entry, members[entry.id]), folders[entry.id], by_hand, row.use))
+        why_held = hold.value if hold else ""
+        by_hand = ByHand(row.marks, late, row.override, row.reason, row.comment, why_held, row.units, row.remarks)
+        jobs.append(Job(entry, _name_of(entry, members[entry.id]), folders[entry.id], by_hand, row.use, row.names))
     return jobs

@@ -59,6 +59,8 @@ class Register:
     format: Literal[1] = 1
     assignment: str | None = None
     download: str | None = None
+    course: str | None = None
+    """Its folder, unless it is the bundled one."""
     options: dict[str, Any] = field(default_factory=dict)
     handins: dict[str, Known] = field(default_factory=dict)
     people: dict[str, Version] = field(default_factory=dict)

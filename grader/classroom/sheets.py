@@ -41,6 +41,11 @@ def inert(text: str, guard: str = "'") -> str:
     return guard + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
+def as_one_cell(text: str) -> str:
+    """Inert, even for a spreadsheet that splits on semicolons or tabs, and so starts a new cell inside it."""
+    return re.sub(r"(?<=[;\t\r\n])(?=[\s\"]*[=+\-@])", "'", inert(text))
+
+
 @dataclass
 class Sheet:
     path: Path

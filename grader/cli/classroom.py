@@ -1,4 +1,4 @@
-"""`grader batch` and `grader gradescope`."""
+"""`grader batch`, `grader mark` and `grader gradescope`."""
 
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from grader.text import Language
 @click.option(
     "--marks", type=options.PATH, help="The marks sheet. Default: marks.xlsx or marks.csv in the output folder."
 )
+@click.option("--earlier", type=options.PATH, multiple=True, help="An earlier year's hand-ins, to look for copies in.")
 @click.option("--column", metavar="TITLE", help="The column of the Canvas gradebook that gets the grades.")
 @click.option(
     "--same-class", "is_same_class", is_flag=True, help="The output folder is this class's, whatever it seems."
@@ -43,9 +44,22 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
         summary = run_batch(find_course(course), BatchOptions(download, folder, language=lang, **settings), progress)
-    print_batch(summary)
+    print_batch(summary, folder)
     if any(each.status == "not graded" for each in summary.everyone):
         raise SystemExit(1)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
+@click.option("--browser/--no-browser", default=True, help="Whether to open the desk in the browser.")
+@options.trust_option
+@options.course_option
+def mark(folder: Path, port: int, browser: bool, trust: bool, course: Path | None) -> None:
+    """Open the marking desk on a batch's output folder."""
+    from grader.desk.server import serve
+
+    serve(folder.expanduser().resolve(), port, course, trust=trust, opens_a_browser=browser)
 
 
 @click.command()

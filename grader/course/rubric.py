@@ -5,7 +5,16 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StringConstraints,
+)
 
 from grader.checks.declare import Check, Unit
 from grader.course.dates import parse_date
@@ -42,6 +51,10 @@ def _listed(typed: object) -> object:
     return [part.strip() for part in typed.split(",")] if isinstance(typed, str) else typed
 
 
+def _one_or_several(typed: object) -> object:
+    return [typed] if isinstance(typed, str) else typed
+
+
 def _lower(typed: object) -> object:
     return typed.strip().lower() if isinstance(typed, str) else typed
 
@@ -61,6 +74,7 @@ Real = Annotated[float, BeforeValidator(lambda typed: float(_exact(typed)))]
 Tolerance = Annotated[Real, Field(gt=0, le=0.1)]
 Slowdown = Annotated[Real, Field(ge=2)]
 Name = Annotated[str, BeforeValidator(_lower)]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[list[Name], BeforeValidator(_listed)]
 
 
@@ -98,7 +112,12 @@ class Caps(Section):
 class ManualItem(Section):
     points: Points
     title: str = ""
-    """Also how the answer is found in a notebook: it follows the line that starts with this."""
+    heading: str = ""
+    """What the answer follows in a notebook, if that is not the title."""
+    file: Annotated[list[Phrase], BeforeValidator(_one_or_several)] = []
+    figure: Annotated[list[Phrase], BeforeValidator(_one_or_several)] = []
+    """What is printed just before a number to show."""
+    target: Real | None = None
 
 
 class LatePolicy(Section):

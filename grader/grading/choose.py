@@ -47,7 +47,7 @@ def _near_miss(located: Located, target: Target, assess: Assess) -> Flag | None:
                 file=candidate.symbol.path,
                 names=quoted(located.search.spellings(target), 30),
             )
-            return Flag("doubt", message)
+            return Flag("doubt", message, (candidate.symbol.name,), target.name)
     return None
 
 
@@ -67,9 +67,9 @@ def _best_candidate(located: Located, assess: Assess) -> Assessed:
         if is_as_good_and_finished or (is_better and (replaces_a_stub or (is_equal and _is_left_over(chosen, other)))):
             chosen = other
         elif is_better or is_a_finished_twin:
-            files = quoted(each.symbol.path for each in (best, *rivals))
-            message = _("Several files could be the answer: {files}. The instructor will choose.", files=files)
-            return located.held(Flag("ambiguous", message))
+            paths = tuple(each.symbol.path for each in (best, *rivals))
+            message = _("Several files could be the answer: {files}. The instructor will choose.", files=quoted(paths))
+            return located.held(Flag("ambiguous", message, paths))
     path = (chosen.candidate or best).symbol.path
     passed_over = [each.symbol.path for each in distinct.values() if each.symbol.path != path]
     note = _("`{file}` was graded, and not {others}.", file=path, others=quoted(passed_over))

@@ -60,9 +60,13 @@ class Located:
         return Assessed(self.unit, dict.fromkeys(self.checks, verdict))
 
 
-def search_in(context: Context, files: Files, use: Collection[str]) -> Search:
+def search_in(context: Context, files: Files, use: Collection[str], names: Mapping[str, str] | None = None) -> Search:
+    """`names` gives, for a name of the assignment's, one more that is accepted in this hand-in."""
+    aliases = context.rubric.aliases
+    for name, accepted in (names or {}).items():
+        aliases[name.lower()] = (accepted, *aliases.get(name.lower(), (name,)))
     chosen = tuple(find_typed(name, files.code) for name in use)
-    return Search(Tree(files, context.starter), context.rubric.aliases, context.loaded.foreign, chosen)
+    return Search(Tree(files, context.starter), aliases, context.loaded.foreign, chosen)
 
 
 def locate(context: Context, search: Search, unit: Unit, earlier: Mapping[Unit, Assessed]) -> Located:

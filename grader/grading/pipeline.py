@@ -1,6 +1,6 @@
 """Grades one hand-in: locate → observe → judge → diagnose → find the line → settle → redact → score."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -33,12 +33,13 @@ def grade(
     *,
     only: Collection[str] | None = None,
     use: Collection[str] = (),
+    names: Mapping[str, str] | None = None,
     verbose: bool = False,
     wrappers: Wrappers | None = None,
     finds_lines: bool = True,
 ) -> Result:
-    """`only` names the units to report on, and `use` the files or folders to prefer. The last two are for `verify`."""
-    search, run = search_in(context, files, use), _Run(context, verbose, wrappers or {})
+    """`only` names the units to report on, and `use` the files to prefer, and `names` further names to accept."""
+    search, run = search_in(context, files, use, names), _Run(context, verbose, wrappers or {})
     assessed: dict[Unit, Assessed] = {}
     for unit in _units_to_grade(context, only, assessed):
         located = locate(context, search, unit, assessed)

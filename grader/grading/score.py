@@ -18,6 +18,12 @@ def verdicts_of(result: Result) -> dict[str, CheckResult]:
 
 
 @dataclass(frozen=True)
+class SetPoints:
+    points: Fraction
+    reason: str
+
+
+@dataclass(frozen=True)
 class ByHand:
     """What the instructor and the calendar add to the checks."""
 
@@ -29,6 +35,9 @@ class ByHand:
     comment: str = ""
     held_because: str = ""
     """Why there is no grade yet, whatever the rest says."""
+    units: Mapping[str, SetPoints] = field(default_factory=dict)
+    remarks: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)
+    """By manual item."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,23 @@ class _Scored:
 
     unit: UnitResult
     points: list[Points]
+    set_to: SetPoints | None = None
+
+    @property
+    def total(self) -> Points:
+        of_checks = total_of(self.points)
+        return Points(self.set_to.points, of_checks.possible) if self.set_to else of_checks
 
     def shown_as(self, whole: Points) -> UnitResult:
+        if self.set_to is None:
+            return self._of_its_checks(whole)
+        of_checks = total_of(self.points).rounded()
+        reason = _("The instructor set this unit's points: {reason}", reason=self.set_to.reason)
+        remark = Adjustment(reason, float(whole.earned - of_checks.earned))
+        unit = self._of_its_checks(of_checks)
+        return replace(unit, score=float(whole.earned), max_score=float(whole.possible), remarks=(remark,))
+
+    def _of_its_checks(self, whole: Points) -> UnitResult:
         checks = []
         for check, exact, shown in zip(self.unit.checks, self.points, adding_up(self.points, whole), strict=True):
             awaits_points = check.status in UNDECIDED and exact.possible > 0
@@ -66,10 +90,11 @@ def score_exactly(
     checked = {assignment.units[unit.id]: unit for unit in result.units if unit.id in assignment.units}
     shares = Shares({unit[check.id]: check for unit, each in checked.items() for check in each.checks}, rubric)
     scored = [_checked(unit, each, shares, rubric) for unit, each in checked.items() if only is None or unit.id in only]
+    scored = [replace(each, set_to=by_hand.units.get(each.unit.id)) for each in scored]
     if only is None:
-        scored += [_manual(name, item, by_hand.marks.get(name)) for name, item in rubric.manual.items()]
+        scored += [_manual(name, item, by_hand) for name, item in rubric.manual.items()]
 
-    by_unit = [total_of(each.points) for each in scored]
+    by_unit = [each.total for each in scored]
     points = total_of(by_unit)
     units = tuple(map(_Scored.shown_as, scored, adding_up(by_unit, points.rounded())))
     total, adjustments = _adjusted(points, rubric.late, by_hand)
@@ -98,10 +123,12 @@ def _checked(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> 
     return _Scored(replace(result, checks=tuple(checks)), points)
 
 
-def _manual(name: str, item: ManualItem, mark: Fraction | None) -> _Scored:
+def _manual(name: str, item: ManualItem, by_hand: ByHand) -> _Scored:
+    mark, remarks = by_hand.marks.get(name), () if by_hand.held_because else by_hand.remarks.get(name, ())
     status: Status = "pending" if mark is None else "passed" if mark == item.points else "failed"
     check = CheckResult("mark", _("The instructor marks this."), "manual", status)
-    return _Scored(UnitResult(name, item.title or name, (check,)), [Points(mark or Fraction(0), item.points)])
+    unit = UnitResult(name, item.title or name, (check,), remarks=remarks)
+    return _Scored(unit, [Points(mark or Fraction(0), item.points)])
 
 
 def _adjusted(

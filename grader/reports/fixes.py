@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from grader.reports.words import cause_of
+from grader.reports.words import cause_of, is_set_by_hand
 from grader.results import CheckResult, Location, Result, UnitResult
 from grader.text import _
 
@@ -57,7 +57,7 @@ def first_fixes(result: Result, count: int = 3) -> list[Fix]:
     """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason."""
     fixes: dict[Hashable, Fix] = {}
     causes: dict[str, list[Fix]] = {}
-    for unit in result.units:
+    for unit in (unit for unit in result.units if not is_set_by_hand(unit)):
         decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
         own: list[Fix] = []
         for check in (check for check in decided if check.status not in ("passed", "blocked")):

@@ -23,10 +23,11 @@ def render_report(result: Result) -> str:
 
 
 @cache
-def environment(language: Language) -> jinja2.Environment:
+def environment(language: Language, *packages: str) -> jinja2.Environment:
+    """`packages` have templates too, which build on these."""
     translate = Translator(language)
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("grader.reports"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (*packages, "grader.reports")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -57,16 +58,16 @@ def _finalize(value: Any) -> Any:
     return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _highlighted(code: str) -> str:
-    return highlight(words.printable(code), _LEXER, _FORMATTER).removesuffix("\n")
+def highlighted(code: str) -> Markup:
+    return Markup(highlight(words.printable(code), _LEXER, _FORMATTER).removesuffix("\n"))
 
 
 def _marked_code(place: Location) -> Markup:
     """One line, with the part at fault underlined."""
     if place.span is None:
-        return Markup(_highlighted(place.code))
+        return highlighted(place.code)
     start, end = place.span
-    before, inside, after = map(_highlighted, (place.code[:start], place.code[start:end], place.code[end:]))
+    before, inside, after = map(highlighted, (place.code[:start], place.code[start:end], place.code[end:]))
     return Markup(f"{before}<u>{inside}</u>{after}")
 
 
@@ -75,5 +76,5 @@ def _source_lines(unit: UnitResult, source: Excerpt) -> list[tuple[int, Markup, 
     start = source.start
     places = (place for check in unit.faults if check.status != "blocked" for place in fixes.marked_lines(check))
     marked = {place.line for place in places if (place.file, place.cell) == (start.file, start.cell)}
-    lines = _highlighted(source.text).split("\n")
+    lines = highlighted(source.text).split("\n")
     return [(number, Markup(line), number in marked) for number, line in enumerate(lines, start.line)]

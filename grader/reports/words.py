@@ -39,7 +39,7 @@ def unit_status(unit: UnitResult) -> Status:
 
 
 def unit_badge(unit: UnitResult, result: Result) -> Badge:
-    return _badge(unit_status(unit), is_manual(unit), result)
+    return Badge("marked", _("Marked")) if is_set_by_hand(unit) else _badge(unit_status(unit), is_manual(unit), result)
 
 
 def check_badge(check: CheckResult, result: Result) -> Badge:
@@ -57,6 +57,10 @@ def _badge(status: Status, is_by_hand: bool, result: Result) -> Badge:
     return Badge(status, STATUS_LABELS[status])
 
 
+def is_set_by_hand(unit: UnitResult) -> bool:
+    return bool(unit.remarks) and not is_manual(unit)
+
+
 def is_manual(unit: UnitResult) -> bool:
     return all(check.kind == "manual" for check in unit.checks)
 
@@ -68,7 +72,8 @@ def states_a_wish(check: CheckResult) -> bool:
 
 def reasons_to_wait(result: Result) -> list[str]:
     """Why a check that no person marks has no verdict."""
-    checks = (check for unit in result.units for check in unit.checks if check.kind != "manual")
+    waiting = (unit for unit in result.units if unit.score is None and not is_manual(unit))
+    checks = (check for unit in waiting for check in unit.checks)
     return list(dict.fromkeys(check.message for check in checks if check.score is None and not check.blocked_by))
 
 

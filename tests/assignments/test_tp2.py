@@ -33,7 +33,7 @@ def no_variants(context, monkeypatch):
 
 
 def graded(context, files, *only):
-    return grade(context, Files.of(files), "student", only=only or None)
+    return grade(context, Files.of(files), "student", only=only or None, finds_lines=False)
 
 
 def edited(unit, replace):

@@ -86,8 +86,8 @@ def test_a_block_that_cannot_be_built_is_held(context):
     ("path", "old", "new", "expected"),
     [
         (BLOCKS, "self.shortcut(x) + ", "", {"residual_block.skip": "no-skip"}),
-        (BLOCKS, "(narrow, narrow)", "(narrow, narrow, 1)", {"bottleneck_block.kernels": None}),
-        (BLOCKS, "in_channels // downsample", "in_channels", {"bottleneck_block.narrowing": None}),
+        (BLOCKS, "(narrow, narrow)", "(narrow, narrow, 1)", {"bottleneck_block.kernels": "no-sandwich"}),
+        (BLOCKS, "in_channels // downsample", "in_channels", {"bottleneck_block.narrowing": "not-narrowed"}),
         (
             BLOCKS,
             "([x, self.first(x)]",

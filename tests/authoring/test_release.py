@@ -68,7 +68,7 @@ def test_the_self_check_exits_0_only_when_all_passes(handout):
 
     assert python(handout, "selfcheck.py", "squared", "--out", "mine").returncode == 0
     assert read_json(handout / "mine/result.json")["score"] == 10
-    assert "4 passed" in python(handout, "-m", "pytest").stdout
+    assert "5 passed" in python(handout, "-m", "pytest").stdout
     assert "10 / 10" in python(handout, "-c", "from selfcheck import check; print(check()._repr_html_())").stdout
     assert "squared" in python(handout, "selfcheck.py", "sqared").stderr
 
@@ -118,7 +118,9 @@ def test_hidden_checks_and_the_seed_stay_out(mine, files):
     assert not re.search(rb"MARKER_|MARKER-|12345|lambda q|N = 1\b", everything_in(handout / ".selfcheck/course"))
     solve(handout)
     done = python(handout, "selfcheck.py")
-    assert (done.returncode, "did not cover: 6.71" in done.stdout) == (0, True)
+    covered = read_json(handout / "selfcheck-report/result.json")["max_score"]
+    assert (done.returncode, covered < 6) == (0, True)
+    assert f"did not cover: {11 - covered:.2f}".rstrip("0") in done.stdout
 
 
 def test_the_numerical_gradient_is_in_no_handout_that_does_not_use_it(handout, mine):

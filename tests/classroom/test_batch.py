@@ -52,8 +52,8 @@ def test_a_rerun_grades_only_what_changed_and_says_why(evening):
     text = evening.rubric.read_text().replace("squared: 10", "squared: {points: 20, checks: {value: 6}}")
     evening.rubric.write_text(text.replace("0.75", "0.5"))
     summary = evening.run()
-    assert (summary.ran, evening.grades) == (0, {"a": "20", "b": "20", "c": "13.25"})
-    assert read_json(evening.out / "students/c/result.json")["score"] == 13.25
+    assert (summary.ran, evening.grades) == (0, {"a": "20", "b": "20", "c": "12.73"})
+    assert read_json(evening.out / "students/c/result.json")["score"] == 12.73
 
     evening.add_to_rubric("accept: missing-half\n")
     assert (evening.run().ran, evening.grades["c"]) == (3, "20")
@@ -82,7 +82,7 @@ def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
     evening.run()
     assert set(evening.grades.values()) == {""}
     page = (evening.out / "answers.html").read_text("utf-8")
-    assert ("Because &lt;b&gt;ln C&lt;/b&gt;." in page, "Not this" in page) == (True, False)
+    assert page.index("Because <b>ln C</b>.") < page.index("goes on with “Next”") < page.index("Not this")
 
     typed = (
         "Notes du TP\r\n\r\nStudent;Q1;override;reason;comment;extension;days_late;use;# moi\r\n"

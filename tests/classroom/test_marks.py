@@ -6,12 +6,11 @@ import pytest
 
 from grader.classroom import marks
 from grader.classroom.marks import RowKey
-from grader.classroom.similarity import likeness
 from grader.course.dates import parse_date
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.reports.output import OutputFolder
-from tests.support import GOOD, LOSS, edited, run, write
+from tests.support import write
 
 RUBRIC = Rubric.model_validate(
     {
@@ -137,14 +136,3 @@ def test_dates_with_a_zone(typed):
 def test_a_zone_that_is_not_understood_is_named_as_the_problem(typed):
     with pytest.raises(ValueError, match="the time zone in"):
         parse_date(typed)
-
-
-def test_likeness_ignores_names_and_comments_only(context):
-    renamed = GOOD | {LOSS: GOOD[LOSS].replace("dW", "gradient").replace("reg):\n", 'reg):\n    """Mine."""  # mine\n')}
-    same, other = (
-        likeness(run(context, files, "softmax_naive", "hinge_naive"))
-        for files in (renamed, edited("loss -= np.log(p", "loss += -np.log(p"))
-    )
-
-    assert same == likeness(run(context, GOOD, "softmax_naive", "hinge_naive")) != other
-    assert likeness(run(context, context.loaded.starter)) == ""

@@ -1,15 +1,12 @@
 """The pages, in headless Chromium."""
 
 import dataclasses
-import os
-import shutil
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
 
 from grader.classroom import dashboard
 from grader.classroom.cache import Inputs, Record
+from grader.classroom.concerns import Concern
 from grader.classroom.download import Entry
 from grader.classroom.gradebook import GradebookRow
 from grader.classroom.register import Version
@@ -17,18 +14,10 @@ from grader.classroom.roster import Person
 from grader.reports.files import read_result, write_reports
 from grader.reports.fixes import first_fixes
 from grader.reports.output import OutputFolder
-from grader.results import Flag
+from tests.pages import assert_accessible
 from tests.support import DENSE, GOOD, ROOT, edited, in_softmax, run
 
 ATTACK = "</pre><img src=x onerror=alert(1)><script>alert(1)</script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (shutil.which("chromium") or os.environ.get("CI")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +40,6 @@ def opened(browser, path, **options):
     page.goto(path.as_uri())
     assert requests == [path.as_uri()]
     return page
-
-
-def assert_accessible(page):
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    found = Axe().run(page).response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 360)])
@@ -99,17 +81,16 @@ def test_a_result_reads_back_whole(result, report):
 
 def class_page(context, folder, count):
     def standing(n):
-        flags = (Flag("ambiguous", ATTACK),) if n == 1 else ()
         mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
         faults = {"mlp.overfitting": "failed"}
-        record = Record(Inputs(*"abcdef"), Version(), n % 11, {}, faults, mistakes, flags, "", {})
+        units = dict.fromkeys(context.rubric.units, 1)
+        record = Record(Inputs(*"abcdef"), Version(), n % 11, units, faults, mistakes, (), "", {})
         person = Person(str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder))
         return GradebookRow(person, record, str(n), n % 11, "")
 
     everyone = list(map(standing, range(count)))
-    text = dashboard.render_index(
-        context, everyone, dashboard.concerns(everyone, False), moved=[], files=["grades.csv"]
-    )
+    concerns = [Concern("Several files", "Choose.", [(everyone[:2], ATTACK)])]
+    text = dashboard.render_index(context, everyone, concerns, moved=[], files=["grades.csv"], command="grader mark")
     (folder / "index.html").write_text(text, "utf-8")
     return folder / "index.html"
 
@@ -127,3 +108,14 @@ def test_the_class_page_sorts_and_searches_3000_students(browser, context, tmp_p
 
     page.fill("#search", "eleve 2997 missing")
     assert page.locator("#students tbody tr:not([hidden]) a").get_attribute("href") == "students/2997/report.html"
+
+
+def test_back_returns_to_the_same_search_and_order(browser, context, tmp_path):
+    page = opened(browser, class_page(context, tmp_path, 12))
+    page.locator("#students button").nth(1).click(click_count=2)
+    page.fill("#search", "missing")
+    page.goto("about:blank")
+    page.go_back()
+
+    assert page.input_value("#search") == "missing"
+    assert page.locator("#students tbody tr:not([hidden]) td.points").all_inner_texts() == ["9", "6", "3", "0"]

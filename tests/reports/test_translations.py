@@ -8,7 +8,7 @@ from tests.support import ROOT, checks, run, wrapped
 def engine_messages():
     yield from marked_in(ROOT.glob("grader/**/*.py"))
     templates = jinja2.Environment(extensions=["jinja2.ext.i18n"])
-    for path in ROOT.glob("grader/reports/templates/*.html"):
+    for path in ROOT.glob("grader/*/templates/*.html"):
         for _line, _function, found in templates.extract_translations(path.read_text("utf-8")):
             yield found if isinstance(found, str) else found[0]
 

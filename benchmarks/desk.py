@@ -1,0 +1,103 @@
+"""The desk with a large class: the time to the next answer, and to rank the pairs.
+
+python -m benchmarks.desk [--count 3000]
+"""
+
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import click
+from playwright.sync_api import sync_playwright
+
+from benchmarks.measure import command, measure
+from grader.authoring.mutants import mutants
+from grader.authoring.new import new_assignment
+from grader.classroom.similarity.code import traits_of_code
+from grader.classroom.similarity.profile import Profile
+from grader.classroom.similarity.ranking import Subject, rank
+from grader.classroom.similarity.traits import traits_of_prose
+from grader.course.course import BUNDLED, Course
+from grader.submission.source import Source
+
+WORDS = "the loss is close to one because each score starts near zero and so every class has about equal weight".split()  # noqa: SIM905
+STYLES = 40
+"""How many ways there are to write each file. Most traits are then shared by many, which is the slow case."""
+
+
+@click.command(help=__doc__)
+@click.option("--count", default=3000)
+def main(count: int) -> None:
+    draw = random.Random(0)
+    _time_the_ranking(count, draw)
+    with tempfile.TemporaryDirectory() as scratch:
+        out = _graded_class(Path(scratch), count, draw)
+        with subprocess.Popen(command("mark", out, "--no-browser"), stdout=subprocess.PIPE, text=True) as desk:
+            assert desk.stdout is not None
+            try:
+                _time_the_marking(desk.stdout.readline().strip())
+            finally:
+                desk.terminate()
+
+
+def _answer(draw: random.Random) -> str:
+    return " ".join(draw.choices(WORDS, k=150)) + "\n\n$$L = -\\frac{1}{N} \\sum_n \\ln y_{n, t_n}$$"
+
+
+def _time_the_ranking(count: int, draw: random.Random) -> None:
+    """On hand-ins as long as TP1's reference. The time includes parsing them."""
+    solution = Course(BUNDLED).load("tp1").solution
+    forms = {path: [text, *(each.text for each in mutants(path, text))][:STYLES] for path, text in solution.items()}
+    start, subjects = time.perf_counter(), []
+    for number in range(count):
+        sources = [Source(path, draw.choice(texts).encode()) for path, texts in forms.items() if draw.random() < 0.48]
+        profile = Profile([], list(traits_of_code(sources)), list(traits_of_prose(_answer(draw))), {})
+        subjects.append(Subject(profile, str(number)))
+    read = time.perf_counter()
+    rank(subjects, ())
+    click.echo(f"similarity: {read - start:.1f} s to read {count} hand-ins, {time.perf_counter() - read:.1f} s to rank")
+
+
+def _graded_class(folder: Path, count: int, draw: random.Random) -> Path:
+    """The assignment is that of `grader new`, so that the batch is quick."""
+    new_assignment(folder / "course", "hw")
+    with (folder / "course/rubrics/hw.yaml").open("a") as rubric:
+        rubric.write("manual: {q1: {points: 2, title: Question 1}}\n")
+    for number in range(count):
+        work = folder / f"class/student{number}"
+        work.mkdir(parents=True)
+        shutil.copy(folder / "course/reference/hw/loss.py", work)
+        cells = [{"cell_type": "markdown", "source": f"## Question 1\n{_answer(draw)}"}]
+        (work / "answers.ipynb").write_text(json.dumps({"cells": cells}))
+    for label in ("the batch", "a rerun"):
+        cost = measure("batch", folder / "class", "--course", folder / "course", "--out", folder / "out", every=1)
+        click.echo(f"{label}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+    return folder / "out"
+
+
+def _time_the_marking(link: str) -> None:
+    """From the key, just after a mark, to the next answer's page, while the files are being brought up to date."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{link}question/q1/next")
+        seconds = []
+        for _ in range(60):
+            page.keyboard.press("f")
+            page.wait_for_timeout(300)
+            start = time.perf_counter()
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            seconds.append(time.perf_counter() - start)
+        click.echo(f"next answer: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
+        start = time.perf_counter()
+        page.request.get(f"{link}status?wait", timeout=0)
+        click.echo(f"the files were up to date {time.perf_counter() - start:.0f} s after the last mark")
+
+
+if __name__ == "__main__":
+    main()

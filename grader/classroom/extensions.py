@@ -1,0 +1,28 @@
+"""An extension, as it is typed in the marks sheet or at the desk."""
+
+from datetime import datetime
+from fractions import Fraction
+
+from grader.classroom.sheets import DECIMAL
+from grader.course.dates import between, parse_date
+from grader.text import _
+
+MOST_DAYS = 366
+
+
+def parse_extension(text: str, deadline: datetime | None) -> Fraction | datetime:
+    """A number of days, or the new deadline. Raises ValueError, with the reason."""
+    extension: Fraction | datetime
+    if not text or DECIMAL.fullmatch(text):
+        days = extension = Fraction(text.replace(",", ".") or 0)
+    elif deadline is None:
+        raise ValueError(_("`{text}` is not a number of days. A date needs `late.deadline` in the rubric.", text=text))
+    else:
+        try:
+            extension = parse_date(text)
+            days = Fraction(between(deadline, extension).days)
+        except ValueError as error:
+            raise ValueError(f"{error}, or give a number of days.") from error
+    if not 0 <= days <= MOST_DAYS:
+        raise ValueError(_("`{text}` is before the deadline, or more than a year after it.", text=text))
+    return extension

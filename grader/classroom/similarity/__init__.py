@@ -1,0 +1,1 @@
+"""Ranks pairs of hand-ins by what they share. It is evidence for a person, and never changes a grade."""

@@ -1,0 +1,156 @@
+"""Which of a hand-in's files, and which part of each, answers a manual item. When unsure, it gives more."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from grader.classroom.kept import DOCUMENTS, NOTEBOOK, PDF, Work, suffix
+from grader.classroom.written.figures import Figure, figure_in
+from grader.classroom.written.notebook import Cell, read_notebook
+from grader.classroom.written.render import Renderer
+from grader.classroom.written.sections import Outline, Section
+from grader.course.rubric import Rubric
+from grader.submission.names import COPY_SUFFIX, fold, staleness
+from grader.text import Translator, _
+
+AN_ASSIGNMENT = re.compile(r"(?<![a-z])(tp|tme|td|hw|lab|assignment|devoir)[ _-]?(\d+)")
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of one file. The HTML is safe, and a PDF has none."""
+
+    path: str
+    html: str = ""
+    cell: int | None = None
+    following: str = ""
+    next_heading: str = ""
+    may_go_on: bool = False
+
+    @property
+    def is_a_pdf(self) -> bool:
+        return suffix(self.path) == PDF
+
+
+@dataclass
+class Answer:
+    parts: list[Part] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Why more is shown than the answer, or less."""
+    figure: Figure | None = None
+    prose: str = ""
+    """The Markdown under the heading, to compare with others'."""
+
+
+class Finder:
+    def __init__(self, work: Work, rubric: Rubric, translate: Translator, unread: Sequence[str] = ()) -> None:
+        """`unread` lists the files that are beyond the limits of a hand-in."""
+        self._work, self._rubric, self._translate = work, rubric, translate
+        self._unread = [path for path in unread if suffix(path) in DOCUMENTS]
+        self._outlines: dict[str, Outline] = {}
+
+    def answers(self) -> dict[str, Answer]:
+        return {name: self._answer(name) for name in self._rubric.manual}
+
+    def _answer(self, name: str) -> Answer:
+        item = self._rubric.manual[name]
+        heading, answer = item.heading or item.title or name, Answer()
+        paths = self._named(item.file, answer) or self._documents()
+        found = self._most_likely([path for path in paths if self._sections(path, heading)])
+        if found:
+            self._add_sections(answer, found, heading)
+        else:
+            self._add_whole(answer, self._most_likely(paths), heading, is_named=bool(item.file and not answer.notices))
+        answer.notices += self._unreadable(self._most_likely(paths), is_found=bool(found))
+        if item.figure:
+            answer.figure = figure_in(self._printed(found or self._most_likely(paths)), item.figure)
+        answer.notices = list(map(self._translate, answer.notices))
+        return answer
+
+    def _named(self, patterns: Sequence[str], answer: Answer) -> list[str]:
+        named = [path for path in self._work if any(_fits(path, pattern) for pattern in patterns)]
+        if patterns and not named:
+            answer.notices.append(_("No file is named `{name}`, so all were searched.", name=", ".join(patterns)))
+        return named
+
+    def _documents(self) -> list[str]:
+        return [path for path in self._work if suffix(path) in (NOTEBOOK, PDF, ".md")]
+
+    def _most_likely(self, paths: list[str]) -> list[str]:
+        """Without those of another assignment, unless there is nothing else. An old copy comes last."""
+        ours = set(AN_ASSIGNMENT.findall(self._rubric.assignment))
+
+        def is_of_another(path: str) -> bool:
+            named = set(AN_ASSIGNMENT.findall(fold(path)))
+            return bool(ours and named and not ours & named)
+
+        return sorted([path for path in paths if not is_of_another(path)] or paths, key=staleness)
+
+    def _add_sections(self, answer: Answer, paths: list[str], heading: str) -> None:
+        for path in paths:
+            render = Renderer(self._work, path, self._translate).cells
+            for section in self._sections(path, heading):
+                cells, following = section.cells, render(section.following)
+                answer.parts.append(
+                    Part(path, render(cells), cells[0].number, following, section.next_heading, section.may_go_on)
+                )
+                answer.prose += "".join(f"{cell.text}\n" for cell in cells if cell.kind == "markdown")
+        if len(answer.parts) > 1:
+            answer.notices.append(
+                _("This heading was found in {count} places. All are shown.", count=len(answer.parts))
+            )
+
+    def _add_whole(self, answer: Answer, paths: list[str], heading: str, is_named: bool) -> None:
+        for path in paths:
+            html = "" if suffix(path) == PDF else Renderer(self._work, path, self._translate).whole(with_anchors=False)
+            answer.parts.append(Part(path, html))
+        if not paths:
+            answer.notices.append(_("The hand-in has no notebook, Markdown file or PDF."))
+        elif not is_named or any(suffix(path) == NOTEBOOK for path in paths):
+            answer.notices.append(_("The heading “{heading}” was not found, so all is shown.", heading=heading))
+
+    def _unreadable(self, paths: list[str], is_found: bool) -> Iterator[str]:
+        if any(suffix(path) == NOTEBOOK and self._cells[path] is None for path in paths):
+            yield _("A notebook is damaged, and could not be searched. It is among the files of the hand-in.")
+        if self._unread and not is_found:
+            yield _("A document is too large to be shown. Open it in the download.")
+
+    def _sections(self, path: str, heading: str) -> list[Section]:
+        if not (cells := self._cells.get(path)):
+            return []
+        if path not in self._outlines:
+            headings = [item.heading or item.title or name for name, item in self._rubric.manual.items()]
+            self._outlines[path] = Outline(cells, headings)
+        return self._outlines[path].sections(heading)
+
+    @cached_property
+    def _cells(self) -> dict[str, list[Cell] | None]:
+        """None for a notebook that cannot be read."""
+        cells: dict[str, list[Cell] | None] = {}
+        for path, content in self._work.items():
+            if suffix(path) == ".md":
+                cells[path] = [Cell(1, "markdown", content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))]
+            elif suffix(path) == NOTEBOOK:
+                try:
+                    cells[path] = read_notebook(content)
+                except ValueError:
+                    cells[path] = None
+        return cells
+
+    def _printed(self, paths: list[str]) -> Iterator[str]:
+        """The likeliest file comes last."""
+        for path in reversed(paths):
+            if suffix(path) == ".txt":
+                yield self._work[path].decode("utf-8-sig", "replace")
+            for cell in self._cells.get(path) or ():
+                yield from (output.get("text/plain", "") for output in cell.outputs)
+
+
+def _fits(path: str, pattern: str) -> bool:
+    """By the end of the path, whatever the letter case, and whatever a browser added to a second copy."""
+    stem, dot, ending = fold(path).rpartition(".")
+    wanted = fold(pattern.strip()).replace("\\", "/").replace("[", "[[]")
+    spellings = (f"/{fold(path)}", f"/{COPY_SUFFIX.sub('', stem)}{dot}{ending}", f"/{stem}")
+    return any(fnmatchcase(spelling, f"*/{wanted}") for spelling in spellings)

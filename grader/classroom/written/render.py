@@ -1,0 +1,132 @@
+"""Turns the cells of a notebook, or a whole file, into HTML that is safe to show."""
+
+import base64
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from grader.classroom.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
+from grader.classroom.written.formulas import around_formulas
+from grader.classroom.written.notebook import Bundle, Cell, read_notebook
+from grader.classroom.written.safe_html import made_safe
+from grader.reports.page import highlighted
+from grader.reports.words import printable
+from grader.text import Translator, _
+
+LONGEST_OUTPUT = 100_000
+"""Of what a cell printed beyond this, the middle is left out, and the page says so."""
+LONGEST_FORMATTED = 500_000
+"""Longer Markdown or code is shown whole, as plain text."""
+
+
+@dataclass(frozen=True)
+class Renderer:
+    work: Work
+    path: str
+    translate: Translator
+
+    def whole(self, with_anchors: bool = True) -> Markup:
+        """Any file but a PDF. A notebook that cannot be read is shown as the text that it is."""
+        kind, content = suffix(self.path), self.work[self.path]
+        if kind in IMAGE_TYPES:
+            return self._image(_address(IMAGE_TYPES[kind], content))
+        text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        if kind == NOTEBOOK:
+            try:
+                return self.cells(read_notebook(content), with_anchors)
+            except ValueError:
+                return _plain(text)
+        return self.cells([Cell(1, {".md": "markdown", ".py": "code"}.get(kind, "raw"), text)])
+
+    def cells(self, cells: Iterable[Cell], with_anchors: bool = False) -> Markup:
+        pattern = Markup('<div class="cell" id="cell-{0}">{1}</div>' if with_anchors else '<div class="cell">{1}</div>')
+        return Markup("\n").join(pattern.format(cell.number, self._cell(cell)) for cell in cells)
+
+    def _cell(self, cell: Cell) -> Markup:
+        is_short = len(cell.text) <= LONGEST_FORMATTED
+        if cell.kind == "markdown" and is_short:
+            return self._markdown(cell.text, cell)
+        is_code = cell.kind == "code" and is_short
+        source = Markup('<pre class="source">{}</pre>').format(highlighted(cell.text)) if is_code else _plain(cell.text)
+        return source + Markup().join(self._output(output, cell) for output in cell.outputs)
+
+    def _markdown(self, text: str, cell: Cell) -> Markup:
+        try:
+            return self._safe(around_formulas(printable(text), _markdown().render), cell)
+        except RecursionError:
+            return _plain(text)
+
+    def _safe(self, html: str, cell: Cell) -> Markup:
+        return made_safe(html, partial(self._picture, cell), self.translate)
+
+    def _output(self, output: Bundle, cell: Cell) -> Markup:
+        """In its richest form that can be shown."""
+        if address := _picture_in(output):
+            return self._image(address)
+        forms = (("text/markdown", self._markdown), ("text/latex", self._markdown), ("text/html", self._table))
+        for kind, render in forms:
+            if 0 < len(output.get(kind, "")) <= LONGEST_FORMATTED and (shown := render(output[kind], cell)).strip():
+                return Markup('<div class="output">{}</div>').format(shown)
+        return self._printed(output.get("text/plain", ""))
+
+    def _table(self, html: str, cell: Cell) -> Markup:
+        """Empty if nothing is left of it, as of a plot that is drawn by a script."""
+        try:
+            shown = self._safe(printable(html), cell)
+        except RecursionError:
+            return Markup()
+        return shown if shown.striptags() or "<img" in shown else Markup()
+
+    def _printed(self, text: str) -> Markup:
+        if len(text) > LONGEST_OUTPUT:
+            gap = self.translate(
+                _("[{count} characters of this output are left out.]", count=len(text) - LONGEST_OUTPUT)
+            )
+            text = f"{text[: LONGEST_OUTPUT // 2]}\n{gap}\n{text[-LONGEST_OUTPUT // 2 :]}"
+        return Markup('<pre class="output" tabindex="0">{}</pre>').format(printable(text)) if text.strip() else Markup()
+
+    def _image(self, address: str) -> Markup:
+        return Markup('<img class="output" src="{}" alt="{}">').format(address, self.translate(_("A picture")))
+
+    def _picture(self, cell: Cell, source: str) -> str | None:
+        if source.startswith("data:image/"):
+            return source
+        name = unquote(source)
+        if name.startswith("attachment:"):
+            return _picture_in(cell.attachments.get(name.removeprefix("attachment:"), {}))
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), name.replace("\\", "/")))
+        kind = IMAGE_TYPES.get(suffix(path))
+        return _address(kind, self.work[path]) if kind and path in self.work else None
+
+
+def _plain(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(printable(text))
+
+
+def _picture_in(bundle: Bundle) -> str | None:
+    """A notebook stores an output's SVG as text, and any other picture in base 64."""
+    for kind in IMAGE_TYPES.values():
+        if content := bundle.get(kind):
+            is_text = "<" in content
+            return _address(kind, content.encode()) if is_text else f"data:{kind};base64,{''.join(content.split())}"
+    return None
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """That is left to the sanitiser, since this would show a picture in SVG as its address."""
+        return True
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    return _Markdown().enable(["table", "strikethrough"])

@@ -1,0 +1,68 @@
+"""Makes a student's HTML safe to show: it keeps text, tables, formulas, links and the hand-in's own pictures."""
+
+import warnings
+from collections.abc import Callable
+
+import nh3
+from bs4 import BeautifulSoup, Tag
+from markupsafe import Markup
+
+from grader.text import Translator, _
+
+PROSE = (
+    "a b blockquote br caption center code dd del div dl dt em hr i img ins kbd li mark ol p pre s small span strong"
+)
+TABLES = "sub sup table tbody td tfoot th thead tr u ul"
+MATHML = (
+    "math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow ms mspace msqrt mstyle "
+    "msub msubsup msup mtable mtd mtext mtr munder munderover"
+)
+OF_MATHML = (
+    "accent columnalign display displaystyle fence form largeop linethickness lspace mathvariant maxsize minsize "
+    "movablelimits rspace scriptlevel stretchy"
+)
+ATTRIBUTES = {
+    **{tag: set(OF_MATHML.split()) for tag in MATHML.split()},
+    **{"mspace": {"width"}, "a": {"href"}, "img": {"src", "alt", "width"}, "ol": {"start"}},
+    **{tag: {"colspan", "rowspan"} for tag in ("td", "th")},
+}
+NOT_SHOWN = ("iframe", "video", "audio", "object", "embed", "canvas")
+
+Pictures = Callable[[str], str | None]
+"""From what an `img` names to a `data:` address, if the hand-in holds it."""
+
+
+def made_safe(html: str, pictures: Pictures, translate: Translator) -> Markup:
+    """The sanitiser comes last, so nothing before it needs to be right for the page to be safe."""
+    with warnings.catch_warnings(action="ignore"):
+        page = BeautifulSoup(html, "html.parser")
+    for heading in page.find_all(["h1", "h2", "h3", "h4", "h5", "h6"]):  # they are not the page's own
+        heading.name = "strong"
+        heading.wrap(page.new_tag("p"))
+    for tag in page.find_all(["img", "svg", *NOT_SHOWN]):
+        _as_a_picture(tag, pictures, translate)
+    cleaned = nh3.clean(
+        str(page),
+        tags={*PROSE.split(), *TABLES.split(), *MATHML.split()},
+        attributes=ATTRIBUTES,
+        attribute_filter=_if_harmless,
+        url_schemes={"http", "https", "data"},
+        url_relative="deny",
+    )
+    return Markup(cleaned)
+
+
+def _as_a_picture(tag: Tag, pictures: Pictures, translate: Translator) -> None:
+    """Whatever cannot be shown leaves a word in its place."""
+    source = str(tag.get("src") or tag.name)
+    address = pictures(source) if tag.name == "img" else None
+    if address:
+        tag["src"], tag["alt"] = address, tag.get("alt") or translate(_("A picture"))
+    else:
+        tag.replace_with(translate(_("[Not shown here: {name}]", name=source[:200])))
+
+
+def _if_harmless(_tag: str, attribute: str, value: str) -> str | None:
+    """An SVG in an `img` can neither run a script nor load anything."""
+    allowed = {"src": ("data:image/",), "href": ("http://", "https://")}
+    return value if value.startswith(allowed.get(attribute, "")) else None

@@ -1,0 +1,69 @@
+"""One question across the class: the order of the answers, and which of them have a mark."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from grader.classroom.comments import Scheme
+from grader.classroom.markbook import Cell, Kind, Markbook, Value
+from grader.classroom.overview import HandIn, Item
+from grader.desk.state import Roll
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    roll: Roll
+    book: Markbook
+    hides_names: bool = False
+    is_by_figure: bool = False
+
+    @property
+    def item(self) -> Item:
+        return self.roll.overview.questions[self.name]
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        return Scheme(self.item.points, self.book.comments(self.name))
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """The order of the names would give them away."""
+        tokens = sorted(self.roll.handins) if self.hides_names else list(self.roll.handins)
+        return sorted(tokens, key=self._figure, reverse=True) if self.is_by_figure else tokens
+
+    @cached_property
+    def unmarked(self) -> set[str]:
+        return {key for key, handin in self.roll.handins.items() if not self._is_marked(handin)}
+
+    @property
+    def marked(self) -> int:
+        return len(self.roll.handins) - len(self.unmarked)
+
+    def cell(self, handin: HandIn) -> Cell:
+        return Cell(Kind.MARK, handin.id, self.name)
+
+    def comment_cell(self, comment: str) -> Cell:
+        return Cell(Kind.COMMENT, comment, self.name)
+
+    def mark(self, handin: HandIn) -> Value:
+        return self.book[self.cell(handin)]
+
+    def score(self, handin: HandIn) -> Fraction | None:
+        return self.scheme.score(self.mark(handin))
+
+    def after(self, key: str | None) -> list[str]:
+        """The others, going round."""
+        at = self.tokens.index(key) if key in self.roll.handins else -1
+        return [*self.tokens[at + 1 :], *self.tokens[: max(at, 0)]]
+
+    def uses(self, comment: str) -> int:
+        return sum(comment in self.mark(handin).comments for handin in self.roll.handins.values())
+
+    def _is_marked(self, handin: HandIn) -> bool:
+        mark = self.mark(handin)
+        return mark.points is not None or self.name in handin.on_the_sheet or bool(self.scheme.given(mark))
+
+    def _figure(self, key: str) -> tuple[bool, float]:
+        figure = self.roll.handins[key].figures.get(self.name)
+        return figure is not None, figure.value if figure else 0

@@ -1,0 +1,125 @@
+"""The pages on which one question is marked across the class."""
+
+import secrets
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import flask
+from werkzeug import Response
+
+from grader.classroom.kept import kept_paths
+from grader.classroom.markbook import Value
+from grader.classroom.overview import HandIn
+from grader.classroom.register import Version
+from grader.classroom.written.store import read_answers
+from grader.desk import views
+from grader.desk.marking import Queue
+from grader.desk.views import RefusalError, desk, found, marker, page, roll
+from grader.text import _
+
+pages = flask.Blueprint("questions", __name__, url_prefix="/question/<name>")
+
+
+@pages.url_defaults
+def keep_the_order(_endpoint: str, values: dict[str, Any]) -> None:
+    if flask.request.blueprint == pages.name:
+        values.setdefault("order", flask.request.args.get("order"))
+
+
+@pages.get("/")
+def everyone(name: str) -> str:
+    return page("question.html", queue=_queue(name), no_version=Version())
+
+
+@pages.get("/next")
+def next_unmarked(name: str) -> Response:
+    """An answer that another marker has open is left to them, unless no other is left."""
+    queue, after = _queue(name), flask.request.args.get("after")
+    waiting, taken = [key for key in queue.after(after) if key in queue.unmarked], desk().others(marker())
+    free = [key for key in waiting if _place(name, key) not in taken] or waiting
+    return flask.redirect(
+        flask.url_for(".answer", name=name, key=free[0]) if free else flask.url_for(".everyone", name=name)
+    )
+
+
+@pages.get("/<key>")
+def answer(name: str, key: str) -> str:
+    queue, handin = _queue(name), found(roll().handins.get(key))
+    desk().visit(marker(), _place(name, key))
+    state, at = desk().state_of(handin), queue.tokens.index(key)
+    return page(
+        "answer.html",
+        queue=queue,
+        key=key,
+        handin=handin,
+        position=at + 1,
+        previous=queue.tokens[at - 1] if at else None,
+        following=next(iter(queue.tokens[at + 1 :]), None),
+        answer=read_answers(state)[name],
+        paths=kept_paths(state),
+        place=_place(name, key),
+        other_marker=desk().others(marker()).get(_place(name, key)),
+        history=desk().book.changes_of(queue.cell(handin)),
+    )
+
+
+@pages.post("/<key>")
+def save_a_mark(name: str, key: str) -> dict[str, object]:
+    queue, handin = _queue(name), found(roll().handins.get(key))
+    views.save(queue.cell(handin), _typed_mark(queue, handin), handin.version)
+    score = queue.score(handin)
+    return {
+        "seen": desk().book.stamp(queue.cell(handin)),
+        "points": "" if score is None else views.translate().number(float(score)),
+        "marked": _queue(name).marked,
+    }
+
+
+@pages.post("/comment/")
+def add_a_comment(name: str) -> dict[str, object]:
+    """The answer on whose page it is written gets it."""
+    queue, handin = _queue(name), found(roll().handins.get(flask.request.form.get("for", "")))
+    comment, value = secrets.token_hex(6), _typed_comment(queue)
+    desk().book.write(marker(), queue.comment_cell(comment), value, Version(), 0)
+    mark, cell = queue.mark(handin), queue.cell(handin)
+    given = replace(mark, comments=(*mark.comments, comment))
+    desk().book.write(marker(), cell, given, handin.version, desk().book.stamp(cell))
+    return {}
+
+
+@pages.post("/comment/<comment>")
+def change_a_comment(name: str, comment: str) -> dict[str, object]:
+    queue = _queue(name)
+    found(queue.scheme.comments.get(comment))
+    value = Value() if "clear" in flask.request.form else _typed_comment(queue)
+    views.save(queue.comment_cell(comment), value, Version())
+    return {}
+
+
+def _queue(name: str) -> Queue:
+    found(roll().overview.questions.get(name))
+    return Queue(name, roll(), desk().book, views.hides_names(), flask.request.args.get("order") == "figure")
+
+
+def _place(name: str, key: str) -> str:
+    return f"{name}/{key}"
+
+
+def _typed_mark(queue: Queue, handin: HandIn) -> Value:
+    """Points that are typed are the result. They are kept as they would be without the deductions, which may change."""
+    form = flask.request.form
+    comments = tuple(key for key in queue.scheme.comments if key in form.getlist("comments"))
+    mark = Value(queue.mark(handin).points, views.typed_text("note"), comments)
+    if "points" not in form:
+        return mark
+    typed = views.typed_number("points", queue.item.points)
+    return replace(mark, points=None if typed is None else typed + queue.scheme.deducted(mark))
+
+
+def _typed_comment(queue: Queue) -> Value:
+    """A deduction may be typed with its minus sign."""
+    if not (text := views.typed_text("text")):
+        raise RefusalError(_("Write the comment's text."))
+    deduction = views.as_number(views.typed_text("deduction").lstrip("-− "), queue.item.points)
+    return Value(deduction or Fraction(0), text)

@@ -1,0 +1,142 @@
+"""An answer is shown whole, under its own question, as the student saw it."""
+
+import base64
+import io
+import re
+
+import pypdf
+import pytest
+from pypdf.generic import DictionaryObject, NameObject, TextStringObject
+
+from grader.classroom.written.answers import Finder
+from grader.classroom.written.figures import figure_in
+from grader.classroom.written.pdf import inert_pdf
+from grader.course.rubric import Rubric
+from grader.text import Translator
+from tests.support import as_bytes, markdown, notebook
+
+TWO = {"q1": {"points": "1", "title": "Question 1"}, "q2": {"points": "1", "title": "Question 2"}}
+PICTURE = base64.b64encode(b"not really a picture").decode()
+
+
+def answers(files, manual=TWO):
+    rubric = Rubric(assignment="tp1", units={}, manual=manual)
+    return Finder(as_bytes(files), rubric, Translator("en")).answers()
+
+
+def of_cells(*cells):
+    return answers({"a.ipynb": notebook(*(markdown(cell) if isinstance(cell, str) else cell for cell in cells))})
+
+
+def shown(answer):
+    return " ".join(re.sub(r"<[^>]+>", " ", "".join(part.html for part in answer.parts)).split())
+
+
+def code(source, *outputs):
+    return {"cell_type": "code", "source": source, "outputs": list(outputs)}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["## Question 1:\nWhy?\n## Réponse :\nFIRST LAST"],
+        ["## Question 1\nWhy?", "## Votre réponse\nFIRST", "LAST"],
+        ["## Question 1\nFIRST\n```python\n# Question 2\n# a comment\n```\nLAST"],
+        ["## Question 1\nFIRST\n# My own heading\nLAST"],
+        ["## Question 1\nFIRST\n\nQuestion 2 showed as much.\n\nLAST"],
+        ["## Question 1\nFIRST", "### Question 1.2\nLAST"],
+        ["# Intro\nOTHER\n\n# QUESTION  1 (2 points)\nFIRST", code("LAST")],
+        ["**Question 1 :** FIRST", "LAST"],
+        ["<h2>Question1</h2>\n\nFIRST LAST"],
+        ["## Question 10\nOTHER", "## Question 1\nFIRST " + "word " * 5000 + "LAST"],
+    ],
+)
+def test_an_answer_is_whole_and_under_its_own_question(cells):
+    found = of_cells(*cells, "## Question 2\nOTHER. Question 1 showed it.\n\nQuestion 1: see above. END")
+
+    assert re.findall("FIRST|LAST|OTHER", shown(found["q1"])) == ["FIRST", "LAST"]
+    assert re.findall("FIRST|LAST|END", shown(found["q2"])) == ["END"]
+    assert found["q1"].notices == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "is_open"), [("Why?", True), ("Why?\n\n**Réponse :**", True), ("Why? Because.", False)]
+)
+def test_what_follows_is_offered_and_is_opened_if_the_answer_seems_empty(asked, is_open):
+    (part,) = of_cells(f"## Question 1\n{asked}", "## The gradient\nMORE")["q1"].parts
+
+    assert (part.next_heading, "MORE" in part.following, part.may_go_on) == ("The gradient", True, is_open)
+
+
+def test_an_item_can_name_its_notebook_and_another_assignments_stay_out():
+    files = {
+        f"{path}.ipynb": notebook(markdown(f"## Question 1\nIn {path}"))
+        for path in ("tp1/Hinge (1)", "tp1/softmax", "tp3/gan")
+    }
+    manual = {"hinge": {"points": "1", "heading": "Question 1", "file": "hinge.ipynb"}, "q1": TWO["q1"]}
+    found = answers(files, manual)
+
+    assert (shown(found["hinge"]), found["hinge"].notices) == ("Question 1 In tp1/Hinge (1)", [])
+    assert [part.path for part in found["q1"].parts] == ["tp1/Hinge (1).ipynb", "tp1/softmax.ipynb"]
+    assert "2 places" in found["q1"].notices[0]
+
+
+def test_with_no_heading_all_is_shown_and_the_marker_is_told():
+    found = answers({"a.ipynb": notebook(markdown("My thoughts")), "b.ipynb": '{"cells": [ LOST', "c.pdf": "%PDF"})[
+        "q1"
+    ]
+
+    assert ("My thoughts" in shown(found), "LOST" in shown(found), found.parts[-1].is_a_pdf) == (True, True, True)
+    assert ["was not found" in found.notices[0], "is damaged" in found.notices[1]] == [True, True]
+
+
+def test_formulas_are_set_and_never_read_as_markdown():
+    text = "$a_1 * b_2 * c$ and\n$$\n\\begin{aligned} x &= 1 \\\\\n- y &= 2 \\end{aligned}\n$$\n"
+    text += "`$5` $\\text{a<b}$ $\\frac{$"
+    html = of_cells(f"## Question 1\n{text}")["q1"].parts[0].html
+
+    assert (html.count("<math"), html.count("<mtr>"), "<em>" in html, "<li>" in html) == (3, 2, False, False)
+    assert all(each in html for each in ("<code>$5</code>", "a&lt;b", "\\frac{"))
+
+
+def test_pictures_and_outputs_are_shown_and_what_cannot_be_leaves_a_word():
+    cell = markdown("## Question 1\n![](attachment:a.png) ![](img/my%20plot.png) ![](https://example.org/c.png)")
+    outputs = [
+        {"output_type": "display_data", "data": {"image/png": PICTURE, "text/plain": "<Figure>"}},
+        {"output_type": "execute_result", "data": {"text/html": "<script>plot()</script>", "text/plain": "a plot"}},
+        {"output_type": "stream", "text": "10%\r100%\n"},
+        {"output_type": "error", "traceback": ["\x1b[31mValueError\x1b[0m"]},
+    ]
+    cells = notebook(cell | {"attachments": {"a.png": {"image/png": PICTURE}}}, code("plot()", *outputs))
+    found = answers({"tp/a.ipynb": cells, "tp/img/my plot.png": base64.b64decode(PICTURE)})["q1"]
+
+    assert found.parts[0].html.count(f"data:image/png;base64,{PICTURE}") == 3
+    assert shown(found).endswith("[Not shown here: https://example.org/c.png] plot () a plot 100% ValueError")
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("CIFAR-10 final test accuracy: 0.204000", 0.204),
+        ("Accuracy on the test set: 79.299 %", 0.79299),
+        ("TEST  ACCURACY = 0,5", 0.5),
+        ("Validation accuracy: 0.9", None),
+    ],
+)
+def test_a_figure_is_the_number_after_its_label(line, value):
+    figure = figure_in([line], ["Test accuracy", "accuracy on the test set"])
+
+    assert (figure and figure.value) == (value and pytest.approx(value))
+
+
+def test_a_pdf_keeps_its_pages_and_loses_its_script():
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    script = {NameObject("/S"): NameObject("/JavaScript"), NameObject("/JS"): TextStringObject("app.alert(1)")}
+    writer.root_object[NameObject("/OpenAction")] = DictionaryObject(script)
+    writer.pages[0][NameObject("/AA")] = DictionaryObject({NameObject("/O"): DictionaryObject(script)})
+    writer.write(original := io.BytesIO())
+    cleaned = inert_pdf(original.getvalue())
+
+    assert (b"JavaScript" in original.getvalue(), b"JavaScript" in cleaned) == (True, False)
+    assert (len(pypdf.PdfReader(io.BytesIO(cleaned)).pages), inert_pdf(b"junk")) == (1, None)

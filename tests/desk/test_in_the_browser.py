@@ -1,0 +1,290 @@
+"""A marker's evening, in Chromium."""
+
+import csv
+import io
+import signal
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from grader.classroom.markbook import Cell, Kind, Markbook
+from tests.pages import assert_accessible
+from tests.support import markdown, notebook, read_json, write, zipped
+
+QUESTIONS = "manual:\n  q1: {points: 2, title: Question 1, figure: accuracy, target: 50%}\n"
+ATTACK = (
+    "<script>alert(1)</script><img src=x onerror=alert(1)><img src='http://127.0.0.1:9/a.png'>"
+    "<a href='javascript:alert(1)'>here</a><iframe src='http://127.0.0.1:9/'></iframe><svg onload=alert(1)></svg>"
+    "<link rel=stylesheet href='http://127.0.0.1:9/a.css'><form action=undo><input autofocus onfocus=alert(1)></form>"
+)
+expect.set_options(timeout=60_000)
+
+
+def answer(text, printed="accuracy: 0.4"):
+    outputs = [{"output_type": "stream", "name": "stdout", "text": printed}]
+    code = {"cell_type": "code", "metadata": {}, "source": "1", "outputs": outputs, "execution_count": 1}
+    return notebook(markdown(f"## Question 1\n{text}"), code)
+
+
+@pytest.fixture
+def marker(browser):
+    """Opens a link in a browser of its own."""
+    contexts = []
+
+    def opened(link, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.goto(link)
+        return page
+
+    yield opened
+    for each in contexts:
+        each.close()
+
+
+@pytest.fixture
+def three(evening):
+    evening.add_to_rubric(QUESTIONS)
+    for name in ("ada", "bob", "eve"):
+        evening.hand_in(
+            {f"{name}/loss.py": evening.right, f"{name}/{name}.ipynb": answer("Since $\\ln C$ is the loss.")}
+        )
+    evening.run()
+    return evening
+
+
+def press(page, *keys):
+    """Each key that leads to another page waits for it."""
+    for key in keys:
+        if key in ("Enter", "ArrowLeft", "ArrowRight", "Control+z", "a"):
+            with page.expect_navigation():
+                page.keyboard.press(key)
+        else:
+            page.keyboard.press(key)
+
+
+def click(page, text, within=""):
+    with page.expect_navigation():
+        page.locator(f"{within} :is(a, button):visible", has_text=text).first.click()
+
+
+def saved(page):
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    return download.value.path().read_bytes()
+
+
+def test_a_class_is_marked_by_keyboard_from_the_download_to_the_upload_files(evening, start_desk, marker):
+    evening.add_to_rubric(QUESTIONS)
+    people = {"11": "Ada Un", "12": "Bob Deux", "13": "Eve Trois"}
+    files = {"loss.py": evening.right, "tp.ipynb": answer("Because $x_1^2$.")}
+    work = {
+        f"{name}_{id_}_assignsubmission_file/{path}": text
+        for id_, name in people.items()
+        for path, text in files.items()
+    }
+    write(evening.folder, {"moodle.zip": zipped(work)})
+    rows = "".join(f"Participant {id_},{name},Submitted for grading,,24.00,\n" for id_, name in people.items())
+    worksheet = evening.roster(f"Identifier,Full name,Status,Grade,Maximum Grade,Feedback comments\n{rows}")
+    evening.run(evening.folder / "moodle.zip", rosters=worksheet)
+    page = marker(start_desk(evening.out).link)
+
+    click(page, "Start marking")
+    assert page.locator("#answer math msubsup").count() == 1
+    press(page, "c")
+    page.keyboard.type("No proof")
+    press(page, "Tab")
+    page.keyboard.type("0,5")
+    press(page, "Enter")
+    expect(page.locator("#points")).to_have_value("1.5")
+    press(page, "Enter", "1", "t")
+    page.keyboard.type("See me.")
+    press(page, "Escape", "Enter", "p")
+    page.keyboard.type("0,25")
+    press(page, "Enter")
+    expect(page.locator(".progress")).to_have_text("3 / 3")
+    page.fill("[name=deduction]", "1")
+    click(page, "Save for everyone")
+    click(page, "Back to the questions")
+
+    grades = csv.DictReader(downloaded(page, "moodle-grades.csv").decode("utf-8-sig").splitlines())
+    assert [row["Grade"] for row in grades] == ["22", "22", "20.5"]
+    feedback = zipfile.ZipFile(io.BytesIO(downloaded(page, "moodle-feedback.zip")))
+    assert all(text in feedback.read(feedback.namelist()[1]).decode() for text in ("No proof", "−1", "See me."))
+    assert len(zipfile.ZipFile(io.BytesIO(downloaded(page, "reports.zip"))).namelist()) == 3
+
+
+def test_the_files_follow_a_mark_with_nothing_asked_for(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    press(page, "f")
+    saved(page)
+    page.reload()
+
+    expect(page.locator("#status.current")).to_be_visible()
+    assert three.grades == {"ada": "12", "bob": "", "eve": ""}
+
+
+def test_marks_survive_a_killed_server_and_a_rerun_and_an_unsaved_one_says_so(three, start_desk, marker):
+    desk = start_desk(three.out)
+    page = marker(desk.link + "question/q1/next")
+    press(page, "f", "Enter", "0")
+    saved(page)
+    desk.stop(signal.SIGKILL)
+    press(page, "f")
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    expect(page.get_by_role("alert")).to_contain_text("the desk does not answer")
+
+    three.run()
+    assert three.grades == {"ada": "12", "bob": "10", "eve": ""}
+    expect(marker(start_desk(three.out).link).locator(".progress")).to_have_text("2 / 3")
+
+
+def test_two_markers_are_given_different_answers_and_never_overwrite_each_other_unseen(three, start_desk, marker):
+    link = start_desk(three.out).link + "question/q1/next"
+    one, other = marker(link), marker(link)
+    assert [page.inner_text("#whose") for page in (one, other)] == ["ada", "bob"]
+    press(other, "ArrowLeft")
+    expect(other.locator("#answer")).to_contain_text("has this answer open too")
+
+    press(one, "f")
+    saved(one)
+    press(other, "0")
+    expect(other.get_by_role("alert")).to_contain_text("has changed this since you opened it")
+    assert Markbook(three.out)[Cell(Kind.MARK, "ada", "q1")].points == 2
+    other.get_by_role("button", name="Replace it with mine").click()
+    saved(other)
+    press(other, "Control+z")
+
+    expect(other.locator("#points")).to_have_value("2")
+    assert [change.value.points for change in Markbook(three.out).history] == [2, 0, 2]
+
+
+def test_a_bad_number_is_refused_and_holds_the_page(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    page.fill("#points", "7")
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("alert")).to_contain_text("Type a number from 0 to 2")
+    assert (page.inner_text("#whose"), page.input_value("#points"), Markbook(three.out).history) == ("ada", "7", [])
+
+
+def test_names_are_hidden_on_request(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    assert "ada" in page.inner_text("main")
+    press(page, "a")
+
+    assert "ada" not in page.inner_html("main")
+    with page.expect_popup() as whole:
+        press(page, "o")
+    assert "ada" not in whole.value.inner_html("main") + whole.value.title()
+
+
+def test_what_needs_the_instructor_is_settled_beside_the_report(evening, start_desk, marker):
+    evening.add_to_rubric("late: {per_day: 10%}\n")
+    evening.hand_in({"two/p/loss.py": evening.right, "two/q/loss.py": evening.slip, "slip/loss.py": evening.slip})
+    evening.hand_in({"typo/loss.py": evening.right.replace("def squared_loss", "def sqaured_loss")})
+    evening.type_marks("student,days_late\nslip,2\n")
+    evening.run()
+    link = start_desk(evening.out).link
+    page = marker(link)
+
+    click(page, "two")
+    page.get_by_label("p/loss.py").check()
+    click(page, "Grade this file")
+    expect(page.frame_locator("iframe").locator(".total")).to_contain_text("10 / 10")
+    page.goto(link)
+    click(page, "typo")
+    click(page, "Accept this name")
+    page.goto(link + "students")
+    click(page, "slip")
+    page.get_by_label("Extension:").fill("1")
+    click(page, "Save", "#lateness")
+    page.click("#unit-squared summary")
+    page.fill("#unit-squared [name=points]", "9")
+    page.fill("#unit-squared [name=text]", "Said so in class.")
+    click(page, "Save", "#unit-squared")
+
+    assert evening.grades == {"slip": "8", "two": "10", "typo": "10"}
+    assert (
+        "Said so in class." in read_json(evening.out / "students/slip/result.json")["units"][0]["remarks"][0]["reason"]
+    )
+    page.goto(link)
+    expect(page.locator("main")).not_to_contain_text("could be the answer")
+
+
+def test_a_conflict_with_the_sheet_is_shown_and_settled(three, start_desk, marker):
+    link = start_desk(three.out).link
+    page = marker(link + "question/q1/next")
+    press(page, "f")
+    saved(page)
+    three.type_marks("student,q1\nada,1\n")
+    page.request.get(link + "status?wait")
+    assert three.grades["ada"] == ""
+
+    page.goto(link)
+    expect(page.locator("main")).to_contain_text("q1 is 1 in the sheet, and 2 at the desk.")
+    click(page, "ada")
+    click(page, "Take the sheet's")
+    assert three.grades["ada"] == "11"
+
+
+def test_nothing_of_a_hand_in_runs_or_loads(evening, start_desk, marker):
+    evening.add_to_rubric(QUESTIONS)
+    svg = "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(1)'><image href='http://127.0.0.1:9/b.png'/></svg>"
+    outputs = [
+        {"output_type": "display_data", "data": {kind: text}}
+        for kind, text in (("text/html", ATTACK), ("image/svg+xml", svg))
+    ]
+    code = {"cell_type": "code", "source": f"# {ATTACK}", "outputs": outputs}
+    cells = notebook(markdown(f"## Question 1\n![](a.svg) $\\text{{{ATTACK}}}$\n\n{ATTACK}"), code)
+    evening.hand_in(
+        {
+            "<img src=x onerror=alert(1)>/" + name: text
+            for name, text in {"loss.py": evening.right, "<i onclick=alert(1)>.ipynb": cells, "a.svg": svg}.items()
+        }
+    )
+    evening.run()
+    link = start_desk(evening.out).link
+    page, events = marker(link, bypass_csp=True), []
+    page.on("dialog", lambda dialog: (events.append("a script ran"), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith((link, "file:", "data:")) or events.append(request.url))
+
+    page.goto(link + "question/q1/next")
+    assert page.locator("#answer img").count() == 2
+    assert page.locator("#answer :is(script, iframe, svg, link, form, [onerror], a[href^=java])").count() == 0
+    page.goto(page.get_by_role("link", name="Open the whole file").evaluate("link => link.href"))
+    page.goto((evening.out / "answers.html").as_uri())
+    assert events == []
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 380)])
+def test_every_page_is_accessible(three, start_desk, marker, scheme, width):
+    copied = three.right.replace("    loss = ", "    errors = errors + 0 * errors.sum(axis=0) ** 3\n    loss = ")
+    three.hand_in(
+        {"ada/loss.py": copied, "bob/loss.py": copied, "two/p/loss.py": three.right, "two/q/loss.py": three.slip}
+    )
+    three.run()
+    link = start_desk(three.out).link
+    page = marker(link, color_scheme=scheme, viewport={"width": width, "height": 800})
+    steps = [
+        lambda: click(page, "two"),
+        lambda: page.goto(link + "question/q1/next"),
+        lambda: (page.fill("#new-comment [name=text]", "Why?"), click(page, "Add")),
+        lambda: click(page, "Question 1"),
+        lambda: click(page, "History"),
+        lambda: click(page, "Students"),
+        lambda: click(page, "Similar pairs"),
+        lambda: click(page, "ada · bob"),
+        lambda: page.goto((three.out / "answers.html").as_uri()),
+    ]
+
+    assert_accessible(page)
+    for step in steps:
+        step()
+        assert_accessible(page)
