@@ -17,13 +17,14 @@ from grader.classroom.overview import save_overview
 from grader.classroom.plan import Plan, make_plan
 from grader.classroom.register import REGISTER, Known, Register, Version, read_register
 from grader.classroom.similarity import pairs
-from grader.course.course import BUNDLED, Course
+from grader.course.course import BUNDLED, Course, find_course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
 from grader.grading.workers import in_workers
 from grader.reports.output import OutputFolder
 
 INDEX, GRADES, ANSWERS, SIMILAR = "index.html", "grades.csv", "answers.html", "similarity.csv"
+LOCK = f"{STATE}/lock"
 FEEDBACK, REPORTS = "moodle-feedback.zip", "reports.zip"
 OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK)
 
@@ -42,8 +43,20 @@ class Summary:
 def run_batch(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
     """It waits for any other run in the same folder, such as the desk's."""
     is_known = (options.out / REGISTER).exists()
-    with FileLock(options.out / STATE / "lock") if is_known else contextlib.nullcontext():
+    with FileLock(options.out / LOCK) if is_known else contextlib.nullcontext():
         return _run(course, options, progress)
+
+
+def run_again(out: Path, course: Path | None, trust: bool) -> None:
+    """As the folder's last run was. That is read only once any other has ended, since it may bring a new download."""
+    with FileLock(out / LOCK):
+        register = read_register(out)
+        if register.download is None or not Path(register.download).exists():
+            raise GraderError(
+                f"The download is no longer at {register.download}. Run `grader batch` with the same --out."
+            )
+        options = BatchOptions(Path(register.download), out, register.options.get("assignment"), trust=trust)
+        _run(find_course(course or Path(register.course or BUNDLED)), options, lambda _done, _total: None)
 
 
 def _run(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:

@@ -130,14 +130,15 @@ class Markbook:
         cells = list(self._comments.values())
         return {cell.row: self[cell] for cell in cells if cell.item == item and self[cell]}
 
-    def write(self, marker: Marker, cell: Cell, value: Value, version: Version, seen: int) -> None:
-        """It is on the disk when this returns."""
+    def write(self, marker: Marker, cell: Cell, value: Value, version: Version, seen: int) -> int:
+        """It is on the disk when this returns, with the cell's new stamp."""
         with self._writing() as connection:
             last = self.last(cell)
             if last and last.id != seen:
                 raise OvertakenError(last)
             if value != self[cell] or (last and value and last.version != version):
-                _insert(connection, marker, cell, value, version, None)
+                return _insert(connection, marker, cell, value, version, None)
+            return self.stamp(cell)
 
     def undo(self, marker: Marker, change: Change) -> None:
         """Puts back what the cell held before, with the work that that was for."""
@@ -209,11 +210,13 @@ def _format(connection: sqlite3.Connection) -> int:
 
 def _insert(
     connection: sqlite3.Connection, marker: Marker, cell: Cell, value: Value, version: Version, undoes: int | None
-) -> None:
+) -> int:
     who = datetime.now(UTC).isoformat(timespec="seconds"), marker.id, marker.name
     what = None if value.points is None else str(value.points), value.text, json.dumps(value.comments)
     row = (*who, cell.kind.value, cell.row, cell.item, *what, version.code, version.data, undoes)
-    connection.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    return (
+        connection.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+    )
 
 
 def _change(number: int, at: str, *columns: Any) -> Change:

@@ -70,7 +70,7 @@ def drops_some(dropped: Array) -> Findings:
 def scale_of(output: Array, X: Array) -> float:
     """What the entries that were kept were multiplied by. The right scale is read off the reference."""
     kept = output != 0
-    return float(np.median(output[kept] / X[kept]))
+    return float(np.median(output[kept] / X[kept])) if kept.any() else np.nan
 
 
 def factor_cause(trial: Trial, seen: Array, base: Array, causes: Mapping[float, str]) -> str | None:

@@ -10,7 +10,6 @@ from werkzeug import Response
 
 from grader.classroom.kept import kept_paths
 from grader.classroom.markbook import Value
-from grader.classroom.overview import HandIn
 from grader.classroom.register import Version
 from grader.classroom.written.store import read_answers
 from grader.desk import views
@@ -67,10 +66,12 @@ def answer(name: str, key: str) -> str:
 @pages.post("/<key>")
 def save_a_mark(name: str, key: str) -> dict[str, object]:
     queue, handin = _queue(name), found(roll().handins.get(key))
-    views.save(queue.cell(handin), _typed_mark(queue, handin), handin.version)
-    score = queue.score(handin)
+    mark = _typed_mark(queue)
+    seen = views.save(queue.cell(handin), mark, handin.version)
+    score = queue.scheme.score(mark)
     return {
-        "seen": desk().book.stamp(queue.cell(handin)),
+        "seen": seen,
+        "start": "" if mark.points is None else str(mark.points),
         "points": "" if score is None else views.translate().number(float(score)),
         "marked": _queue(name).marked,
     }
@@ -81,10 +82,9 @@ def add_a_comment(name: str) -> dict[str, object]:
     """The answer on whose page it is written gets it."""
     queue, handin = _queue(name), found(roll().handins.get(flask.request.form.get("for", "")))
     comment, value = secrets.token_hex(6), _typed_comment(queue)
+    mark = queue.mark(handin)
+    views.save(queue.cell(handin), replace(mark, comments=(*mark.comments, comment)), handin.version)
     desk().book.write(marker(), queue.comment_cell(comment), value, Version(), 0)
-    mark, cell = queue.mark(handin), queue.cell(handin)
-    given = replace(mark, comments=(*mark.comments, comment))
-    desk().book.write(marker(), cell, given, handin.version, desk().book.stamp(cell))
     return {}
 
 
@@ -106,15 +106,16 @@ def _place(name: str, key: str) -> str:
     return f"{name}/{key}"
 
 
-def _typed_mark(queue: Queue, handin: HandIn) -> Value:
-    """Points that are typed are the result. They are kept as they would be without the deductions, which may change."""
+def _typed_mark(queue: Queue) -> Value:
+    """The page sends the whole mark. Typed points are kept as they would be without the deductions that stood then."""
     form = flask.request.form
+    start = form.get("start", type=Fraction)
+    if "points" in form:
+        typed = views.typed_number("points", queue.item.points)
+        deducted = queue.scheme.deducted(Value(comments=tuple(form.getlist("typed_with"))))
+        start = None if typed is None else typed + deducted
     comments = tuple(key for key in queue.scheme.comments if key in form.getlist("comments"))
-    mark = Value(queue.mark(handin).points, views.typed_text("note"), comments)
-    if "points" not in form:
-        return mark
-    typed = views.typed_number("points", queue.item.points)
-    return replace(mark, points=None if typed is None else typed + queue.scheme.deducted(mark))
+    return Value(start, views.typed_text("note"), comments)
 
 
 def _typed_comment(queue: Queue) -> Value:

@@ -9,7 +9,6 @@ from typing import Self
 from grader.classroom.markbook import Markbook
 from grader.classroom.overview import OVERVIEW, read_overview
 from grader.classroom.register import REGISTER, read_register
-from grader.course.course import BUNDLED
 from grader.errors import GraderError
 
 PAUSE = 1.0
@@ -82,13 +81,9 @@ class Refresher:
         return (self._out / OVERVIEW).stat().st_mtime_ns if (self._out / OVERVIEW).exists() else 0
 
     def _run(self) -> str:
-        register, before = read_register(self._out), self._written_at()
-        if register.download is None or not Path(register.download).exists():
-            return f"The download is no longer at {register.download}. Run `grader batch` on it with the same --out."
-        command = [sys.executable, "-P", "-m", "grader", "batch", register.download, f"--out={self._out}", "--jobs=1"]
-        command.append(f"--course={self._course or register.course or BUNDLED}")
-        command += [f"--assignment={name}"] if (name := register.options.get("assignment")) else []
+        command = [sys.executable, "-P", "-m", "grader.desk.rerun", str(self._out)]
+        command += [f"--course={self._course}"] if self._course else []
         command += ["--trust"] if self._trust else []
         # In a session of its own, so that Ctrl-C lets it finish.
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", start_new_session=True)
-        return "" if self._written_at() != before else done.stderr.strip().removeprefix("Error: ")[-2000:] or "Stopped."
+        return (done.stderr.strip()[-2000:] or "The batch was stopped.") if done.returncode else ""

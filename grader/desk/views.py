@@ -106,12 +106,12 @@ def as_number(text: str, most: Fraction) -> Fraction | None:
     return number
 
 
-def save(cell: Cell, value: Value, version: Version) -> None:
+def save(cell: Cell, value: Value, version: Version) -> int:
     """The form says which change of the cell, and which version of the work, its marker has seen."""
     form = flask.request.form
     if form.get("version") != digest(version):
         raise RefusalError(_("The hand-in has changed since this page was opened. Load the page again."))
-    desk().book.write(marker(), cell, value, version, form.get("seen", 0, type=int))
+    return desk().book.write(marker(), cell, value, version, form.get("seen", 0, type=int))
 
 
 def handle_errors(app: flask.Flask) -> None:

@@ -78,7 +78,27 @@ def test_an_item_can_name_its_notebook_and_another_assignments_stay_out():
 
     assert (shown(found["hinge"]), found["hinge"].notices) == ("Question 1 In tp1/Hinge (1)", [])
     assert [part.path for part in found["q1"].parts] == ["tp1/Hinge (1).ipynb", "tp1/softmax.ipynb"]
-    assert "2 places" in found["q1"].notices[0]
+    assert ["2 places" in found["q1"].notices[0], "were left out" in found["q1"].notices[1]] == [True, True]
+
+
+@pytest.mark.parametrize("name", ["TP01.ipynb", "devoir1.ipynb"])
+def test_another_spelling_of_this_assignment_is_not_left_out(name):
+    files = {path: notebook(markdown("## Question 1")) for path in (name, "starter.ipynb")}
+
+    assert len(answers(files)["q1"].parts) == 2
+
+
+def test_an_answer_that_is_taken_up_again_is_shown_whole():
+    found = of_cells("**Question 1** Why?", "FIRST", "### Question 1 (continued)", "LAST")
+
+    assert re.findall("FIRST|LAST", shown(found["q1"])) == ["FIRST", "LAST"]
+
+
+@pytest.mark.parametrize(
+    "text", ["$acc = 95% > KEPT$", "a<b and KEPT>d", "<div>a <![ KEPT</div>", "<div>KEPT &#" + "1" * 5000]
+)
+def test_no_odd_markup_loses_a_word(text):
+    assert "KEPT" in shown(of_cells(f"## Question 1\n{text}")["q1"])
 
 
 def test_with_no_heading_all_is_shown_and_the_marker_is_told():

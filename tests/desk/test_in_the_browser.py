@@ -288,3 +288,26 @@ def test_every_page_is_accessible(three, start_desk, marker, scheme, width):
     for step in steps:
         step()
         assert_accessible(page)
+
+
+def test_keys_that_are_pressed_before_a_save_returns_count_as_if_pressed_slowly(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    page.fill("#new-comment [name=text]", "No proof")
+    page.fill("[name=deduction]", "0.5")
+    click(page, "Add")
+    press(page, "Enter")
+    page.evaluate("for (const key of 'f1') document.querySelector(`[data-key='${key}']`).click()")
+    saved(page)
+
+    assert page.input_value("#points") == "1.5"
+
+
+def test_a_page_that_shows_work_which_has_since_changed_saves_nothing(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    three.hand_in({"ada/ada.ipynb": answer("Another answer.")})
+    three.run()
+    page.fill("#new-comment [name=text]", "Fine")
+    page.get_by_role("button", name="Add").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("The hand-in has changed")
+    assert Markbook(three.out).history == []

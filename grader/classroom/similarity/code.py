@@ -8,7 +8,8 @@ import ast
 import builtins
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from grader.classroom.similarity.traits import Trait, trait
@@ -16,6 +17,8 @@ from grader.submission.source import Source
 
 SMALLEST_EXPRESSION = 5
 """In nodes."""
+SHORT_FUNCTION = 4
+"""In statements."""
 KEPT_NAMES = frozenset(vars(builtins))
 NO_WORK = (ast.Pass, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.Delete)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -34,7 +37,7 @@ def traits_of_code(sources: Sequence[Source]) -> dict[Trait, list[Lines]]:
     for source in sources:
         for origin, cell in source.parsed.cells.items():
             nodes = [each.node for each in source.parsed.statements if each.origin == origin and each.node]
-            with contextlib.suppress(RecursionError):
+            with contextlib.suppress(RecursionError, ValueError):  # nesting, or a number, beyond all reason
                 for statement, each in _traits_of_scope(nodes, is_a_function=False):
                     found[each].append(Lines(source.path, cell.number, statement.lineno, _last_line(statement)))
     return found
@@ -53,6 +56,15 @@ def _traits_of_scope(body: Sequence[ast.stmt], is_a_function: bool) -> Iterator[
             yield statement, trait("flow", earlier, shape.whole)
         for name in shape.writes:
             makers[name].append(shape.whole)
+    if is_a_function and len(shapes) <= SHORT_FUNCTION:
+        yield from _in_company(shapes)
+
+
+def _in_company(shapes: Mapping[ast.stmt, "_Shape"]) -> Iterator[tuple[ast.stmt, Trait]]:
+    """In a very short function, each statement is common, and only their company tells."""
+    for one, other in combinations(shapes, 2):
+        together = trait("company", *sorted((shapes[one].whole, shapes[other].whole)))
+        yield from ((one, together), (other, together))
 
 
 def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:

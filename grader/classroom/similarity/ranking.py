@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from grader.classroom.similarity.profile import Profile
 from grader.classroom.similarity.traits import Trait
 
-LITTLE_CODE, LITTLE_PROSE = 30, 20
+LITTLE_CODE, LITTLE_PROSE = 6, 20
 """In traits that only the two have. Sharing this much, and nothing else, scores one half: little is alike by chance."""
 MISTAKES_ALONE = 0.3
 """The most that shared mistakes can score by themselves."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from grader.classroom.kept import DOCUMENTS, NOTEBOOK, PDF, Work, suffix
+from grader.classroom.kept import NOTEBOOK, PDF, Work, suffix
 from grader.classroom.written.figures import Figure, figure_in
 from grader.classroom.written.notebook import Cell, read_notebook
 from grader.classroom.written.render import Renderer
@@ -15,7 +15,7 @@ from grader.course.rubric import Rubric
 from grader.submission.names import COPY_SUFFIX, fold, staleness
 from grader.text import Translator, _
 
-AN_ASSIGNMENT = re.compile(r"(?<![a-z])(tp|tme|td|hw|lab|assignment|devoir)[ _-]?(\d+)")
+AN_ASSIGNMENT = re.compile(r"(?<![a-z])(?:tp|tme|td|hw|lab|assignment|devoir)[ _-]?0*(\d+)")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Finder:
     def __init__(self, work: Work, rubric: Rubric, translate: Translator, unread: Sequence[str] = ()) -> None:
         """`unread` lists the files that are beyond the limits of a hand-in."""
         self._work, self._rubric, self._translate = work, rubric, translate
-        self._unread = [path for path in unread if suffix(path) in DOCUMENTS]
+        self._unread = [path for path in unread if suffix(path) in (PDF, ".md")]
         self._outlines: dict[str, Outline] = {}
 
     def answers(self) -> dict[str, Answer]:
@@ -58,12 +58,15 @@ class Finder:
         item = self._rubric.manual[name]
         heading, answer = item.heading or item.title or name, Answer()
         paths = self._named(item.file, answer) or self._documents()
-        found = self._most_likely([path for path in paths if self._sections(path, heading)])
+        with_the_heading = [path for path in paths if self._sections(path, heading)]
+        found = self._most_likely(with_the_heading)
         if found:
             self._add_sections(answer, found, heading)
         else:
             self._add_whole(answer, self._most_likely(paths), heading, is_named=bool(item.file and not answer.notices))
-        answer.notices += self._unreadable(self._most_likely(paths), is_found=bool(found))
+        if len(self._most_likely(with_the_heading or paths)) < len(with_the_heading or paths):
+            answer.notices.append(_("Files that are named after another assignment were left out."))
+        answer.notices += self._unreadable(self._most_likely(paths))
         if item.figure:
             answer.figure = figure_in(self._printed(found or self._most_likely(paths)), item.figure)
         answer.notices = list(map(self._translate, answer.notices))
@@ -111,10 +114,10 @@ class Finder:
         elif not is_named or any(suffix(path) == NOTEBOOK for path in paths):
             answer.notices.append(_("The heading “{heading}” was not found, so all is shown.", heading=heading))
 
-    def _unreadable(self, paths: list[str], is_found: bool) -> Iterator[str]:
+    def _unreadable(self, paths: list[str]) -> Iterator[str]:
         if any(suffix(path) == NOTEBOOK and self._cells[path] is None for path in paths):
             yield _("A notebook is damaged, and could not be searched. It is among the files of the hand-in.")
-        if self._unread and not is_found:
+        if self._unread:
             yield _("A document is too large to be shown. Open it in the download.")
 
     def _sections(self, path: str, heading: str) -> list[Section]:

@@ -34,10 +34,13 @@ def around_formulas(markdown: str, render: Callable[[str], str]) -> str:
 
 
 def _as_mathml(formula: str, is_display: bool) -> str:
-    """One that cannot be read is shown as it was typed."""
+    """One that cannot be read is shown as it was typed. So is one with a `%`, after which LaTeX drops the line."""
+    as_typed = f"<code>{html.escape(formula)}</code>"
+    if re.search(r"(?<!\\)%", formula):
+        return as_typed
     try:
         mathml = convert(ALIGNMENT.sub(r"\\\1{align*}", formula), display="block" if is_display else "inline")
     except Exception:  # it has a class for each kind of slip, and no common one
-        return f"<code>{html.escape(formula)}</code>"
+        return as_typed
     # latex2mathml does not escape what `\text` holds.
     return TEXT.sub(lambda found: found[0].replace("<", "&lt;"), mathml)

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from grader.classroom.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
 from grader.classroom.written.formulas import around_formulas
 from grader.classroom.written.notebook import Bundle, Cell, read_notebook
-from grader.classroom.written.safe_html import made_safe
+from grader.classroom.written.safe_html import if_it_is_a_tag, made_safe
 from grader.reports.page import highlighted
 from grader.reports.words import printable
 from grader.text import Translator, _
@@ -48,6 +48,13 @@ class Renderer:
         return Markup("\n").join(pattern.format(cell.number, self._cell(cell)) for cell in cells)
 
     def _cell(self, cell: Cell) -> Markup:
+        """One that a parser gives up on is shown as it was typed."""
+        try:
+            return self._formatted(cell)
+        except Exception:  # each parser has its own kinds
+            return _plain(cell.text) + Markup().join(self._printed(each.get("text/plain", "")) for each in cell.outputs)
+
+    def _formatted(self, cell: Cell) -> Markup:
         is_short = len(cell.text) <= LONGEST_FORMATTED
         if cell.kind == "markdown" and is_short:
             return self._markdown(cell.text, cell)
@@ -56,10 +63,7 @@ class Renderer:
         return source + Markup().join(self._output(output, cell) for output in cell.outputs)
 
     def _markdown(self, text: str, cell: Cell) -> Markup:
-        try:
-            return self._safe(around_formulas(printable(text), _markdown().render), cell)
-        except RecursionError:
-            return _plain(text)
+        return self._safe(around_formulas(printable(text), _markdown().render), cell)
 
     def _safe(self, html: str, cell: Cell) -> Markup:
         return made_safe(html, partial(self._picture, cell), self.translate)
@@ -76,10 +80,7 @@ class Renderer:
 
     def _table(self, html: str, cell: Cell) -> Markup:
         """Empty if nothing is left of it, as of a plot that is drawn by a script."""
-        try:
-            shown = self._safe(printable(html), cell)
-        except RecursionError:
-            return Markup()
+        shown = self._safe(printable(html), cell)
         return shown if shown.striptags() or "<img" in shown else Markup()
 
     def _printed(self, text: str) -> Markup:
@@ -129,4 +130,6 @@ class _Markdown(MarkdownIt):
 
 @cache
 def _markdown() -> MarkdownIt:
-    return _Markdown().enable(["table", "strikethrough"])
+    markdown = _Markdown().enable(["table", "strikethrough"])
+    markdown.add_render_rule("html_inline", lambda _renderer, tokens, at, *_rest: if_it_is_a_tag(tokens[at].content))
+    return markdown

@@ -1,11 +1,12 @@
 """Makes a student's HTML safe to show: it keeps text, tables, formulas, links and the hand-in's own pictures."""
 
+import re
 import warnings
 from collections.abc import Callable
 
 import nh3
 from bs4 import BeautifulSoup, Tag
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.text import Translator, _
 
@@ -27,9 +28,17 @@ ATTRIBUTES = {
     **{tag: {"colspan", "rowspan"} for tag in ("td", "th")},
 }
 NOT_SHOWN = ("iframe", "video", "audio", "object", "embed", "canvas")
+TAG = re.compile(r"""</?(?P<name>\w+)(\s+[\w:-]+\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))*\s*/?>""")
+KNOWN_TAGS = {*nh3.ALLOWED_TAGS, *NOT_SHOWN, "font", "big", "svg", "script", "style"}
 
 Pictures = Callable[[str], str | None]
 """From what an `img` names to a `data:` address, if the hand-in holds it."""
+
+
+def if_it_is_a_tag(text: str) -> str:
+    """In `a<b and c>d`, the middle only looks like one, and must not vanish."""
+    found = TAG.fullmatch(text)
+    return text if found and found["name"].lower() in KNOWN_TAGS else str(escape(text))
 
 
 def made_safe(html: str, pictures: Pictures, translate: Translator) -> Markup:

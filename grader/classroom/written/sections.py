@@ -72,8 +72,9 @@ class Outline:
         self._starts: dict[_Line, str] = {}
         for title in cleaned:
             lines = [line for line in self._lines if line not in self._starts and line.starts(title)]
-            # Where a question has a heading, a line that names it is only a mention.
-            self._starts |= dict.fromkeys([line for line in lines if line.level] or lines, title)
+            # Where a question has a heading, a line in mid-cell that names it is only a mention.
+            has_a_heading = any(line.level for line in lines)
+            self._starts |= {line: title for line in lines if line.level or not (has_a_heading and line.number)}
         for line in [line for line in self._starts if self._refers_back(line)]:
             del self._starts[line]
 

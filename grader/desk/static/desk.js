@@ -33,7 +33,7 @@ async function send(form, data, retry) {
 const saving = {
   edits: 0,
   saved: 0,
-  arePointsTyped: false,
+  typedWith: null, // while typed points are unsaved, the comments that stood when they were typed
   queue: Promise.resolve(),
   timer: null,
 
@@ -57,18 +57,24 @@ const saving = {
 
   async save() {
     const [edits, data, points] = [this.edits, new FormData(mark), mark.querySelector("#points")];
-    if (this.arePointsTyped) data.set("points", points.value);
+    if (this.typedWith) data.set("points", points.value);
+    for (const comment of this.typedWith ?? []) data.append("typed_with", comment);
     const answer = await send(mark, data, () => this.flush());
     if (!answer) return this.say("unsaved");
     this.saved = edits;
-    mark.elements.seen.value = answer.seen;
+    for (const seen of document.getElementsByName("seen")) seen.value = answer.seen;
+    mark.elements.start.value = answer.start;
     document.querySelector("progress").value = answer.marked;
     document.querySelector(".marked-count").textContent = answer.marked;
     if (this.isDone) {
-      if (!this.arePointsTyped || document.activeElement !== points) points.value = answer.points;
-      this.arePointsTyped = false;
+      if (!this.typedWith || document.activeElement !== points) points.value = answer.points;
+      this.typedWith = null;
       this.say("saved");
     }
+  },
+
+  pointsWereTyped() {
+    this.typedWith = new FormData(mark).getAll("comments");
   },
 
   forget() {
@@ -83,7 +89,7 @@ const saving = {
 };
 
 mark?.addEventListener("input", ({ target }) => {
-  saving.arePointsTyped ||= target.id === "points";
+  if (target.id === "points") saving.pointsWereTyped();
   saving.changed(target.type === "checkbox" ? 0 : MILLISECONDS_AFTER_TYPING);
 });
 
@@ -93,7 +99,7 @@ for (const button of document.querySelectorAll("[data-points]")) {
     const deducting = "isFull" in button.dataset ? mark.querySelectorAll("[data-deducts]") : [];
     for (const comment of deducting) comment.checked = false;
     mark.querySelector("#points").value = button.dataset.points;
-    saving.arePointsTyped = true;
+    saving.pointsWereTyped();
     saving.changed();
   });
 }
