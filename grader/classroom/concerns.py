@@ -8,13 +8,13 @@ from grader.classroom.gradebook import GradebookRow, by_handin
 from grader.classroom.holds import Hold
 from grader.classroom.marks import RowKey
 from grader.classroom.plan import Plan
-from grader.classroom.similarity.pairs import Similarity
+from grader.classroom.similarity.pairs import Similarity, SimilarPair
 from grader.results import Flag
 from grader.text import _, joined
 
 FLAGS = {
     "fault": (_("The grader failed"), _("Mend the cause and run again. These grades are blank.")),
-    "refused": (_("Hand-ins that could not be read"), _("Repack the hand-in, or set its grade.")),
+    "refused": (_("Hand-ins whose code could not be read"), _("Repack the hand-in, or set the points of its units.")),
     "ambiguous": (_("Several files could be the answer"), _("Choose the file.")),
     "library": (
         _("A library is missing here"),
@@ -66,7 +66,8 @@ def concerns(everyone: Sequence[GradebookRow], plan: Plan, similarity: Similarit
     )
     unused: Items = [([], f"`{row}`") for row in plan.unused_rows]
     found.append(Concern(_("Rows of the marks sheet that are not used"), advice, unused))
-    alike = list(_alike(similarity, {team[0].person.entry.id: team for team in teams if team[0].person.entry}))
+    unseen = [pair for pair in similarity.suspects if not plan.decisions.book[pair.cell]]
+    alike = list(_alike(unseen, {team[0].person.entry.id: team for team in teams if team[0].person.entry}))
     found.append(Concern(ALIKE, _("A reason to look, not a proof."), alike, is_elsewhere_at_the_desk=True))
     return [concern for concern in (*found, *_groups(everyone, plan, with_roster)) if concern.items]
 
@@ -114,8 +115,10 @@ def in_words(conflict: Conflict) -> str:
     )
 
 
-def _alike(similarity: Similarity, teams: Mapping[str, list[GradebookRow]]) -> Iterator[tuple[list[GradebookRow], str]]:
-    for pair in similarity.suspects:
+def _alike(
+    pairs: Sequence[SimilarPair], teams: Mapping[str, list[GradebookRow]]
+) -> Iterator[tuple[list[GradebookRow], str]]:
+    for pair in pairs:
         people = [row for side in (pair.first, pair.second) if not side.is_earlier for row in teams[side.id]]
         share = f"{100 * pair.score:.0f}"
         with_earlier = _("{share} %, with {name}", share=share, name=pair.second.name)

@@ -43,5 +43,6 @@ def _why(before: Mapping[str, str] | None, now: Mapping[str, str] | None) -> str
     if not causes:
         return _("an override, or a second attempt at grading")
     return _(
-        "a change in {causes}", causes=reduce(lambda one, other: _("{one} and {other}", one=one, other=other), causes)
+        "a change in {causes}",
+        causes=reduce(lambda one, other: _("{one}, and in {other}", one=one, other=other), causes),
     )

@@ -47,6 +47,8 @@ class Kind(StrEnum):
     NAME = "name"
     """The item is a name of the assignment's, and the text the student's name for it."""
     CONFIRMATION = "confirmation"
+    SEEN = "seen"
+    """A similar pair has been looked at. The item is the second hand-in's id."""
     OVERRULED = "overruled"
     """The text is a value of the marks sheet, over which the desk's was chosen. The item names its cell."""
 
@@ -125,10 +127,15 @@ class Markbook:
         latest = (self._by_cell[cell][-1] for cell in self._by_row.get(row, ()) if cell.kind in kinds)
         return [change for change in latest if change.value]
 
-    def comments(self, item: str) -> dict[str, Value]:
-        """By id, in the order in which they were written."""
-        cells = list(self._comments.values())
-        return {cell.row: self[cell] for cell in cells if cell.item == item and self[cell]}
+    def comments(self, item: str, as_of: Change | None = None) -> dict[str, Value]:
+        """By id, in the order in which they were written. A new comment follows the mark that first has it."""
+        comments = {}
+        for cell in [cell for cell in list(self._comments.values()) if cell.item == item]:
+            first, *later = self._by_cell[cell]
+            last = [first, *(change for change in later if as_of is None or change.id <= as_of.id)][-1]
+            if last.value:
+                comments[cell.row] = last.value
+        return comments
 
     def write(self, marker: Marker, cell: Cell, value: Value, version: Version, seen: int) -> int:
         """It is on the disk when this returns, with the cell's new stamp."""
@@ -194,12 +201,12 @@ class Markbook:
         query = "SELECT * FROM changes WHERE id > ? ORDER BY id"
         for row in connection.execute(query, (self.last_id,)) if stored else ():
             change = _change(*row)
-            if change.cell.kind is Kind.COMMENT:
-                self._comments[change.cell.row] = change.cell
             is_new = change.cell not in self._by_cell
             self._by_cell[change.cell] = [*self._by_cell.get(change.cell, ()), change]
             if is_new:
                 self._by_row.setdefault(change.cell.row, []).append(change.cell)
+            if change.cell.kind is Kind.COMMENT:
+                self._comments[change.cell.row] = change.cell
             self.history.append(change)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from grader.classroom.cache import STATE, Job, Record
-from grader.classroom.concerns import ALIKE, Concern
+from grader.classroom.concerns import ALIKE, HOLDS, Concern
 from grader.classroom.decisions import Conflict, as_text
 from grader.classroom.gradebook import GradebookRow
 from grader.classroom.holds import Hold
@@ -19,7 +19,7 @@ from grader.course.rubric import Exact
 from grader.grading.context import Context
 from grader.reports.output import write_whole
 from grader.results import Flag
-from grader.text import Language
+from grader.text import Language, joined
 
 OVERVIEW = f"{STATE}/desk.json"
 
@@ -56,7 +56,7 @@ class HandIn:
     flags: tuple[Flag, ...]
     figures: dict[str, Figure]
     hold: str
-    """What the student is told of why the grade waits."""
+    """Why the grade waits, and what to do."""
     can_be_confirmed: bool
     days_late: float | None
     on_the_sheet: dict[str, str]
@@ -157,7 +157,7 @@ def _handin(context: Context, plan: Plan, job: Job, record: Record) -> HandIn:
         record.units,
         record.flags,
         record.figures,
-        hold=context.translate(hold.value) if hold else "",
+        hold=context.translate(joined(HOLDS[hold], ". ")) if hold in HOLDS else "",
         can_be_confirmed=hold in (Hold.CHANGED, Hold.RIVALS, Hold.DRAFT),
         days_late=None if days_late is None else float(days_late),
         on_the_sheet={name: as_text(mark) for name, mark in plan.decisions.sheet.get(row, MarksRow()).marks.items()},

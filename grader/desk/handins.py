@@ -1,6 +1,7 @@
 """The page of one hand-in, or of a student who has none, on which whatever holds a grade is settled."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
 
@@ -15,6 +16,7 @@ from grader.classroom.markbook import Cell, Kind, Value
 from grader.classroom.overview import HandIn
 from grader.classroom.register import Version
 from grader.desk import views
+from grader.desk.marking import Queue
 from grader.desk.views import RefusalError, desk, found, marker, page, roll
 from grader.text import _
 
@@ -51,17 +53,24 @@ def decide(kind: str, key: str) -> dict[str, object]:
 
 @pages.post("/conflict/<key>")
 def settle_a_conflict(key: str) -> dict[str, object]:
-    """The sheet is only read. Its value is either taken, by clearing the desk's, or noted as overruled."""
+    """The sheet is only read. Its value is either taken, or noted as overruled."""
     form, book = flask.request.form, desk().book
     conflict = found(next((each for each in _conflicts(key) if digest(each) == form.get("conflict")), None))
     if "clear" in form:
-        note = book[conflict.cell].text if conflict.cell.kind is Kind.MARK else ""
         last = found(book.last(conflict.cell))
-        book.write(marker(), conflict.cell, Value(text=note), last.version, form.get("seen", 0, type=int))
+        book.write(marker(), conflict.cell, _as_on_the_sheet(conflict), last.version, form.get("seen", 0, type=int))
     else:
         cell = conflict.overruling
         book.write(marker(), cell, Value(text=conflict.on_the_sheet), Version(), book.stamp(cell))
     return {"waits": True}
+
+
+def _as_on_the_sheet(conflict: Conflict) -> Value:
+    """A mark keeps its comments. Anything else is cleared, which leaves the sheet's."""
+    if conflict.cell.kind is not Kind.MARK:
+        return Value()
+    mark, queue = desk().book[conflict.cell], Queue(conflict.cell.item, roll(), desk().book)
+    return replace(mark, points=Fraction(conflict.on_the_sheet) + queue.scheme.deducted(mark))
 
 
 def _conflicts(key: str) -> list[Conflict]:

@@ -27,8 +27,10 @@ KINDS = {
     Kind.DAYS_LATE: _("Days late"),
     Kind.USE: _("File to grade"),
     Kind.NAME: _("Accepted name"),
+    Kind.SEEN: _("Similar pair looked at"),
     Kind.OVERRULED: _("Value of the sheet that does not count"),
 }
+ONLY_TICKS = (Kind.CONFIRMATION, Kind.MEMBER_CONFIRMATION, Kind.SEEN)
 
 
 @pages.get("/")
@@ -66,7 +68,16 @@ def history() -> str:
     before = flask.request.args.get("before", book.last_id + 1, type=int)
     changes = [change for change in book.history if change.id < before][-CHANGES_ON_A_PAGE:][::-1]
     queues = {name: Queue(name, roll(), book) for name in roll().overview.questions}
-    return page("history.html", changes=changes, kinds=KINDS, queues=queues, link_to=_link_to, whose=_whose, Kind=Kind)
+    return page(
+        "history.html",
+        changes=changes,
+        kinds=KINDS,
+        only_ticks=ONLY_TICKS,
+        queues=queues,
+        link_to=_link_to,
+        whose=_whose,
+        Kind=Kind,
+    )
 
 
 @pages.post("/undo")
@@ -101,7 +112,10 @@ def _link_to(change: Change) -> str:
 
 def _whose(change: Change) -> str:
     cell, overview = change.cell, roll().overview
-    if cell.kind is Kind.COMMENT or views.hides_names():
+    if cell.kind is Kind.COMMENT:
         return ""
+    if views.hides_names():
+        number = 1 + sum(key < token(cell.row) for key in roll().handins)
+        return views.translate()(_("Answer {number}", number=number))
     known = overview.students.get(cell.row) if cell.kind in OF_A_MEMBER else overview.handins.get(cell.row)
     return known.name if known else cell.row

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.classroom.comments import Scheme
-from grader.classroom.markbook import Cell, Kind, Markbook, Value
+from grader.classroom.markbook import Cell, Change, Kind, Markbook, Value
 from grader.classroom.overview import HandIn, Item
 from grader.desk.state import Roll
 
@@ -52,6 +52,19 @@ class Queue:
     def score(self, handin: HandIn) -> Fraction | None:
         return self.scheme.score(self.mark(handin))
 
+    def start(self, handin: HandIn) -> Fraction | None:
+        """The points before any deduction. With no mark from the desk, they are the sheet's."""
+        typed = handin.on_the_sheet.get(self.name)
+        return Fraction(typed) if typed and self.score(handin) is None else self.mark(handin).points
+
+    def is_stale(self, handin: HandIn) -> bool:
+        """The work has changed since it was marked here, and has not been confirmed."""
+        last = self.book.last(self.cell(handin)) if handin.can_be_confirmed else None
+        return last is not None and bool(last.value) and not last.version.is_same_as(handin.version)
+
+    def scheme_at(self, change: Change) -> Scheme:
+        return Scheme(self.item.points, self.book.comments(self.name, as_of=change))
+
     def after(self, key: str | None) -> list[str]:
         """The others, going round."""
         at = self.tokens.index(key) if key in self.roll.handins else -1
@@ -62,7 +75,8 @@ class Queue:
 
     def _is_marked(self, handin: HandIn) -> bool:
         mark = self.mark(handin)
-        return mark.points is not None or self.name in handin.on_the_sheet or bool(self.scheme.given(mark))
+        has_a_mark = mark.points is not None or self.name in handin.on_the_sheet or bool(self.scheme.given(mark))
+        return has_a_mark and not self.is_stale(handin)
 
     def _figure(self, key: str) -> tuple[bool, float]:
         figure = self.roll.handins[key].figures.get(self.name)

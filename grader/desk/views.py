@@ -10,13 +10,14 @@ import flask
 from werkzeug.exceptions import HTTPException
 
 from grader.classroom.cache import digest
-from grader.classroom.markbook import Cell, Marker, OvertakenError, Value
+from grader.classroom.comments import Scheme
+from grader.classroom.markbook import Cell, Change, Kind, Marker, OvertakenError, Value
 from grader.classroom.register import Version
 from grader.classroom.sheets import DECIMAL
 from grader.desk.state import Desk, Roll, token
 from grader.errors import GraderError
 from grader.reports.page import environment
-from grader.text import Translator, _
+from grader.text import Translator, _, joined
 
 T = TypeVar("T")
 LONGEST_TEXT = 10_000
@@ -114,6 +115,13 @@ def save(cell: Cell, value: Value, version: Version) -> int:
     return desk().book.write(marker(), cell, value, version, form.get("seen", 0, type=int))
 
 
+def _as_it_now_is(change: Change) -> str:
+    points, question = change.value.points, roll().overview.questions.get(change.cell.item)
+    if change.cell.kind is Kind.MARK and question:
+        points = Scheme(question.points, desk().book.comments(change.cell.item)).score(change.value)
+    return _("Its points are now {points}.", points="–" if points is None else translate().number(float(points)))
+
+
 def handle_errors(app: flask.Flask) -> None:
     @app.errorhandler(RefusalError)
     def refused(error: RefusalError) -> tuple[dict[str, str], int]:
@@ -122,7 +130,7 @@ def handle_errors(app: flask.Flask) -> None:
     @app.errorhandler(OvertakenError)
     def overtaken(error: OvertakenError) -> tuple[dict[str, object], int]:
         text = _("{marker} has changed this since you opened it.", marker=error.by.marker.name or _("Another marker"))
-        return {"error": translate()(text), "theirs": error.by.id}, 409
+        return {"error": translate()(joined([text, _as_it_now_is(error.by)])), "theirs": error.by.id}, 409
 
     @app.errorhandler(GraderError)
     def failed(error: GraderError) -> tuple[dict[str, str], int]:

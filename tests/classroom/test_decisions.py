@@ -91,6 +91,9 @@ def test_changing_a_comment_changes_everyone_who_got_it_and_runs_no_code(graded)
         ("Hard to read.", 0),
     ]
 
+    book = Markbook(graded.out)
+    assert book.comments("q1", as_of=book.last(MARK))["c"].points == Fraction(1, 2)
+
     decide(graded, comment)
     graded.run()
     assert graded.grades == {"a": "", "b": "9"}

@@ -110,6 +110,14 @@ def test_with_no_heading_all_is_shown_and_the_marker_is_told():
     assert ["was not found" in found.notices[0], "is damaged" in found.notices[1]] == [True, True]
 
 
+def test_a_pdf_that_the_answer_points_to_is_shown_with_it():
+    found = answers(
+        {"a.ipynb": notebook(markdown("## Question 1\nVoir rapport.pdf\n## Question 2\nNo.")), "rapport.pdf": "%PDF"}
+    )
+
+    assert [[part.is_a_pdf for part in each.parts] for each in found.values()] == [[False, True], [False]]
+
+
 def test_formulas_are_set_and_never_read_as_markdown():
     text = "$a_1 * b_2 * c$ and\n$$\n\\begin{aligned} x &= 1 \\\\\n- y &= 2 \\end{aligned}\n$$\n"
     text += "`$5` $\\text{a<b}$ $\\frac{$"

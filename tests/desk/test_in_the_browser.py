@@ -155,7 +155,7 @@ def test_two_markers_are_given_different_answers_and_never_overwrite_each_other_
     press(one, "f")
     saved(one)
     press(other, "0")
-    expect(other.get_by_role("alert")).to_contain_text("has changed this since you opened it")
+    expect(other.get_by_role("alert")).to_contain_text("has changed this since you opened it. Its points are now 2.")
     assert Markbook(three.out)[Cell(Kind.MARK, "ada", "q1")].points == 2
     other.get_by_role("button", name="Replace it with mine").click()
     saved(other)
@@ -281,6 +281,7 @@ def test_every_page_is_accessible(three, start_desk, marker, scheme, width):
         lambda: click(page, "Students"),
         lambda: click(page, "Similar pairs"),
         lambda: click(page, "ada · bob"),
+        lambda: (click(page, "I have looked"), click(page, "Similar pairs"), page.get_by_text("Looked at").wait_for()),
         lambda: page.goto((three.out / "answers.html").as_uri()),
     ]
 
@@ -311,3 +312,18 @@ def test_a_page_that_shows_work_which_has_since_changed_saves_nothing(three, sta
 
     expect(page.get_by_role("alert")).to_contain_text("The hand-in has changed")
     assert Markbook(three.out).history == []
+
+
+def test_a_mark_for_work_that_has_changed_is_asked_for_again(three, start_desk, marker):
+    link = start_desk(three.out).link
+    page = marker(link + "question/q1/next")
+    press(page, "f")
+    saved(page)
+    three.hand_in({"ada/ada.ipynb": answer("Another answer.")})
+    three.run()
+
+    page.goto(link + "question/q1/next")
+    page.get_by_role("button", name="Keep this mark").click()
+    saved(page)
+    page.request.get(link + "status?wait")
+    assert three.grades["ada"] == "12"

@@ -11,6 +11,7 @@ from grader.classroom.cache import STATE, digest, folder_names
 from grader.classroom.download import read_download
 from grader.classroom.gradebook import GradebookRow
 from grader.classroom.kept import keep, readable
+from grader.classroom.markbook import Cell, Kind
 from grader.classroom.sheets import as_one_cell, write_csv
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import PROFILE, profile_of, read_profile
@@ -49,6 +50,11 @@ class SimilarPair:
     code: float
     prose: float
     mistakes: float
+
+    @property
+    def cell(self) -> Cell:
+        """Where the desk notes that it has been looked at."""
+        return Cell(Kind.SEEN, self.first.id, self.second.id)
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ class Finder:
         found = self._most_likely(with_the_heading)
         if found:
             self._add_sections(answer, found, heading)
+            answer.parts += map(Part, self._pdfs_mentioned(answer.prose))
         else:
             self._add_whole(answer, self._most_likely(paths), heading, is_named=bool(item.file and not answer.notices))
         if len(self._most_likely(with_the_heading or paths)) < len(with_the_heading or paths):
@@ -105,13 +106,18 @@ class Finder:
                 _("This heading was found in {count} places. All are shown.", count=len(answer.parts))
             )
 
+    def _pdfs_mentioned(self, prose: str) -> list[str]:
+        """As in "see the PDF". An address on the web is the statement's."""
+        is_mentioned = "pdf" in re.sub(r"https?://\S+", "", prose.lower())
+        return self._most_likely([path for path in self._work if suffix(path) == PDF and is_mentioned])
+
     def _add_whole(self, answer: Answer, paths: list[str], heading: str, is_named: bool) -> None:
         for path in paths:
             html = "" if suffix(path) == PDF else Renderer(self._work, path, self._translate).whole(with_anchors=False)
             answer.parts.append(Part(path, html))
         if not paths:
             answer.notices.append(_("The hand-in has no notebook, Markdown file or PDF."))
-        elif not is_named or any(suffix(path) == NOTEBOOK for path in paths):
+        elif any(suffix(path) == NOTEBOOK or (suffix(path) != PDF and not is_named) for path in paths):
             answer.notices.append(_("The heading “{heading}” was not found, so all is shown.", heading=heading))
 
     def _unreadable(self, paths: list[str]) -> Iterator[str]:

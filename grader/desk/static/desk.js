@@ -93,6 +93,13 @@ mark?.addEventListener("input", ({ target }) => {
   saving.changed(target.type === "checkbox" ? 0 : MILLISECONDS_AFTER_TYPING);
 });
 
+mark?.addEventListener("focusout", () => saving.flush());
+
+// A PDF that was clicked in would keep the keys to itself.
+for (const frame of document.querySelectorAll("#answer iframe")) {
+  frame.addEventListener("mouseleave", () => frame.blur());
+}
+
 for (const button of document.querySelectorAll("[data-points]")) {
   button.addEventListener("click", (event) => {
     if (event.detail) button.blur(); // after a click of the mouse, Enter goes on to the next answer
