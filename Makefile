@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+CAN_GRADE := .venv/.can-grade
+PINNED := PIP_CONSTRAINT=constraints.txt
 
 # Paths reach the shell through the environment, as typed: neither make nor the shell reads them as code.
-$(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER EARLIER OUT TRUST SAME_CLASS,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
+$(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER EARLIER CLUSTER OUT TRUST SAME_CLASS,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
 OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 	$(if $(filter 1,$(TRUST)),--trust) $(if $(filter en fr,$(REPORT_LANG)),--lang=$(REPORT_LANG))
 
@@ -11,27 +13,33 @@ OPTIONS = $${RUBRIC:+"--rubric=$$RUBRIC"} $${OUT:+"--out=$$OUT"} \
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+# Grading needs no linter and no browser, and gets PyTorch only when some work needs it.
+$(CAN_GRADE): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[torch,science,dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[science]'
 	@touch $@
 
-grade: $(READY)
+$(READY): $(CAN_GRADE)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[torch,science,cluster,dev]'
+	@touch $@
+
+grade: $(CAN_GRADE)
 	@test -n "$$STUDENT" || { echo 'Say what to grade: make grade STUDENT=folder' >&2; exit 2; }
-	@$(BIN)/grader grade $${TP:+"--assignment=$$TP"} $(OPTIONS) -- "$$STUDENT"
+	@$(PINNED) $(BIN)/grader grade --install-torch $${TP:+"--assignment=$$TP"} $(OPTIONS) -- "$$STUDENT"
 
-batch: $(READY)
+batch: $(CAN_GRADE)
 	@test -n "$$SUBMISSIONS" || { echo 'Say what to grade: make batch SUBMISSIONS=download.zip' >&2; exit 2; }
-	@$(BIN)/grader batch $${TP:+"--assignment=$$TP"} $${ROSTER:+"--roster=$$ROSTER"} $(OPTIONS) \
-		$${EARLIER:+"--earlier=$$EARLIER"} $(if $(filter 1,$(SAME_CLASS)),--same-class) -- "$$SUBMISSIONS"
+	@$(PINNED) $(BIN)/grader batch --install-torch $${TP:+"--assignment=$$TP"} $${ROSTER:+"--roster=$$ROSTER"} $(OPTIONS) \
+		$${EARLIER:+"--earlier=$$EARLIER"} $${CLUSTER:+"--cluster=$$CLUSTER"} \
+		$(if $(filter 1,$(SAME_CLASS)),--same-class) -- "$$SUBMISSIONS"
 
-mark: $(READY)
+mark: $(CAN_GRADE)
 	@test -n "$$OUT" || { echo "Say which batch's folder: make mark OUT=out/download" >&2; exit 2; }
 	@$(BIN)/grader mark $(if $(filter 1,$(TRUST)),--trust) -- "$$OUT"
 
-release: $(READY)
+release: $(CAN_GRADE)
 	@test -n "$$TP" || { echo 'Say which assignment: make release TP=tp1' >&2; exit 2; }
-	@$(BIN)/grader release $(OPTIONS) -- "$$TP"
+	@$(PINNED) $(BIN)/grader release --install-torch $(OPTIONS) -- "$$TP"
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses=auto -m 'not slow'

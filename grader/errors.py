@@ -11,3 +11,7 @@ class AuthoringError(GraderError):
 
 class RefusedError(GraderError):
     """A hand-in that cannot be read safely, or holds nothing to grade."""
+
+
+class NeedsTorchError(GraderError):
+    """The assignment cannot be graded without PyTorch, which is not installed."""

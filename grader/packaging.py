@@ -26,3 +26,8 @@ def requirements(extras: Collection[str] = (), only: Collection[str] | None = No
         if is_wanted:
             lines.append(f"{plain}\n")
     return "".join(lines)
+
+
+def requirement_of(extra: str) -> str:
+    """For an extra that has one."""
+    return requirements([extra], only=()).strip()

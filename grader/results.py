@@ -168,6 +168,11 @@ class Flag:
     choices: tuple[str, ...] = ()
     """The files that could be the answer, or the name that could be meant for `name`."""
     name: str = ""
+    """That name, or the library that is lacking."""
+
+    @property
+    def is_for_lack_of_torch(self) -> bool:
+        return (self.reason, self.name) == ("library", "torch")
 
 
 @dataclass(frozen=True, kw_only=True)

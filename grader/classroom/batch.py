@@ -2,20 +2,23 @@
 
 import contextlib
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
 from grader.classroom import dashboard, exports, grade_changes, marks
-from grader.classroom.cache import STATE, CachedGrader, Record
+from grader.classroom.cache import STATE, CachedGrader, Job, Record
+from grader.classroom.cluster import connected
 from grader.classroom.concerns import Concern, concerns
 from grader.classroom.gradebook import GradebookRow, gradebook
 from grader.classroom.options import BatchOptions
 from grader.classroom.overview import save_overview
 from grader.classroom.plan import Plan, make_plan
 from grader.classroom.register import REGISTER, Known, Register, Version, read_register
+from grader.classroom.running import run_handin
 from grader.classroom.similarity import pairs
 from grader.course.course import BUNDLED, Course, find_course
 from grader.errors import GraderError
@@ -38,6 +41,10 @@ class Summary:
     concerns: list[Concern]
     remarks: list[str]
     files: list[Path] = field(default_factory=list)
+
+    @property
+    def lacks_torch(self) -> bool:
+        return any(flag.is_for_lack_of_torch for each in self.everyone if each.record for flag in each.record.flags)
 
 
 def run_batch(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
@@ -77,14 +84,14 @@ def _run(course: Course, options: BatchOptions, progress: Callable[[int, int], N
     ]
     records: dict[str, Record] = {}
     ran = 0
-    with open_context(
-        plan.loaded, plan.rubric, language=options.language, trust=options.trust, private=private
-    ) as context:
+    # With a cluster no code runs here, so this machine need not be able to confine any.
+    trust = options.trust or bool(options.cluster)
+    with open_context(plan.loaded, plan.rubric, language=options.language, trust=trust, private=private) as context:
         earlier = [
             each for path in options.earlier for each in pairs.of_an_earlier_year(context, path, plan.project, out.path)
         ]
         register.save(out.path)
-        for job, (record, did_run) in in_workers(context, CachedGrader(context, out), plan.jobs, options.jobs):
+        for job, (record, did_run) in _graded(context, plan, options, out):
             records[job.entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.jobs))
 
@@ -104,6 +111,17 @@ def _run(course: Course, options: BatchOptions, progress: Callable[[int, int], N
     save_overview(context, plan, everyone, needs, _class_files(plan), out.path)
     out.tidy()
     return summary
+
+
+def _graded(
+    context: Context, plan: Plan, options: BatchOptions, out: OutputFolder
+) -> Iterator[tuple[Job, tuple[Record, bool]]]:
+    if options.cluster is None:
+        grader = CachedGrader(context, out, partial(run_handin, context), options.trust)
+        yield from in_workers(context, grader, plan.jobs, options.jobs)
+        return
+    with connected(options.cluster, context, options.trust) as cluster:
+        yield from cluster.map(CachedGrader(context, out, cluster.run, options.trust), plan.jobs)
 
 
 def _require_inputs_apart(options: BatchOptions) -> None:

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -16,21 +16,18 @@ from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 from grader.classroom.download import Entry
 from grader.classroom.kept import keep, readable
 from grader.classroom.register import Version
+from grader.classroom.running import Request, refused
 from grader.classroom.similarity.profile import profile_of
 from grader.classroom.written.answers import Finder
 from grader.classroom.written.figures import Figure
 from grader.classroom.written.store import document_names, save_answers, write_documents
-from grader.course.course import LoadedAssignment
-from grader.errors import RefusedError
 from grader.grading.context import Context
-from grader.grading.pipeline import grade, ungraded
 from grader.grading.score import ByHand, score_exactly, verdicts_of
 from grader.packaging import engine_files
 from grader.reports.files import REPORT_FILES, as_json, read_result, write_reports
 from grader.reports.output import OutputFolder, write_whole
 from grader.results import Flag, Result, Status
 from grader.submission.files import Files
-from grader.text import _
 
 STATE = ".state"
 NO_RUN_NEEDED = {
@@ -102,23 +99,17 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
-def _stamps(loaded: LoadedAssignment) -> list[tuple[str, int, int]]:
-    """A data set is too large to read for this."""
-    files = sorted(path for folder in loaded.folders.values() for path in folder.rglob("*") if path.is_file())
-    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-
-
 class CachedGrader:
-    def __init__(self, context: Context, out: OutputFolder) -> None:
-        self._context, self._out = context, out
-        rubric, loaded = context.rubric, context.loaded
-        paths = (path for path in loaded.public_files + loaded.private_files if path.suffix != ".md")
+    def __init__(self, context: Context, out: OutputFolder, run: Callable[[Request], Result], trust: bool) -> None:
+        """`run` grades one hand-in, here or elsewhere."""
+        self._context, self._out, self._run = context, out, run
+        rubric = context.rubric
         rules = rubric.model_dump(mode="json", exclude=NO_RUN_NEEDED, exclude_none=True)  # type: ignore[arg-type]
         for unit in rules["units"].values():
             unit["checks"] = {name: settings for name, settings in unit["checks"].items() if settings}
         self._shared = {
-            "course": digest([hashlib.sha256(path.read_bytes()).digest() for path in paths], *_stamps(loaded)),
-            "grader": digest(list(engine_files()), context.versions, context.launcher.confined),
+            "course": context.loaded.stamp,
+            "grader": digest(list(engine_files()), context.versions, trust),
             "rules": digest(json.dumps(rules, sort_keys=True), context.translate.language),
             "points": digest(rubric.model_dump_json()),
         }
@@ -137,7 +128,8 @@ class CachedGrader:
         if old:
             verdicts = read_result(state / "verdicts.json")
         else:
-            verdicts = self._grade(job, files, refusal)
+            request = Request(job.entry.id, files, job.use, job.names)
+            verdicts = self._run(request) if refusal is None else refused(self._context, job.entry.id, refusal)
             write_whole(state / "verdicts.json", as_json(verdicts))
         context = self._context
         result, exact = score_exactly(verdicts, context.loaded.assignment, context.rubric, None, job.by_hand)
@@ -167,18 +159,6 @@ class CachedGrader:
         may_mend_itself = any(flag.reason in ("fault", "library") for flag in record.flags)
         is_current = record.inputs.of_verdicts == inputs.of_verdicts
         return record if is_current and not may_mend_itself and (state / "verdicts.json").exists() else None
-
-    def _grade(self, job: Job, files: Files, refusal: str | None) -> Result:
-        context, student = self._context, job.entry.id
-        try:
-            if refusal is None:
-                return grade(context, files, student, use=job.use, names=job.names)
-        except RefusedError as error:
-            refusal = error.args[0]
-        except Exception as error:  # one hand-in never stops the batch
-            message = _("The grader failed here. This says nothing about your work.")
-            return ungraded(context, student, "not_graded", Flag("fault", context.loaded.course.blame(error)), message)
-        return ungraded(context, student, "pending", Flag("refused", refusal), refusal)
 
 
 def _record(

@@ -22,6 +22,8 @@ class BatchOptions:
     column: str | None = None
     language: Language | None = None
     jobs: int = 1
+    cluster: str | None = None
+    """The address of a Dask scheduler."""
     trust: bool = False
     is_same_class: bool = False
     """The instructor says that the download is of the output folder's class."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli import options
+from grader.cli.installing import install_option, with_torch_if_needed
 from grader.text import Language
 
 
@@ -53,11 +54,18 @@ def verify(
 @click.argument("assignment", metavar="ID")
 @options.rubric_option
 @click.option("--out", type=options.PATH, help="The handout's folder. Default: out/handouts/ID.")
+@install_option
 @options.trust_option
 @options.course_option
 @options.language_option
 def release(
-    assignment: str, rubric: Path | None, out: Path | None, trust: bool, course: Path | None, lang: Language | None
+    assignment: str,
+    rubric: Path | None,
+    out: Path | None,
+    install_torch: bool,
+    trust: bool,
+    course: Path | None,
+    lang: Language | None,
 ) -> None:
     """Write the handout that students get, as a folder and a zip."""
     from grader.authoring.release import release as write_handout
@@ -67,8 +75,12 @@ def release(
 
     loaded, rules = choose_rubric(find_course(course), assignment, rubric)
     folder = out or Path("out/handouts", loaded.id)
-    with open_context(loaded, rules, language=lang, trust=trust) as context:
-        archive = write_handout(context, folder)
+
+    def run() -> Path:
+        with open_context(loaded, rules, language=lang, trust=trust) as context:
+            return write_handout(context, folder)
+
+    archive = with_torch_if_needed(run, lambda _archive: False, install_torch)
     click.echo(f"{folder}\n{archive}")
 
 

@@ -1,11 +1,13 @@
 """`grader batch`, `grader mark` and `grader gradescope`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from grader.cli import options
+from grader.cli.installing import install_option, with_torch_if_needed
 from grader.text import Language
 
 
@@ -26,10 +28,14 @@ from grader.text import Language
     "--same-class", "is_same_class", is_flag=True, help="The output folder is this class's, whatever it seems."
 )
 @options.jobs_option
+@click.option("--cluster", metavar="ADDRESS", help="Run the code on the workers of this Dask scheduler.")
+@install_option
 @options.trust_option
 @options.course_option
 @options.language_option
-def batch(path: Path, out: Path | None, course: Path | None, lang: Language | None, **settings: Any) -> None:
+def batch(
+    path: Path, out: Path | None, course: Path | None, lang: Language | None, install_torch: bool, **settings: Any
+) -> None:
     """Grade a class: a folder of hand-ins, or a zip from Moodle or Canvas."""
     from grader.classroom.batch import run_batch
     from grader.classroom.belonging import class_name
@@ -43,7 +49,10 @@ def batch(path: Path, out: Path | None, course: Path | None, lang: Language | No
     name = class_name(download)
     folder = report_folder(out or Path("out", name), name, away_from=download)
     with progress_bar() as progress:
-        summary = run_batch(find_course(course), BatchOptions(download, folder, language=lang, **settings), progress)
+        run = partial(
+            run_batch, find_course(course), BatchOptions(download, folder, language=lang, **settings), progress
+        )
+        summary = with_torch_if_needed(run, lambda summary: summary.lacks_torch, install_torch)
     print_batch(summary, folder)
     if any(each.status == "not graded" for each in summary.everyone):
         raise SystemExit(1)

@@ -1,10 +1,12 @@
 """`grader grade`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from grader.cli import options
+from grader.cli.installing import install_option, with_torch_if_needed
 from grader.text import Language
 
 
@@ -16,6 +18,7 @@ from grader.text import Language
 @click.option("--unit", "units", metavar="ID", multiple=True, help="Report on this unit only.")
 @click.option("--use", metavar="FILE", multiple=True, help="The file or folder to grade, where several could be.")
 @click.option("--verbose", is_flag=True, help="Show each check's inputs and outputs.")
+@install_option
 @options.trust_option
 @options.course_option
 @options.language_option
@@ -27,6 +30,7 @@ def grade(
     units: tuple[str, ...],
     use: tuple[str, ...],
     verbose: bool,
+    install_torch: bool,
     trust: bool,
     course: Path | None,
     lang: Language | None,
@@ -36,9 +40,11 @@ def grade(
     from grader.course.recognition import choose_rubric
     from grader.grading.context import open_context
     from grader.grading.pipeline import grade as grade_files
+    from grader.grading.schedule import threads_for_one_handin
     from grader.reports.files import REPORT_FILES, report_folder, write_reports
     from grader.reports.output import OutputFolder
     from grader.reports.terminal import print_summary
+    from grader.results import Result
     from grader.submission.handin import open_handin
 
     handin = open_handin(path)
@@ -47,8 +53,13 @@ def grade(
     output.claim(REPORT_FILES)
     loaded, rules = choose_rubric(find_course(course), assignment, rubric, [handin.files])
     private = [handin.path, folder, *filter(None, [rubric])]
-    with open_context(loaded, rules, language=lang, trust=trust, private=private) as context:
-        result = grade_files(context, handin.files, handin.name, only=units or None, use=use, verbose=verbose)
+
+    def run() -> Result:
+        with open_context(loaded, rules, language=lang, trust=trust, private=private) as context:
+            settings: dict[str, Any] = {"only": units or None, "use": use, "verbose": verbose}
+            return grade_files(context, handin.files, handin.name, threads=threads_for_one_handin(), **settings)
+
+    result = with_torch_if_needed(run, lambda it: any(flag.is_for_lack_of_torch for flag in it.flags), install_torch)
     write_reports(result, output)
     output.tidy()
     print_summary(result, verbose=verbose)

@@ -1,6 +1,7 @@
 """A course: any folder with `assignments/`, `reference/` and `rubrics/`."""
 
 import contextlib
+import hashlib
 import importlib
 import importlib.util
 import sys
@@ -216,16 +217,33 @@ class LoadedAssignment:
         return _files_in(tops, reference)
 
     @cached_property
-    def foreign(self) -> tuple[str, ...]:
-        """The files by which a project for a later assignment can be told from one for this."""
-        ours = {unit.target.file for unit in self.assignment.units.values() if unit.target}
+    def stamp(self) -> str:
+        """It changes with any file that a verdict depends on. A data set is too large to read for this."""
+        paths = (path for path in self.public_files + self.private_files if path.suffix != ".md")
+        own = [
+            (path.relative_to(self.course.root).as_posix(), hashlib.sha256(path.read_bytes()).digest())
+            for path in paths
+        ]
+        files = sorted(path for folder in self.folders.values() for path in folder.rglob("*") if path.is_file())
+        data = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        return hashlib.sha256(repr((own, data)).encode()).hexdigest()[:24]
+
+    @cached_property
+    def later(self) -> list["LoadedAssignment"]:
+        """The assignments that extend it."""
         later = []
         for name in self.course.ids:
             with contextlib.suppress(AuthoringError):  # another assignment's fault is not this one's
                 later += [
                     other for other in [self.course.load(name)] if self.id in (each.id for each in other.lineage[:-1])
                 ]
-        targets = (unit.target for other in later for unit in other.assignment.units.values())
+        return later
+
+    @cached_property
+    def foreign(self) -> tuple[str, ...]:
+        """The files by which a project for a later assignment can be told from one for this."""
+        ours = {unit.target.file for unit in self.assignment.units.values() if unit.target}
+        targets = (unit.target for other in self.later for unit in other.assignment.units.values())
         return tuple(sorted({t.file for t in targets if t and t.file and t.file not in ours}))
 
 

@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from yaml.composer import Composer
+from yaml.cyaml import CParser
+from yaml.resolver import BaseResolver
 
 from grader.errors import AuthoringError
 
@@ -16,6 +19,15 @@ KeyPath = tuple[str | int, ...]
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000
 MAX_DEPTH = 20
+
+
+class _Loader(Composer, CParser, BaseResolver):  # type: ignore[misc]
+    """libyaml's parser, which is ten times as fast, under Python's composer, which deep nesting cannot crash."""
+
+    def __init__(self, text: bytes) -> None:
+        CParser.__init__(self, text)
+        Composer.__init__(self)
+        BaseResolver.__init__(self)
 
 
 class YamlFile:
@@ -30,7 +42,7 @@ class YamlFile:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise AuthoringError(f"{path}: the file is larger than {MAX_BYTES >> 20} MB.")
-            root = yaml.compose(path.read_bytes(), yaml.BaseLoader)
+            root = yaml.compose(path.read_bytes(), _Loader)
         except OSError as error:
             raise AuthoringError(f"{path}: {error.strerror}.") from error
         except yaml.MarkedYAMLError as error:

@@ -1,8 +1,9 @@
 """The answer key: each check's inputs, and what the reference and its variants make of them."""
 
 import hmac
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from grader.course.course import LoadedAssignment
 from grader.course.solution import fingerprint
 from grader.course.variants import apply_variants, wrappers_of
 from grader.errors import AuthoringError
+from grader.grading.key_store import KeyStore
 from grader.repair.functions import functions_in
 from grader.repair.survey import survey
 from grader.results import CORRECTNESS
@@ -98,35 +100,54 @@ class LiveAnswerKey(AnswerKey):
 
     has_reference = True
 
-    def __init__(self, loaded: LoadedAssignment, launcher: Launcher, seed: str | None = None) -> None:
+    def __init__(
+        self, loaded: LoadedAssignment, launcher: Launcher, seed: str | None = None, store: KeyStore | None = None
+    ) -> None:
         super().__init__(seed or fingerprint(loaded.solution), loaded.variants, loaded.datasets)
         self._loaded, self._launcher = loaded, launcher
-        self._sources = dict(Files.of(loaded.solution).code)
+        self._store, self._sources = store, dict(Files.of(loaded.solution).code)
         self._history = History()
         self._sessions: dict[str, Session] = {}
         self._outcomes: dict[tuple[str, Variants, int], Outcomes | None] = {}
-        self._intermediates: dict[str, Outcomes] = {}
-        self._times: dict[str, Outcomes] = {}
+        self._others: dict[tuple[str, str], Outcomes] = {}
+        self._locks = {name: threading.Lock() for name in loaded.assignment.units}
+        """Units are graded side by side, and two may be timed against one naive version."""
 
     def close(self) -> None:
         while self._sessions:
             self._sessions.popitem()[1].close()
 
     def expected(self, check: Check, variants: Variants = (), turn: int = 0) -> Outcomes | None:
-        if (check.name, variants, turn) not in self._outcomes:
-            if variants:
-                self._run_variant(check, variants, turn)
-            else:
+        if (check.name, variants, turn) in self._outcomes:
+            return self._outcomes[check.name, variants, turn]
+        if stored := self._store and self._store.get(_question(check, variants, turn)):
+            self._outcomes[check.name, variants, turn] = stored
+        elif variants:
+            self._run_variant(check, variants, turn)
+        else:
+            with self._locks[check.unit.id]:
                 outcomes = self._observe(self._running(check.unit), check, turn, check.place)
-                self._outcomes[check.name, (), turn] = self._without_problems(outcomes, check)
+            self._note(check, (), turn, self._without_problems(outcomes, check))
         return self._outcomes[check.name, variants, turn]
+
+    def _note(self, check: Check, variants: Variants, turn: int, outcomes: Outcomes | None) -> None:
+        self._outcomes[check.name, variants, turn] = outcomes
+        if self._store and outcomes:
+            self._store.put(_question(check, variants, turn), outcomes)
+
+    def _once(self, question: tuple[str, str], answer: Callable[[], Outcomes]) -> Outcomes:
+        if question not in self._others:
+            stored = self._store and self._store.get(question)
+            self._others[question] = stored or answer()
+            if self._store and not stored:
+                self._store.put(question, self._others[question])
+        return self._others[question]
 
     def intermediates(self, check: Check) -> Outcomes | None:
         if not check.type.compares_with_reference:
             return None
-        if check.name not in self._intermediates:
-            self._intermediates[check.name] = tuple(self._surveyed(check, case) for case in self.request(check).cases)
-        return self._intermediates[check.name]
+        surveys = (self._surveyed(check, case) for case in self.request(check).cases)
+        return self._once((check.name, "intermediates"), lambda: tuple(surveys))
 
     def _surveyed(self, check: Check, case: Case) -> Outcome:
         def run(swaps: Sequence[Swap]) -> Outcome:
@@ -150,12 +171,12 @@ class LiveAnswerKey(AnswerKey):
 
     def time_for_show(self, check: Check, cases: Cases, unit: Unit) -> Outcomes:
         """The check's own unit is timed beside each student's. Another is slow, and so is timed once."""
-        if unit is check.unit or check.name not in self._times:
-            outcomes = self._running(unit).observe(self.request(check, "time", cases=cases), REFERENCE_SECONDS).outcomes
-            if unit is check.unit:
-                return outcomes
-            self._times[check.name] = outcomes
-        return self._times[check.name]
+
+        def timed() -> Outcomes:
+            with self._locks[unit.id]:
+                return self._running(unit).observe(self.request(check, "time", cases=cases), REFERENCE_SECONDS).outcomes
+
+        return timed() if unit is check.unit else self._once((check.name, repr(cases)), timed)
 
     def _running(self, unit: Unit) -> Session:
         if unit.id not in self._sessions:
@@ -184,7 +205,7 @@ class LiveAnswerKey(AnswerKey):
             with self._session(check.unit, sources, wrappers_of(self._loaded.assignment, variants)) as session:
                 answers = [self._observe(session, *question, variants[-1].place) for question in questions]
         for (asked, asked_turn), answer in zip(questions, answers, strict=True):
-            self._outcomes[asked.name, variants, asked_turn] = answer
+            self._note(asked, variants, asked_turn, answer)
 
     def _edited(self, variants: Variants) -> dict[str, Source] | None:
         solution = self._loaded.solution
@@ -220,3 +241,7 @@ class LiveAnswerKey(AnswerKey):
         folders = (self._loaded.course.root / "reference" / each.id for each in reversed(self._loaded.lineage))
         path = next((folder / problem.origin for folder in folders if (folder / problem.origin).is_file()), None)
         return f"{f'{path}:{problem.line}' if path else place}: {problem.type}: {problem.message}"
+
+
+def _question(check: Check, variants: Variants, turn: int) -> object:
+    return check.name, check.cases, turn, [(each.id, each.unit, each.form, each.is_stock) for each in variants]

@@ -1,7 +1,7 @@
 """The records that pass from one stage to the next, for one unit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from grader.checks.declare import Check, Unit
@@ -98,6 +98,10 @@ class Assessed:
         lacks_something = any(verdict.problem and verdict.problem.type in LACKS for verdict in self.verdicts.values())
         statuses = {self.verdicts[check].status for check in self.unit.correctness if check in self.verdicts}
         return lacks_something or statuses == {"error"}
+
+    def shown_at(self, candidate: Candidate) -> "Assessed":
+        """The same definition, on whichever line it now starts."""
+        return replace(self, attempt=replace(self.attempt, candidate=candidate)) if self.attempt else self
 
     def has(self, status: Status) -> bool:
         return any(verdict.status == status for verdict in self._graded.values())

@@ -14,8 +14,9 @@ from grader.checks.declare import Check, Unit
 from grader.checks.variants import Variant
 from grader.course.course import LoadedAssignment
 from grader.course.rubric import Rubric
-from grader.errors import GraderError
+from grader.errors import NeedsTorchError
 from grader.grading.answer_key import AnswerKey, LiveAnswerKey
+from grader.grading.key_store import open_store
 from grader.grading.supplied import Supplied
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.selftest import open_sandbox
@@ -97,14 +98,15 @@ def open_context(
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
     loaded = loaded.under(rubric)
     _ = loaded.datasets  # a wrong folder is refused before any work, and forked workers share what is read
+    store = None if disposable else open_store(loaded, rubric.seed)
     with (
         open_sandbox(
-            [*loaded.course.private, *loaded.folders.values(), *private],
+            [*loaded.course.private, *loaded.folders.values(), *private, *([store.root] if store else [])],
             preload_for(loaded, rubric),
             trust=trust,
             disposable=disposable,
         ) as launcher,
-        contextlib.closing(LiveAnswerKey(loaded, launcher, rubric.seed)) as key,
+        contextlib.closing(LiveAnswerKey(loaded, launcher, rubric.seed, store)) as key,
     ):
         yield Context(loaded, rubric, key, launcher, Translator(language or rubric.language, loaded.catalogues))
 
@@ -113,5 +115,5 @@ def preload_for(loaded: LoadedAssignment, rubric: Rubric) -> list[str]:
     """What the fork server imports once, for all its children. A child cannot read the engine's files."""
     libraries = loaded.libraries(rubric)
     if "torch" in libraries and find_spec("torch") is None:
-        raise GraderError(f"{loaded.id} needs PyTorch with this rubric. Install it with: pip install torch")
+        raise NeedsTorchError(f"{loaded.id} needs PyTorch with this rubric. Install it with: pip install torch")
     return ["grader.contracts.impostor", *libraries]

@@ -26,7 +26,9 @@ def doubt_about(problem: Problem, tree: Tree) -> Verdict | None:
     if reason is None:
         return None
     location = tree.locate(*problem.place)
-    flag = Flag("library" if problem.obstacle == "library" else "doubt", located(reason, location))
+    flag = Flag("doubt", located(reason, location))
+    if problem.obstacle == "library":
+        flag = replace(flag, reason="library", name=problem.subject.partition(".")[0])
     return replace(held(flag, Evidence(location=location)), problem=problem)
 
 

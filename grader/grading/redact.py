@@ -75,4 +75,5 @@ def _flags(context: Context, verdicts: Verdicts, attempts: list[str]) -> Iterato
 def _without_details(check: Check, flag: Flag) -> Flag:
     if flag.reason == "fault":
         return Flag("fault", f"{check.place}: the hidden check {check.name} failed to run.")
-    return Flag(flag.reason, _("The hidden check `{name}` could not be run here.", name=check.name))
+    detail = _("The hidden check `{name}` could not be run here.", name=check.name)
+    return Flag(flag.reason, detail, name=flag.name if flag.is_for_lack_of_torch else "")

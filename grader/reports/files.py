@@ -37,4 +37,8 @@ def as_json(result: Result) -> bytes:
 
 
 def read_result(path: Path) -> Result:
-    return _JSON.validate_json(path.read_bytes())
+    return from_json(path.read_bytes())
+
+
+def from_json(content: bytes) -> Result:
+    return _JSON.validate_json(content)

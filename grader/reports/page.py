@@ -10,6 +10,8 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from grader import __version__
+from grader.cache import cache_folder
 from grader.reports import charts, fixes, words
 from grader.results import Excerpt, Location, Result, UnitResult
 from grader.text import Language, Translator
@@ -26,7 +28,9 @@ def render_report(result: Result) -> str:
 def environment(language: Language, *packages: str) -> jinja2.Environment:
     """`packages` have templates too, which build on these."""
     translate = Translator(language)
+    compiled = cache_folder(f"templates-{__version__}-{jinja2.__version__}")
     pages = jinja2.Environment(
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(compiled)) if compiled else None,
         loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (*packages, "grader.reports")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

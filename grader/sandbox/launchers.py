@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from io import BufferedReader
@@ -45,6 +46,7 @@ class Launcher(ABC):
     def __init__(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self._ready: dict[int, list[Pipes]] = {}
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -55,10 +57,10 @@ class Launcher(ABC):
     def start(self, limits: Limits, copy: Copy) -> Child:
         """The next children start ahead of need. A forked worker keeps to its own."""
         ready = self._ready.setdefault(os.getpid(), [])
-        ready += [] if ready else [self._spawn()]
-        child = Child(*ready.pop(0), Path(tempfile.mkdtemp(dir=self._scratch)), limits, copy)
-        ready += [self._spawn() for _ in range(self.ahead - len(ready))]
-        return child
+        with self._lock:
+            ready += [self._spawn() for _ in range(self.ahead + 1 - len(ready))]
+            pipes = ready.pop(0)
+        return Child(*pipes, Path(tempfile.mkdtemp(dir=self._scratch)), limits, copy)
 
     def close(self) -> None:
         for pipes in self._ready.pop(os.getpid(), []):

@@ -5,6 +5,7 @@ import html
 import io
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from grader.errors import GraderError
@@ -16,6 +17,7 @@ from grader.reports.terminal import print_summary
 from grader.reports.words import points
 from grader.results import Result
 from grader.selfcheck.handout import REPORT_FOLDER, Handout
+from grader.selfcheck.watch import watch
 from grader.text import LANGUAGES, Language, Translator, _
 
 
@@ -27,13 +29,12 @@ def main(folder: Path) -> int:
     handout = Handout(folder)
     arguments = _parser(handout.translate).parse_args()
     handout = Handout(folder, arguments.lang) if arguments.lang else handout
+    show = partial(_show, arguments.out or folder / REPORT_FOLDER)
     try:
-        result = handout.check(() if arguments.pack else arguments.units)
-        out = arguments.out or folder / REPORT_FOLDER
-        write_reports(result, output := OutputFolder(out))
-        output.tidy()
-        print_summary(result)
-        print(out / "report.html")
+        if arguments.watch:
+            watch(handout, arguments.units, show)
+            return 0
+        show(result := handout.check(() if arguments.pack else arguments.units))
         if arguments.pack:
             print(handout.translate(_("Hand in this file: {path}", path=str(handout.pack(result)))))
     except (GraderError, OSError) as error:
@@ -42,14 +43,21 @@ def main(folder: Path) -> int:
     return int(any(unit.faults for unit in result.units))
 
 
+def _show(out: Path, result: Result) -> None:
+    write_reports(result, output := OutputFolder(out))
+    output.tidy()
+    print_summary(result)
+    print(out / "report.html")
+
+
 def _parser(translate: Translator) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=translate(_("Check your work before you hand it in.")))
     parser.add_argument("units", nargs="*", metavar="UNIT", help=translate(_("check only these units")))
     parser.add_argument("--out", type=Path, metavar="DIR", help=translate(_("where to write the report")))
     parser.add_argument("--lang", choices=LANGUAGES, help=translate(_("the language of the report")))
-    parser.add_argument(
-        "--pack", action="store_true", help=translate(_("check everything, and make the zip to hand in"))
-    )
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--watch", action="store_true", help=translate(_("check again each time that you save")))
+    mode.add_argument("--pack", action="store_true", help=translate(_("check everything, and make the zip to hand in")))
     return parser
 
 

@@ -1,5 +1,6 @@
 """A handout, seen from inside: the student's files, and the small course that is hidden among them."""
 
+import contextlib
 import dataclasses
 import json
 import sys
@@ -11,7 +12,9 @@ from pathlib import Path
 from grader.course.course import Course
 from grader.errors import GraderError
 from grader.grading.context import Context, preload_for
+from grader.grading.memory import Memory
 from grader.grading.pipeline import grade
+from grader.grading.schedule import threads_for_one_handin
 from grader.grading.score import verdicts_of
 from grader.reports.output import OutputFolder
 from grader.results import Result
@@ -45,12 +48,26 @@ class Handout:
 
     def check(self, units: Collection[str] = (), path: Path | None = None) -> Result:
         """Grade the folder, or another form of the same work."""
-        files = read_files(path or self.folder, without=self.archive.name)
+        with self.opened() as context:
+            return self.graded(context, units, path)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Context]:
         key = RecordedAnswerKey(self.folder / INSIDE / KEY, self.loaded.variants)
         preload = preload_for(self.loaded, self.rubric)
         with ForkServer([], preload, guards=()) if sys.platform == "linux" else Spawner() as launcher:
-            context = Context(self.loaded, self.rubric, key, launcher, self.translate, skips_hidden=True)
-            result = grade(context, files, self.translate(_("Self-check")), only=units or None)
+            yield Context(self.loaded, self.rubric, key, launcher, self.translate, skips_hidden=True)
+
+    def graded(
+        self, context: Context, units: Collection[str], path: Path | None = None, memory: Memory | None = None
+    ) -> Result:
+        files = read_files(path or self.folder, without=self.archive.name)
+        # Its own report is written again at each check, and is no change to the work.
+        files = dataclasses.replace(
+            files, data={name: each for name, each in files.data.items() if not name.startswith(f"{REPORT_FOLDER}/")}
+        )
+        name = self.translate(_("Self-check"))
+        result = grade(context, files, name, only=units or None, threads=threads_for_one_handin(), memory=memory)
         return dataclasses.replace(result, uncovered=round(self._manifest["points"] - result.max_score, 2))
 
     def pack(self, checked: Result) -> Path:

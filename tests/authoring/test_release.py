@@ -73,6 +73,23 @@ def test_the_self_check_exits_0_only_when_all_passes(handout):
     assert "squared" in python(handout, "selfcheck.py", "sqared").stderr
 
 
+def test_watching_checks_again_at_each_save(handout):
+    def next_check():
+        return "".join(iter(process.stdout.readline, "\n"))
+
+    command = [sys.executable, "selfcheck.py", "--watch"]
+    with subprocess.Popen(command, cwd=handout, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Not written" in next_check()
+            solve(handout)
+            assert re.search(r"(?s)10 / 10.*Checked in [\d.]+ s: squared", next_check())
+            with (handout / "loss.py").open("a") as file:
+                file.write("# A comment.\n")
+            assert re.search(r"(?s)10 / 10.*Checked in [\d.]+ s: –", next_check())
+        finally:
+            process.kill()
+
+
 def test_the_self_check_needs_neither_fork_nor_the_sandboxs_libraries(handout, monkeypatch):
     solve(handout)
     monkeypatch.setattr("grader.selfcheck.handout.sys", type("Other", (), {"platform": "win32"}))

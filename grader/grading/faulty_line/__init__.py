@@ -5,7 +5,7 @@ the next fault is looked for. Work with no fault never gets here.
 """
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,11 +30,14 @@ EDITS_FOR_A_KNOWN_CAUSE = 1_200
 
 
 def with_faulty_lines(
-    context: Context, assessed: Mapping[Unit, Assessed], observer_for: Callable[[Attempt], Observer]
+    context: Context,
+    assessed: Mapping[Unit, Assessed],
+    observer_for: Callable[[Attempt], Observer],
+    already_searched: Collection[Unit],
 ) -> dict[Unit, Assessed]:
     repairs = _Repairs(context, dict(assessed), observer_for)
     right = [each.attempt for each in assessed.values() if each.attempt and each.is_perfect]
-    for unit, each in assessed.items():
+    for unit, each in ((unit, each) for unit, each in assessed.items() if unit not in already_searched):
         if each.attempt and any(_is_repairable(check, verdict) for check, verdict in each.verdicts.items()):
             # An edit may stop its child, which ends the search in this unit and changes no verdict.
             with observer_for(each.attempt) as observer, contextlib.suppress(StoppedError, LoadError):

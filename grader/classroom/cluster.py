@@ -1,0 +1,163 @@
+"""Runs a batch's student code on a Dask cluster. The course and each hand-in travel with the task."""
+
+import atexit
+import contextlib
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from grader.classroom.cache import digest
+from grader.classroom.running import Request, failed, run_handin
+from grader.course.course import Course, LoadedAssignment
+from grader.course.rubric import Rubric
+from grader.errors import GraderError
+from grader.grading.context import Context, open_context
+from grader.packaging import engine_files
+from grader.reports.files import as_json, from_json
+from grader.results import Result
+from grader.submission.files import Files
+from grader.text import Language
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+FEWEST_IN_FLIGHT, PER_THREAD = 32, 2
+"""How many hand-ins are on their way at once. Workers that join later find work waiting."""
+SECONDS_TO_CONNECT = 20
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker needs beside the package and any data set."""
+
+    course: Mapping[str, bytes]
+    rubric: Rubric
+    language: Language
+    trust: bool
+    grader: tuple[str, dict[str, str]]
+    """The digest of the engine, and the versions of its libraries. A worker must have the same."""
+    key: str
+
+    @classmethod
+    def of(cls, context: Context, trust: bool) -> "Setup":
+        course, grader = _course_files(context.loaded), (_engine(), context.versions)
+        settings = context.rubric, context.translate.language, trust, grader
+        return cls(course, *settings, digest(context.loaded.stamp, settings))
+
+
+def _course_files(loaded: LoadedAssignment) -> dict[str, bytes]:
+    """With the assignments that extend it, by which a project for one of them is told from one for this."""
+    paths = (path for each in (loaded, *loaded.later) for path in each.public_files + each.private_files)
+    return {path.relative_to(loaded.course.root).as_posix(): path.read_bytes() for path in paths}
+
+
+@cache
+def _engine() -> str:
+    return digest([content for name, content in engine_files() if name.endswith((".py", ".po"))])
+
+
+class Cluster:
+    """The client's side."""
+
+    def __init__(self, client: Any, context: Context, trust: bool) -> None:
+        self._client, self._context = client, context
+        setup = Setup.of(context, trust)
+        client.run(_opened_once, setup)  # a worker that cannot confine code stops the batch before it starts
+        self._setup = client.submit(_unchanged, setup, pure=False)
+
+    def run(self, request: Request) -> Result:
+        from distributed import KilledWorker
+
+        contents = replace(request.files, code={}), {path: each.content for path, each in request.files.code.items()}
+        task = self._client.submit(_on_a_worker, self._setup, replace(request, files=Files({})), *contents, pure=False)
+        try:
+            return from_json(task.result())
+        except KilledWorker:
+            return failed(self._context, request.student, "Each worker that took this hand-in died.")
+
+    def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[tuple[Item, Answer]]:
+        """`work` runs here, on threads that spend their time waiting for `run`."""
+        pool = ThreadPoolExecutor(max(PER_THREAD * sum(self._client.nthreads().values()), FEWEST_IN_FLIGHT))
+        try:
+            waiting = {pool.submit(work, item): item for item in items}
+            for future in as_completed(waiting):
+                yield waiting.pop(future), future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextlib.contextmanager
+def connected(address: str, context: Context, trust: bool) -> Iterator[Cluster]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise GraderError("A cluster needs Dask. Install the package again with its extra `cluster`.") from error
+    try:
+        client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise GraderError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client:
+        yield Cluster(client, context, trust)
+
+
+def _unchanged(setup: Setup) -> Setup:
+    """As a task, it is sent once, and the scheduler can hand it out again if its worker dies."""
+    return setup
+
+
+def _on_a_worker(setup: Setup, request: Request, files: Files, code: dict[str, bytes]) -> bytes:
+    with _borrowed(setup) as context:
+        return as_json(run_handin(context, replace(request, files=replace(files, code=Files.of(code).code))))
+
+
+def _opened_once(setup: Setup) -> None:
+    with _borrowed(setup):
+        pass
+
+
+_idle: list[tuple[str, Context, contextlib.ExitStack]] = []
+"""A worker's contexts that no task is using. Dask gives a task nowhere else to keep one."""
+_lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def _borrowed(setup: Setup) -> Iterator[Context]:
+    """Opening one runs the sandbox's self-test. Those of an earlier batch are closed."""
+    with _lock:
+        for entry in [each for each in _idle if each[0] != setup.key]:
+            _idle.remove(entry)
+            entry[2].close()
+        entry = _idle.pop() if _idle else _opened(setup)
+    try:
+        yield entry[1]
+    finally:
+        with _lock:
+            _idle.append(entry)
+
+
+def _opened(setup: Setup) -> tuple[str, Context, contextlib.ExitStack]:
+    with contextlib.ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="grader-course-")))
+        for name, content in setup.course.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)
+        loaded = Course(root).load(setup.rubric.assignment)
+        context = stack.enter_context(open_context(loaded, setup.rubric, language=setup.language, trust=setup.trust))
+        if _comparable(_engine(), context.versions) != _comparable(*setup.grader):
+            raise GraderError(
+                f"A worker's grader ({context.versions}) is not the same as this one ({setup.grader[1]}), so its "
+                "grades could differ. Install the same package and libraries on both."
+            )
+        kept = stack.pop_all()
+        atexit.register(kept.close)
+        return setup.key, context, kept
+
+
+def _comparable(engine: str, versions: Mapping[str, str]) -> tuple[str, dict[str, list[str]]]:
+    """A release that only mends bugs may differ."""
+    return engine, {name: version.split(".")[:2] for name, version in versions.items()}
