@@ -1,8 +1,10 @@
 """The package, installed in a fresh environment outside the checkout."""
 
+import re
 import subprocess
 import sys
 import tomllib
+from urllib.request import urlopen
 
 import pytest
 
@@ -41,6 +43,14 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
     grader("batch", "class")
     thief = read_json(tmp_path / "out/class/students/thief/result.json")
     assert "PermissionError" in thief["units"][1]["checks"][0]["message"]
+    command = [installed / "bin/grader", "mark", "out/class", "--no-browser"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as desk:
+        try:
+            link = desk.stdout.readline().strip()
+            assert b"2 of 2 students" in urlopen(link).read()
+            assert b"use strict" in urlopen(f"{link}static/desk.js").read()
+        finally:
+            desk.terminate()
     assert "pip install torch" in grader("release", "as-tp1", check=False).stderr
     grader("new", "hw", "--course", "mine")
 
@@ -48,6 +58,21 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
     student = environment(tmp_path / "student", "-r", tmp_path / "handout/requirements.txt")
     write(tmp_path / "handout", GOOD)
     assert "10 / 10" in call(student / "bin/python", "selfcheck.py", cwd=tmp_path / "handout").stdout
+
+
+def test_the_first_make_grade_installs_no_torch_until_a_hand_in_needs_it(tmp_path):
+    def make_grade(files, name):
+        return call(
+            "make", "-C", checkout, "grade", f"STUDENT={write(tmp_path / name, files)}", f"PYTHON={sys.executable}"
+        )
+
+    checkout = tmp_path / "checkout"
+    call("git", "clone", ROOT, checkout)
+
+    assert "10 / 10" in make_grade(GOOD, "plain").stdout
+    assert not re.search(r"(?im)^(torch|playwright|ruff|mypy)=", call(checkout / ".venv/bin/pip", "freeze").stdout)
+    done = make_grade(in_softmax("import torch; torch.zeros(1)"), "with torch")
+    assert ("10 / 10" in done.stdout, "PyTorch is needed" in done.stderr) == (True, True)
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,10 @@ def step(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float) -> flo
 
 # END SOLUTION
 def batch_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int) -> list[float]:
-    """An epoch is one step, on all the examples."""
+    """An epoch is one step, on all the examples.
+
+    Each step is θ ← θ − ε ∂L/∂θ, for the loss L of its examples.
+    """
     # BEGIN SOLUTION
     history = []
     for _ in range(epochs):
@@ -29,7 +32,10 @@ def batch_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: floa
 
 
 def stochastic_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int) -> list[float]:
-    """An epoch is N steps, each on one example drawn at random."""
+    """An epoch is N steps, each on one example drawn at random.
+
+    Each step is θ ← θ − ε ∂L/∂θ, for the loss L of its examples.
+    """
     # BEGIN SOLUTION
     history = []
     for _ in range(epochs * len(x)):
@@ -42,7 +48,10 @@ def stochastic_descent(model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon:
 def minibatch_descent(
     model: Module, loss: Loss, x: Tensor, y: Tensor, epsilon: float, epochs: int, batch_size: int
 ) -> list[float]:
-    """An epoch splits the examples into batches, the last of which may be short, and takes a step on each."""
+    """An epoch splits the examples into batches, the last of which may be short, and takes a step on each.
+
+    Each step is θ ← θ − ε ∂L/∂θ, for the loss L of its examples.
+    """
     # BEGIN SOLUTION
     history = []
     for _ in range(epochs):

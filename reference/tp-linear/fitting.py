@@ -22,7 +22,10 @@ Objective = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, np.ndarr
 def fit_full_batch(
     loss: Objective, X: np.ndarray, W: np.ndarray, t: np.ndarray, lr: float, epochs: int, decay: bool = False
 ) -> tuple[np.ndarray, list[float]]:
-    """Batch descent: one update in each epoch, from all the samples."""
+    """Batch descent: one update in each epoch, from all the samples.
+
+    An update is W ← W − η g, where g is the gradient of its batch, and η is `lr`, or with `decay`, lr/k in epoch k.
+    """
     # BEGIN SOLUTION
     history = []
     for k in range(1, epochs + 1):
@@ -37,7 +40,10 @@ def fit_full_batch(
 def fit_stochastic(
     loss: Objective, X: np.ndarray, W: np.ndarray, t: np.ndarray, lr: float, epochs: int, decay: bool = False
 ) -> tuple[np.ndarray, list[float]]:
-    """Stochastic descent: N updates in each epoch, from one sample each."""
+    """Stochastic descent: N updates in each epoch, from one sample each.
+
+    An update is W ← W − η g, where g is the gradient of its batch, and η is `lr`, or with `decay`, lr/k in epoch k.
+    """
     # BEGIN SOLUTION
     history = []
     for k in range(1, epochs + 1):
@@ -61,7 +67,10 @@ def fit_minibatch(
     batch_size: int,
     decay: bool = False,
 ) -> tuple[np.ndarray, list[float]]:
-    """Mini-batch descent: each update is from `batch_size` samples."""
+    """Mini-batch descent: each update is from `batch_size` samples.
+
+    An update is W ← W − η g, where g is the gradient of its batch, and η is `lr`, or with `decay`, lr/k in epoch k.
+    """
     # BEGIN SOLUTION
     history = []
     for k in range(1, epochs + 1):

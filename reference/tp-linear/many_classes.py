@@ -13,7 +13,10 @@ import numpy as np
 
 
 def multiclass_perceptron_loss(X: np.ndarray, W: np.ndarray, t: np.ndarray) -> tuple[float, np.ndarray]:
-    """By how much the predicted class's score exceeds the true class's."""
+    """By how much the predicted class's score exceeds the true class's.
+
+    L = (1/N) Σₙ (Sₙ[j] − Sₙ[tₙ]), where S = XW and j is the class with the highest score.
+    """
     # BEGIN SOLUTION
     N = len(X)
     rows = np.arange(N)
@@ -30,7 +33,10 @@ def multiclass_perceptron_loss(X: np.ndarray, W: np.ndarray, t: np.ndarray) -> t
 
 
 def one_vs_all_hinge_loss(X: np.ndarray, W: np.ndarray, t: np.ndarray) -> tuple[float, np.ndarray]:
-    """A hinge for each wrong class, against the true one."""
+    """A hinge for each wrong class, against the true one.
+
+    L = (1/N) Σₙ Σⱼ max(0, 1 + Sₙ[j] − Sₙ[tₙ]), over the classes j ≠ tₙ, where S = XW.
+    """
     # BEGIN SOLUTION
     N = len(X)
     rows = np.arange(N)

@@ -8,7 +8,10 @@ import numpy as np
 
 
 def l1_weight_penalty(W: np.ndarray, reg: float) -> tuple[float, np.ndarray]:
-    """Pulls every weight towards 0 with the same force, however small the weight is."""
+    """Pulls every weight towards 0 with the same force, however small the weight is.
+
+    The penalty is λ Σᵢ |Wᵢ|, where λ is the strength.
+    """
     # BEGIN SOLUTION
     penalty = reg * np.sum(np.abs(W))
     dW = reg * np.sign(W)  # |w| has no derivative at 0; the sign, 0 there, leaves such a weight alone
@@ -17,7 +20,10 @@ def l1_weight_penalty(W: np.ndarray, reg: float) -> tuple[float, np.ndarray]:
 
 
 def l2_weight_penalty(W: np.ndarray, reg: float) -> tuple[float, np.ndarray]:
-    """Pulls every weight towards 0 in proportion to its size."""
+    """Pulls every weight towards 0 in proportion to its size.
+
+    The penalty is (λ/2) Σᵢ Wᵢ², where λ is the strength.
+    """
     # BEGIN SOLUTION
     penalty = 0.5 * reg * np.sum(W**2)
     dW = reg * W

@@ -13,7 +13,10 @@ import numpy as np
 
 
 def binary_perceptron_loss(X: np.ndarray, w: np.ndarray, t: np.ndarray) -> tuple[float, np.ndarray]:
-    """The perceptron's loss. The labels are -1 and +1."""
+    """The perceptron's loss. The labels are -1 and +1.
+
+    L = (1/N) Σₙ max(0, −tₙ sₙ), where sₙ = wᵀxₙ.
+    """
     # BEGIN SOLUTION
     N = len(X)
     margins = t * (X @ w)  # positive when the score has the sign of the label
@@ -25,7 +28,10 @@ def binary_perceptron_loss(X: np.ndarray, w: np.ndarray, t: np.ndarray) -> tuple
 
 
 def binary_hinge_loss(X: np.ndarray, w: np.ndarray, t: np.ndarray) -> tuple[float, np.ndarray]:
-    """The hinge loss. The labels are -1 and +1."""
+    """The hinge loss. The labels are -1 and +1.
+
+    L = (1/N) Σₙ max(0, 1 − tₙ sₙ), where sₙ = wᵀxₙ.
+    """
     # BEGIN SOLUTION
     N = len(X)
     margins = t * (X @ w)
@@ -37,7 +43,10 @@ def binary_hinge_loss(X: np.ndarray, w: np.ndarray, t: np.ndarray) -> tuple[floa
 
 
 def logistic_regression_loss(X: np.ndarray, w: np.ndarray, t: np.ndarray) -> tuple[float, np.ndarray]:
-    """The cross-entropy of logistic regression. The labels are 0 and 1."""
+    """The cross-entropy of logistic regression. The labels are 0 and 1.
+
+    L = (1/N) Σₙ (−tₙ ln pₙ − (1 − tₙ) ln(1 − pₙ)), where pₙ = 1/(1 + exp(−wᵀxₙ)).
+    """
     # BEGIN SOLUTION
     N = len(X)
     scores = X @ w

@@ -49,6 +49,8 @@ def prelu_forward_backward(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A leaky ReLU whose slopes are learnt: `alpha` is (D,), one for each column of `H`.
 
+    In column j, an entry x stays x if it is above 0, and otherwise becomes αⱼx.
+
     Returns:
         `A`, `dH`, and `dalpha`, the (D,) gradient of the loss for the slopes.
     """

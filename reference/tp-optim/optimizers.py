@@ -18,7 +18,10 @@ class MomentumOptimizer:
         self.velocity: Arrays = {}
 
     def step(self, params: Arrays, grads: Arrays) -> Arrays:
-        """Return the parameters after one update."""
+        """Return the parameters after one update.
+
+        v ← ρv + g, then w ← w − ηv, where g is the gradient, η the rate and ρ the momentum.
+        """
         # BEGIN SOLUTION
         updated = {}
         for name, gradient in grads.items():
@@ -37,7 +40,10 @@ class AdaGradOptimizer:
         self.squares: Arrays = {}
 
     def step(self, params: Arrays, grads: Arrays) -> Arrays:
-        """Return the parameters after one update."""
+        """Return the parameters after one update.
+
+        s ← s + g², then w ← w − ηg/(√s + ε), where g is the gradient and η the rate.
+        """
         # BEGIN SOLUTION
         updated = {}
         for name, gradient in grads.items():
@@ -56,7 +62,10 @@ class RMSPropOptimizer:
         self.squares: Arrays = {}
 
     def step(self, params: Arrays, grads: Arrays) -> Arrays:
-        """Return the parameters after one update."""
+        """Return the parameters after one update.
+
+        s ← γs + (1 − γ)g², then w ← w − ηg/(√s + ε), where g is the gradient, η the rate and γ the decay.
+        """
         # BEGIN SOLUTION
         updated = {}
         for name, gradient in grads.items():
@@ -77,7 +86,11 @@ class AdamOptimizer:
         self.t = 0
 
     def step(self, params: Arrays, grads: Arrays) -> Arrays:
-        """Return the parameters after one update."""
+        """Return the parameters after one update.
+
+        v ← β₁v + (1 − β₁)g and s ← β₂s + (1 − β₂)g², then w ← w − ηv̂/(√ŝ + ε),
+        where v̂ = v/(1 − β₁ᵗ), ŝ = s/(1 − β₂ᵗ), and t is 1 in the first step.
+        """
         # BEGIN SOLUTION
         self.t += 1
         updated = {}

@@ -13,6 +13,8 @@ def train_classifier(
 ) -> tuple[list[float], list[float]]:
     """Take one step on each training batch, then score the validation set, `epochs` times.
 
+    A step lowers its batch's mean cross-entropy, −(1/N) Σᵢ ln softmax(scoresᵢ)[yᵢ].
+
     Args:
         model: maps a batch of inputs to (N, C) raw scores.
         training, validation: `DataLoader`s of `(inputs, labels)`. The last batch may be short.

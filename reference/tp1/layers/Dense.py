@@ -43,7 +43,10 @@ class Dense:
         self.cache: Any = None
 
     def forward(self, X: np.ndarray, **kwargs: Any) -> np.ndarray:
-        """Map a (N, dim_input) batch to its (N, dim_output) activations, with no loop."""
+        """Map a (N, dim_input) batch to its (N, dim_output) activations, with no loop.
+
+        A = f(H), where H = XW + b and f is the activation.
+        """
         # BEGIN SOLUTION
         H = X @ self.W + self.b
         self.cache = X, H
@@ -52,6 +55,8 @@ class Dense:
 
     def backward(self, dA: np.ndarray, **kwargs: Any) -> np.ndarray:
         """Set `dW` and `db`, penalty included, and return the gradient for the input, with no loop.
+
+        These are ∂L/∂W, ∂L/∂b and ∂L/∂X, where L includes (λ/2) (‖W‖² + ‖b‖²).
 
         Args:
             dA: (N, dim_output), the gradient of the loss for the output of the last `forward`.

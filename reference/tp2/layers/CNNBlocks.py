@@ -31,6 +31,7 @@ class ResidualBlock(nn.Module):
         # END SOLUTION
 
     def forward(self, x: Tensor) -> Tensor:
+        """Return x + F(x), where F is the convolutions. The shortcut may have to change the number of channels."""
         # BEGIN SOLUTION
         return self.shortcut(x) + self.branch(x)
         # END SOLUTION
@@ -47,6 +48,7 @@ class DenseBlock(nn.Module):
         # END SOLUTION
 
     def forward(self, x: Tensor) -> Tensor:
+        """Return [x, F(x)], joined along the channels, where F is the convolutions."""
         # BEGIN SOLUTION
         # Each convolution reads all the channels that came before it, and adds `growth` more.
         x = torch.cat([x, self.first(x)], dim=1)
@@ -69,6 +71,7 @@ class BottleneckBlock(nn.Module):
         # END SOLUTION
 
     def forward(self, x: Tensor) -> Tensor:
+        """Return F(x) or x + F(x), where F is the three convolutions."""
         # BEGIN SOLUTION
         return x + self.branch(x)
         # END SOLUTION

@@ -54,7 +54,11 @@ class Conv2DNaive(Conv2D):
     """The convolution as it is defined, with explicit loops."""
 
     def forward(self, X: np.ndarray, **kwargs: Any) -> np.ndarray:
-        """Map a (N, C, height, width) batch to its (N, F, out_height, out_width) activations."""
+        """Map a (N, C, height, width) batch to its (N, F, out_height, out_width) activations.
+
+        A = g(H), where g is the activation, X̃ is X with its padding, (s, t) is the stride, and
+        H[n, f, i, j] = b[f] + Σ W[f, c, u, v] X̃[n, c, i·s + u, j·t + v], summed over c, u and v.
+        """
         # BEGIN SOLUTION
         F, _, FH, FW = self.W.shape
         stride_h, stride_w = self.stride
@@ -76,6 +80,8 @@ class Conv2DNaive(Conv2D):
 
     def backward(self, dA: np.ndarray, **kwargs: Any) -> np.ndarray:
         """Set `dW` and `db`, penalty included, and return the gradient for the input.
+
+        These are ∂L/∂W, ∂L/∂b and ∂L/∂X, where L includes (λ/2) (‖W‖² + ‖b‖²).
 
         Args:
             dA: (N, F, out_height, out_width), the gradient of the loss for the output of the last `forward`.

@@ -16,6 +16,8 @@ class Dropout(Layer):
     def forward(self, X: np.ndarray, mode: str = "train", seed: int | None = None, **kwargs: Any) -> np.ndarray:
         """Return an array shaped like X, which may have any number of axes.
 
+        In training, an entry x becomes 0 with probability p, the drop rate, and otherwise x/(1 − p). In a test, A = X.
+
         Args:
             mode: "train", or "test" to leave X as it is.
             seed: equal seeds give equal masks. Without one, every call draws a new mask.
@@ -32,7 +34,10 @@ class Dropout(Layer):
         # END SOLUTION
 
     def backward(self, dA: np.ndarray, mode: str = "train", **kwargs: Any) -> np.ndarray:
-        """From the gradient for the output of the last `forward`, return the gradient for its input."""
+        """From the gradient for the output of the last `forward`, return the gradient for its input.
+
+        That is ∂L/∂X, from ∂L/∂A.
+        """
         # BEGIN SOLUTION
         if mode == "test":
             return dA

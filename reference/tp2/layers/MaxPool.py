@@ -23,7 +23,10 @@ class MaxPool2DNaive(MaxPool2D):
     """Max-pooling as it is defined, with explicit loops."""
 
     def forward(self, X: np.ndarray, **kwargs: Any) -> np.ndarray:
-        """Map a (N, C, height, width) batch to its (N, C, out_height, out_width) maxima."""
+        """Map a (N, C, height, width) batch to its (N, C, out_height, out_width) maxima.
+
+        A[n, c, i, j] is the largest X[n, c, i·s + u, j·t + v] over the window's u and v, where (s, t) is the stride.
+        """
         # BEGIN SOLUTION
         N, C, height, width = X.shape
         pool_h, pool_w = self.pooling
@@ -41,7 +44,10 @@ class MaxPool2DNaive(MaxPool2D):
         # END SOLUTION
 
     def backward(self, dA: np.ndarray, **kwargs: Any) -> np.ndarray:
-        """From the gradient for the output of the last `forward`, return the gradient for its input."""
+        """From the gradient for the output of the last `forward`, return the gradient for its input.
+
+        That is ∂L/∂X, from ∂L/∂A.
+        """
         # BEGIN SOLUTION
         X = self.cache
         pool_h, pool_w = self.pooling
