@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from grader.classroom.concerns import ALIKE
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
@@ -133,8 +134,9 @@ def system_python(*arguments, path=(ROOT,), **options):
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != "lock"}
 
 
 def needs(summary):
-    return {concern.title: concern.count for concern in summary.concerns}
+    """Without the similar pairs: the hand-ins of a test are copies of one solution."""
+    return {concern.title: concern.count for concern in summary.concerns if concern.title != ALIKE}

@@ -1,5 +1,6 @@
 """`grader grade`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from grader.cli import options
 from grader.cli.installing import install_option, with_torch_if_needed
+from grader.sandbox.interpreter import starting_early
 from grader.text import Language
 
 
@@ -36,6 +38,9 @@ def grade(
     lang: Language | None,
 ) -> None:
     """Grade one hand-in: a folder, an archive, a .py file or a notebook."""
+    if sys.platform == "linux" and not trust:
+        click.get_current_context().with_resource(starting_early(["grader.contracts"]))
+
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
     from grader.grading.context import open_context

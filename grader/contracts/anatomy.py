@@ -70,6 +70,10 @@ def anatomy_of(use: Use, rng: Rng) -> Anatomy:
 
     pointwise = [turn for turn in used if turn not in wide]
     sandwiches = [(b, c) for a, b, c in product(pointwise, wide, pointwise) if feeds(a, b) and feeds(b, c)]
+    if sandwiches:
+        narrows = any(convolutions[b].given.shape[1] < max(x.shape[1], convolutions[c].shape[0]) for b, c in sandwiches)
+    else:  # wrong kernels are a fault of their own
+        narrows = any(convolutions[turn].given.shape[1] < x.shape[1] for turn in used)
     return Anatomy(
         convolutions=len(used),
         wide=len(wide),
@@ -80,7 +84,7 @@ def anatomy_of(use: Use, rng: Rng) -> Anatomy:
         concatenates=any(call.op is Op.CONCATENATION for call in whole.calls),
         batch_norms=sum(call.op is Op.BATCH_NORM for call in whole.calls),
         has_a_sandwich=bool(sandwiches),
-        narrows=any(convolutions[b].given.shape[1] < max(x.shape[1], convolutions[c].shape[0]) for b, c in sandwiches),
+        narrows=narrows,
     )
 
 

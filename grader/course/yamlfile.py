@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from yaml._yaml import CParser
 from yaml.composer import Composer
-from yaml.cyaml import CParser
 from yaml.resolver import BaseResolver
 
 from grader.errors import AuthoringError
@@ -21,7 +21,7 @@ MAX_NODES = 50_000
 MAX_DEPTH = 20
 
 
-class _Loader(Composer, CParser, BaseResolver):  # type: ignore[misc]
+class _Loader(Composer, CParser, BaseResolver):
     """libyaml's parser, which is ten times as fast, under Python's composer, which deep nesting cannot crash."""
 
     def __init__(self, text: bytes) -> None:
@@ -42,7 +42,7 @@ class YamlFile:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise AuthoringError(f"{path}: the file is larger than {MAX_BYTES >> 20} MB.")
-            root = yaml.compose(path.read_bytes(), _Loader)
+            root = _Loader(path.read_bytes()).get_single_node()
         except OSError as error:
             raise AuthoringError(f"{path}: {error.strerror}.") from error
         except yaml.MarkedYAMLError as error:

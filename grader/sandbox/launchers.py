@@ -1,11 +1,9 @@
 """The two ways to start a child: confined, from the fork server, or trusted, as a new interpreter."""
 
 import contextlib
-import json
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 from abc import ABC, abstractmethod
@@ -14,8 +12,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, Self
 
-from grader.packaging import PACKAGE
 from grader.sandbox import visibility
+from grader.sandbox.interpreter import server_process, start_python
 from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits
 from grader.sandbox.scratch import remove_folder
@@ -25,18 +23,6 @@ Pipes = tuple[IO[bytes], IO[bytes], BufferedReader]
 """The parent's ends: requests, replies and output."""
 
 GUARDS = ("rlimits", "landlock", "capabilities", "seccomp")
-# One thread: a child forked from a process with a thread pool hangs, and timings must not depend on cores.
-ENVIRONMENT = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MPLBACKEND": "Agg",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "USER": "student",
-}
-# What Python and BLAS need in order to start. Nothing else of the marker's environment reaches a child.
-INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 class Launcher(ABC):
@@ -72,24 +58,6 @@ class Launcher(ABC):
     def _spawn(self) -> Pipes:
         """A new process, which waits to be told what to do."""
 
-    def _python(self, module: str, **options: Any) -> subprocess.Popen[bytes]:
-        # This copy of the engine comes before any that is installed, and after the standard library.
-        path = sorted([str(PACKAGE.parent), *filter(None, sys.path)], key=_search_order)
-        start = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import main; main()"
-        return subprocess.Popen(
-            [sys.executable, "-B", "-P", "-c", start, *dict.fromkeys(path)],
-            env=ENVIRONMENT | {name: os.environ[name] for name in INHERITED if name in os.environ},
-            cwd=self._scratch,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
-            **options,
-        )
-
-
-def _search_order(entry: str) -> int:
-    if entry == str(PACKAGE.parent):
-        return 1
-    return 3 if entry not in visibility.library_folders() else 2 if entry.endswith("-packages") else 0
-
 
 class ForkServer(Launcher):
     """Processes forked from the one that made it can start children too."""
@@ -99,27 +67,21 @@ class ForkServer(Launcher):
     def __init__(self, private: Iterable[Path], preload: Iterable[str], guards: Collection[str] = GUARDS) -> None:
         super().__init__()
         self.confined = bool(guards)
-        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._server = server_process()
         settings = {
-            "control": theirs.fileno(),
             "scratch": str(self._scratch),
             "libraries": visibility.library_folders(),
             "readable": visibility.readable([*private, self._scratch]),
             "preload": ["grader.sandbox.child.escapes", *preload],
             "guards": list(guards),
         }
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        with theirs, tempfile.TemporaryFile("w+") as handover:
-            json.dump(settings, handover)
-            handover.seek(0)
-            streams = {"stdin": handover, "stdout": self._log, "stderr": self._log}
-            self._server = self._python("grader.sandbox.server", pass_fds=[theirs.fileno()], **streams)
+        self._server.configure(settings)
 
     def _spawn(self) -> Pipes:
         requests, replies, output = os.pipe(), os.pipe(), os.pipe()
         theirs = [requests[0], replies[1], output[1]]
         with contextlib.suppress(OSError):  # a dead server shows later, as a child that does not answer
-            socket.send_fds(self._control, [b"."], theirs)
+            socket.send_fds(self._server.control, [b"."], theirs)
         for pipe in theirs:
             os.close(pipe)
         return os.fdopen(requests[1], "wb"), os.fdopen(replies[0], "rb"), os.fdopen(output[0], "rb")
@@ -128,15 +90,10 @@ class ForkServer(Launcher):
         try:
             return super().start(limits, copy)
         except SandboxError as error:
-            self._log.seek(0)
-            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise SandboxError(f"{error} {last_words}".strip()) from error
+            raise SandboxError(f"{error} {self._server.last_words()}".strip()) from error
 
     def close(self) -> None:
-        self._control.shutdown(socket.SHUT_RDWR)
-        self._control.close()
-        self._server.wait()
-        self._log.close()
+        self._server.close()
         super().close()
 
 
@@ -152,7 +109,7 @@ class Spawner(Launcher):
 
     def _spawn(self) -> Pipes:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process: Any = self._python("grader.sandbox.child.standalone", **pipes)
+        process: Any = start_python("grader.sandbox.child.standalone", self._scratch, **pipes)
         self._processes = [*(each for each in self._processes if each.poll() is None), process]
         return process.stdin, process.stdout, process.stderr
 

@@ -21,10 +21,11 @@ from grader.sandbox.scratch import remove_folder
 
 
 def main() -> None:
-    settings = json.load(sys.stdin)
+    _import_all(json.loads(sys.stdin.readline()))  # while the parent still works out the settings
+    settings = json.loads(sys.stdin.readline())
+    os.chdir(settings["scratch"])
     control = socket.socket(fileno=settings["control"])
-    for module in settings["preload"]:
-        importlib.import_module(module)
+    _import_all(settings["preload"])
     confine = None
     if settings["guards"]:  # a student's self-check has none, nor the libraries that they need
         from grader.sandbox.guards import Guards, Policy
@@ -53,3 +54,8 @@ def main() -> None:
             os.waitpid(child, 0)
         remove_folder(Path(settings["scratch"]))
     _exit(0)
+
+
+def _import_all(modules: list[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)

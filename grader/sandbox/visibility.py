@@ -4,9 +4,8 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
-
-import numpy as np
 
 from grader.packaging import PACKAGE
 
@@ -20,7 +19,9 @@ SYSTEM = (
 def library_folders() -> list[str]:
     """The entries of `sys.path` that hold libraries, and not a checkout or the current folder."""
     known = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    known += [sysconfig.get_config_var("DESTSHARED") or known[0], str(Path(np.__file__).parents[1])]
+    known += [sysconfig.get_config_var("DESTSHARED") or known[0]]
+    if (numpy := find_spec("numpy")) and numpy.origin:
+        known.append(str(Path(numpy.origin).parents[1]))
     roots = {Path(folder).resolve() for folder in known}
     return [entry for entry in sys.path if entry and Path(entry).resolve() in roots]
 

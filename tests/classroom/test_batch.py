@@ -5,7 +5,7 @@ import time
 import pytest
 
 from grader.errors import GraderError
-from tests.support import markdown, notebook, read_json, write, zipped
+from tests.support import markdown, needs, notebook, read_json, write, zipped
 
 
 def test_every_hand_in_gets_a_row_and_a_bad_one_stops_nothing(evening):
@@ -23,8 +23,8 @@ def test_every_hand_in_gets_a_row_and_a_bad_one_stops_nothing(evening):
     summary = evening.run(jobs=2)
 
     assert evening.grades == {"a": "10", "'=SUM(1);'@x": "7.5", "broken": "0", "empty": "", "evil": "", "two": ""}
-    assert {concern.title: concern.count for concern in summary.concerns} == {
-        "Hand-ins that could not be read": 2,
+    assert needs(summary) == {
+        "Hand-ins whose code could not be read": 2,
         "Several files could be the answer": 1,
     }
     assert "evil" not in (evening.out / "students/a/report.html").read_text("utf-8")

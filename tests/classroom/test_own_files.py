@@ -82,6 +82,7 @@ def test_the_state_can_be_deleted_beside_two_sheets_and_the_options_stay(evening
 
     (evening.out / ".written").unlink()  # a blank sheet is also told by its cells
     (evening.out / "reports.zip").unlink()
+    (evening.out / "similarity.csv").unlink()
     evening.run()
     assert evening.grades["a"] == "11"
 
