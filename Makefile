@@ -45,7 +45,7 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses=auto -m 'not slow'
 
 test-slow: $(READY)
-	$(BIN)/pytest --numprocesses=auto -m slow
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal -m slow
 
 verify: $(READY)
 	$(BIN)/grader verify $${TP:+"$$TP"}

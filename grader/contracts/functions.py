@@ -56,7 +56,7 @@ def function(
     if is_a_loss:
         title = _("The loss is a single number.")
         single: Tuning = {"judge": _is_one_number, "kind": "behaviour", "cases": terms["cases"][:1]}
-        contract.declare("single_number", _Function.size, HasProperty(), single, title=title)
+        contract.declare("single_number", _Function.size, HasProperty(), single, title=title, requires=["value"])
     contract.declare_added(Driver.plain)
     declare_unusual(contract, Driver.plain, Trial.same_as_reference, weight=0.5)
     contract.declare_loop_free(Driver.measured, sizes_of(inputs))

@@ -69,7 +69,8 @@ def module(
         title = _("After some training, the output in `eval()` mode is right, and changes nothing.")
         contract.declare("eval_mode", _Module.in_evaluation, title=title, kind="behaviour", weight=2, usual=later)
         saved: Tuning = {"judge": _restored, "kind": "behaviour", "cases": terms["cases"][:1], "after": ["parameters"]}
-        contract.declare("saved", _Module.restored, HasProperty(), saved, title=_("Its `state_dict` restores it."))
+        title = _("Its `state_dict` restores it.")
+        contract.declare("saved", _Module.restored, HasProperty(), saved, title=title, requires=["output"])
         title = _("What it keeps from one step to the next is no part of the graph.")
         contract.declare("no_graph", _Module.kept, HasProperty(), saved, title=title, judge=_keeps_no_graph, weight=0.5)
         title = _("A new module starts as the statement says.")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from grader.checks.claims import Trial
 from grader.checks.declare import Check
 from grader.checks.verdicts import GENERAL_CAUSES, Fault, Verdict
 from grader.results import UNDECIDED
@@ -93,7 +94,8 @@ def _undeserved_by(check: Check, failed: list[Check], verdicts: Verdicts) -> lis
 
     Code of the unit's own that gives the reference's results is right, whatever stands beside it.
     """
-    is_right_by_itself = check.unit.target and (check.type.compares_with_reference or check.type.is_about_method)
+    is_compared = check.type.compares_with_reference or check.judge is Trial.same_as_reference
+    is_right_by_itself = check.unit.target and (is_compared or check.type.is_about_method)
     unwritten = []
     for each in () if is_right_by_itself else failed:
         is_unwritten = verdicts[each].status == "missing" or verdicts[each].fault is Fault.NOT_OWN_WORK
