@@ -48,7 +48,7 @@ test-slow: $(READY)
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal -m slow
 
 verify: $(READY)
-	$(BIN)/grader verify $${TP:+"$$TP"}
+	$(BIN)/grader verify $${SEEDS:+"--seeds=$$SEEDS"} $${TP:+"$$TP"}
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.peers

@@ -53,12 +53,12 @@ def check_forward(unit: Unit) -> None:
         mixtures = {"forward(M @ x)": module.forward(shares @ x), "M @ forward(x)": shares @ output}
         return {"output": output} | mixtures
 
-    @unit.judged_by(uses_every_input, cases=SHAPES[:2], after=[affine])
+    @unit.judged_by(uses_every_input, cases=SHAPES[:2], requires=[affine])
     def every_input(Linear: Any, _rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
         """Every input counts."""
         return {"weights": read_parameters(new_linear(Linear, D, C), D)[0]}
 
-    @unit.judged_by(same_rows, cases=UNUSUAL, after=[affine], **SMALL_CHECK)
+    @unit.judged_by(same_rows, cases=UNUSUAL, requires=[affine], **SMALL_CHECK)
     def unusual_inputs(Linear: Any, rng: Rng, N: int, D: int, C: int) -> dict[str, Any]:
         """It works on one example, and when sizes are equal."""
         module, x = new_linear(Linear, D, C), LARGE * rng.randn(N + 2, D)

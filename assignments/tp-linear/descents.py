@@ -27,6 +27,7 @@ def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, **chang
     }
     history: Tuning = {"title": "The loss before every update is returned.", "weight": 1.5}
     checks = {"history": history, "decay": decay, **changes}
+    checks["batches"]["requires"] = ["updates"]  # the right batches are worth nothing if the weights are noise
     contracts.training_loop(unit, run=descend, cases=runs, long_runs=[LONG_RUN], sampling=sampling, checks=checks)
 
 
@@ -56,6 +57,7 @@ def check_minibatch(unit: Unit) -> None:
             "judge": contracts.uneven_batches,
             "cases": [LONG_RUN | {"N": 14, "batch_size": 4}],
             "weight": 1,
-            "after": ["updates", "batches"],
+            "after": ["batches"],
+            "requires": ["updates"],
         },
     )

@@ -178,7 +178,7 @@ def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
     recorded = Context(inside.loaded, inside.rubric, key, context.launcher, inside.translate)
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
     work = [(loaded.solution, ()), *((files, ()) for files in examples if name == "tp1")]
-    for unit in context.units[::4]:  # each failed unit runs all its variants, which is slow
+    for unit in context.units[::-4]:  # each failed unit runs all its variants, which is slow
         slips = [each for each in loaded.variants if each.unit == unit.id and not each.is_stock]
         work += [(apply_variants(loaded.solution, loaded.assignment, [each]), [unit.id]) for each in slips[:3]]
 

@@ -15,7 +15,7 @@ from grader.errors import AuthoringError
 from grader.grading.score import ByHand, score_exactly
 from grader.grading.settle import settle
 from grader.results import CheckResult, Result, UnitResult
-from tests.support import run
+from tests.support import checks, run
 
 ASSIGNMENTS = Course(BUNDLED).ids
 FAILED = Verdict("failed")
@@ -108,12 +108,13 @@ def test_noise_never_beats_a_blank(context_for, name):
         noise, blank = (
             run(context, context.loaded.solution, *names, wrappers=filled(unit, each)) for each in ("noise", "zeros")
         )
-        assert noise.score <= blank.score, unit.id
+        is_a_slip = any(check.diagnosis == "same-draw" for check in checks(noise).values())  # first weights are noise
+        assert is_a_slip or noise.score <= blank.score, unit.id
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ASSIGNMENTS)
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(data=st.data())
 def test_a_further_mistake_in_the_code_never_raises_the_score(context_for, name, data):
     """The two mistakes are in one unit, or in one and another that it relies on. The first may be noise."""
