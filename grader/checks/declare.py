@@ -45,7 +45,7 @@ class Options(TypedDict, total=False):
     after: "Sequence[Unit | Check]"
     """What it relies on. If one of those fails and then this does, this one is blocked and not charged again."""
     requires: "Sequence[Check]"
-    """Checks without which passing would be luck. If one fails, this one is blocked whatever it observed."""
+    """Checks without which passing would be luck. If one fails, this one earns no more than it does."""
     ordinary: bool
     """It tries the value or a gradient in the ordinary case, so its failure caps the unit's points."""
     data: Data

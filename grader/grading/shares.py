@@ -52,7 +52,8 @@ class Shares:
         if verdict.status == "passed":
             return self._of_a_pass(check)
         cause = self._cause_of(check)
-        return Share(cause.share, self._why_blocked(cause) if verdict.status == "blocked" else "")
+        is_held_back = verdict.status == "blocked" or cause.check is not check
+        return Share(cause.share, self._why_blocked(cause) if is_held_back else "")
 
     def _of_a_pass(self, check: Check) -> Share:
         """A pass that rests on wrong results counts only if they are recognised slips."""
@@ -73,7 +74,10 @@ class Shares:
         if verdict.waived or verdict.status == "passed":
             return _Cause(ALL, check)
         if verdict.status != "blocked":
-            return _Cause(self._credit(verdict.diagnosis, verdict.is_a_small_slip), check)
+            own = _Cause(self._credit(verdict.diagnosis, verdict.is_a_small_slip), check)
+            # It would have earned no more than these by passing.
+            required = [self._cause_of(each) for each in check.requires if each in self._verdicts]
+            return min([own, *required], key=lambda cause: cause.share)
         causes = [self._cause_of(each) for each in self._relied_on(check)]
         may_hide_another_mistake = check.tries_its_own_part and not verdict.slips
         if may_hide_another_mistake:

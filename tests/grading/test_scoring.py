@@ -49,3 +49,26 @@ def test_credit_is_a_share_and_zero_is_zero(credit, expected):
 def test_an_undecided_check_leaves_no_score(status):
     result = scored("2", ["passed", status])
     assert (result.score, result.earned) == (None, 1)
+
+
+@pytest.mark.parametrize(("cause", "expected"), [("slip", 0.5), ("grave", 0.25), (None, 0)])
+def test_a_slip_earns_no_more_than_the_check_that_it_requires(cause, expected):
+    assignment = Assignment("Title")
+    unit = assignment.unit("unit", "Title", "function")
+
+    @unit.matches_reference(ordinary=False)
+    def first():
+        """Title."""
+
+    @unit.matches_reference(ordinary=False, requires=[first])
+    def second():
+        """Title."""
+
+    verdicts = (
+        CheckResult("first", "", "value", "failed", diagnosis=cause),
+        CheckResult("second", "", "value", "failed", diagnosis="slip"),
+    )
+    result = Result(assignment="a", title="", student="", units=(UnitResult("unit", "", verdicts),))
+    rules = {"assignment": "a", "units": {"unit": "2"}, "credit": {"slip": "1/2", "grave": "1/4"}}
+
+    assert score(result, assignment, Rubric.model_validate(rules)).units[0].checks[1].score == expected
