@@ -17,6 +17,7 @@ setup: $(READY)
 $(CAN_GRADE): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[science]'
+	$(BIN)/python -m compileall -q grader assignments
 	@touch $@
 
 $(READY): $(CAN_GRADE)

@@ -1,5 +1,6 @@
 """`grader grade`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ def grade(
     lang: Language | None,
 ) -> None:
     """Grade one hand-in: a folder, an archive, a .py file or a notebook."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, on the core that the fork server needs
     if sys.platform == "linux" and not trust:
         click.get_current_context().with_resource(starting_early(["grader.contracts"]))
 

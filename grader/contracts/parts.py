@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from unittest import mock
 
 from grader.contracts.weights import all_modules
 
@@ -41,6 +40,8 @@ def _subclasses(base: type) -> list[type]:
 @contextlib.contextmanager
 def noting_uses(classes: Iterable[Any]) -> Iterator[list[Use]]:
     """It goes by `forward`, so a direct call to that counts too, and so does a module that torch does not know of."""
+    from unittest import mock  # it brings asyncio with it, which numpy work should not wait for
+
     uses: list[Use] = []
 
     def noting(forward: Callable[..., Any]) -> Callable[..., Any]:
@@ -59,6 +60,8 @@ def noting_uses(classes: Iterable[Any]) -> Iterator[list[Use]]:
 @contextlib.contextmanager
 def narrowing_huge_layers() -> Iterator[None]:
     """Such a layer reads only its first input, and gives an output of the usual shape."""
+    from unittest import mock
+
     import torch
 
     construct = torch.nn.Linear.__init__

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from grader.checks.declare import Unit
 from grader.grading.assessed import Assessed
@@ -23,23 +23,35 @@ def assess_all(
 ) -> dict[Unit, Assessed]:
     """`assess` is given the earlier units that its own builds on."""
     assessed = dict(done)
-    futures: dict[Unit, Future[Assessed]] = {}
-
-    def in_its_turn(unit: Unit, earlier: list[Unit]) -> Assessed:
-        needed = (each for each in earlier if builds_on(unit, each))
-        return assess(unit, {each: futures[each].result() if each in futures else assessed[each] for each in needed})
-
+    needs = {
+        unit: [each for each in (*done, *units[:place]) if builds_on(unit, each)] for place, unit in enumerate(units)
+    }
     if threads == 1:
         for unit in units:
-            assessed[unit] = in_its_turn(unit, list(assessed))
+            assessed[unit] = assess(unit, {each: assessed[each] for each in needs[unit]})
         return assessed
+    waiting = longest_chain_first(needs)
+    running: dict[Future[Assessed], Unit] = {}
     pool = ThreadPoolExecutor(threads)
     try:
-        for unit in units:
-            futures[unit] = pool.submit(in_its_turn, unit, [*assessed, *futures])
-        return assessed | {unit: future.result() for unit, future in futures.items()}
+        while waiting or running:
+            ready = [unit for unit in waiting if all(each in assessed for each in needs[unit])]
+            for unit in ready[: threads - len(running)]:
+                waiting.remove(unit)
+                running[pool.submit(assess, unit, {each: assessed[each] for each in needs[unit]})] = unit
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                assessed[running.pop(future)] = future.result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # after Ctrl-C, closing the sandbox ends those that run
+        pool.shutdown(wait=False)  # after Ctrl-C, closing the sandbox ends those that run
+    return {unit: assessed[unit] for unit in (*done, *units)}
+
+
+def longest_chain_first(needs: Mapping[Unit, Sequence[Unit]]) -> list[Unit]:
+    """A unit that others wait for, one after another, starts early. Otherwise they would end on one core."""
+    chain: dict[Unit, int] = {}
+    for unit in reversed(list(needs)):
+        chain[unit] = 1 + max((length for later, length in chain.items() if unit in needs[later]), default=0)
+    return sorted(needs, key=lambda unit: -chain[unit])
 
 
 def builds_on(unit: Unit, other: Unit) -> bool:

@@ -32,9 +32,10 @@ def start_python(module: str, folder: Path, **options: Any) -> subprocess.Popen[
     """Run the module's `main` in that folder."""
     # This copy of the engine comes before any that is installed, and after the standard library.
     path = sorted([str(PACKAGE.parent), *filter(None, sys.path)], key=_search_order)
-    start = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import main; main()"
+    # Importing makes no garbage, so the collector would only waste its time. A child switches it on again.
+    start = f"import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; from {module} import main; main()"
     return subprocess.Popen(
-        [sys.executable, "-B", "-P", "-c", start, *dict.fromkeys(path)],
+        [sys.executable, *(["-B"] if sys.dont_write_bytecode else []), "-P", "-c", start, *dict.fromkeys(path)],
         env=ENVIRONMENT | {name: os.environ[name] for name in INHERITED if name in os.environ},
         cwd=folder,
         start_new_session=True,  # Ctrl-C is the parent's to handle

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import os
 import pickle
 import random
@@ -52,6 +53,8 @@ def _enter(request: Enter, confine: Callable[[Enter], None] | None) -> None:
     os.environ.update(HOME=request.scratch, TMPDIR=request.scratch, USERPROFILE=request.scratch)
     tempfile.tempdir = request.scratch
     sys.argv[:] = [""]
+    sys.dont_write_bytecode = True
+    gc.enable()
     if confine:
         confine(request)
 
