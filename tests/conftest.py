@@ -20,6 +20,7 @@ def cache(tmp_path_factory, worker_id):
     own = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str((own if worker_id == "master" else own.parent) / "cache"))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or every self-check compiles its engine again
         yield
 
 

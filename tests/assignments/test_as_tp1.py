@@ -6,6 +6,8 @@ from grader.course.recognition import recognise
 from grader.submission.files import Files
 from tests.support import checks, diagnoses, notebook, run, statuses
 
+pytestmark = pytest.mark.slow
+
 # Weights as (out, in) with the bias folded in, started at zero; means and halves; the prediction first.
 OTHER_STYLE = """
 import {library} as T

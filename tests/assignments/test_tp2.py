@@ -15,6 +15,8 @@ from grader.grading.pipeline import grade
 from grader.submission.files import Files
 from tests.assignments import tp2_forms as forms
 
+pytestmark = pytest.mark.slow
+
 COURSE = Course(BUNDLED)
 TP2 = COURSE.load("tp2")
 DROPOUT, CONV, POOL = "layers/Dropout.py", "layers/Conv.py", "layers/MaxPool.py"

@@ -6,6 +6,8 @@ from grader.course.course import BUNDLED
 from grader.grading.context import preload_for
 from tests.support import checks, diagnoses, edited, notebook, run, statuses
 
+pytestmark = pytest.mark.slow
+
 BLOCKS, NET, BUILDER, PORT = "layers/CNNBlocks.py", "model/YourNet.py", "tp2_cnn.py", "tp2_cnn_pytorch.py"
 ALL = ("residual_block", "dense_block", "bottleneck_block", "yournet")
 # Other names and signatures, nested blocks, functional calls, a branch that starts at zero, and a layer to spare.

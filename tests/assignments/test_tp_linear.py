@@ -12,6 +12,8 @@ from grader.grading.context import open_context
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
+pytestmark = pytest.mark.slow
+
 RATE = "(lr / (epoch + 1) if decay else lr)"
 
 

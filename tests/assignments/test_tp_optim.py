@@ -10,6 +10,8 @@ from grader.grading.context import open_context
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
 
+pytestmark = pytest.mark.slow
+
 LECTURE = {
     "momentum": "lecture-momentum",
     "adagrad": "lecture-magnitudes",

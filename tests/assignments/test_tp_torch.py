@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import checks, diagnoses, edited, run, statuses
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def context(context_for):

@@ -16,6 +16,8 @@ from grader.selfcheck.recording import RecordedAnswerKey
 from tests.authoring.probes import WITH_PROBES
 from tests.support import GOOD, ROOT, checks, grader, read_json, run, write
 
+pytestmark = pytest.mark.slow
+
 HIDDEN = '''
 from .checks import squared
 
@@ -168,7 +170,6 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
     assert "would be lost" in grader("release", "hw", "--out", ".", cwd=mine).stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1", "tp-torch"])
 def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
     context = context_for(name)
@@ -192,7 +193,6 @@ def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
         assert python(tmp_path / name, "-c", script).returncode == 0
 
 
-@pytest.mark.slow
 def test_the_self_check_counts_loops_and_compares_with_the_students_naive_version(context, tmp_path):
     release(context, tmp_path / "tp1")
     write(tmp_path / "tp1", {path: (ROOT / "examples/loops" / path).read_bytes() for path in GOOD})

@@ -3,6 +3,8 @@ import pytest
 from tests.authoring.probes import WITH_PROBES
 from tests.support import grader, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def course(tmp_path):

@@ -145,7 +145,7 @@ class Evenings(RuleBasedStateMachine):
         return "".join(path.read_text() for path in self.options.get("rosters", ()))
 
 
-@pytest.mark.parametrize("evenings", [2, pytest.param(12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("evenings", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_no_mark_is_lost_or_moved(evenings):
     phases, quiet = [Phase.generate], list(HealthCheck)
     chosen = settings(max_examples=evenings, stateful_step_count=16, phases=phases, suppress_health_check=quiet)

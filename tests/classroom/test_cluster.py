@@ -9,6 +9,8 @@ from grader.classroom.options import BatchOptions
 from grader.course.course import Course
 from grader.errors import GraderError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster():

@@ -13,6 +13,8 @@ import pytest
 from grader.classroom import gradescope
 from tests.support import ROOT, grader, in_softmax, needs_a_plain_user, read_json, system_python, write
 
+pytestmark = pytest.mark.slow
+
 ABOUT = {
     "id": 1,
     "created_at": "2026-10-07T06:00:00.000000-07:00",
@@ -49,7 +51,6 @@ def test_the_zip_grades_a_submission(container):
     assert_graded(container)
 
 
-@pytest.mark.slow
 def test_the_zip_installs_what_it_needs(container):
     environment = os.environ | {"AUTOGRADER": str(container), "PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "source/setup.sh"], cwd=container, env=environment, check=True)

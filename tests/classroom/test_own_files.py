@@ -13,6 +13,8 @@ from grader.errors import GraderError
 from tests.authoring.probes import WITH_PROBES
 from tests.support import ROOT, grader, needs, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 FIRST_RELEASE = "0afdbdc"
 WORKSHEET = "Identifier,Full name,Grade,Maximum grade\nParticipant 1,Ann,,20\nParticipant 2,Bo,,20\n"
 

@@ -32,6 +32,7 @@ def test_make_grades_any_path_and_never_writes_to_it(tmp_path):
     assert snapshot(work) == before
 
 
+@pytest.mark.slow
 def test_the_summary_fits_one_screen_on_a_console_that_only_has_ascii(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C", "PYTHONUTF8": "0", "COLUMNS": "80"}
     done = grader("--lang", "fr", "grade", ROOT / "examples/slips", "--out", tmp_path, env=environment)
@@ -103,6 +104,7 @@ def test_a_fault_of_the_grader_is_never_a_zero(tmp_path, path, old, new, unit):
     assert result["flags"][0]["detail"].startswith(str(tmp_path))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("trust", "how"), [([], signal.SIGINT), ([], signal.SIGKILL), (["--trust"], signal.SIGKILL)])
 def test_an_interrupted_grader_leaves_nothing_behind(tmp_path, trust, how):
     work = write(tmp_path / "work", in_softmax("open('started', 'w')\nwhile True: pass"))

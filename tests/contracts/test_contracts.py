@@ -56,6 +56,7 @@ def changed(edits, tensors=False):
     return {"net.py": text}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tensors", [False, True], ids=["numpy", "torch"])
 def test_the_manuals_examples_pass_right_work_and_find_a_stub(tour, tensors):
     context = tour(tensors=tensors)
@@ -139,6 +140,7 @@ def test_a_cache_must_not_be_global(tour):
     assert [check.id for check in unit.faults] == ["second_call"]
 
 
+@pytest.mark.slow
 def test_a_loss_a_pair_and_adam_take_under_30_lines(tmp_path):
     source = "".join(
         fence for fence in FENCES if any(f"net.py:{name}" in fence for name in ("ridge", "affine", "adam"))

@@ -12,6 +12,8 @@ from grader.classroom.markbook import Cell, Kind, Markbook
 from tests.pages import assert_accessible
 from tests.support import markdown, notebook, read_json, write, zipped
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = "manual:\n  q1: {points: 2, title: Question 1, figure: accuracy, target: 50%}\n"
 ATTACK = (
     "<script>alert(1)</script><img src=x onerror=alert(1)><img src='http://127.0.0.1:9/a.png'>"

@@ -5,6 +5,8 @@ import pytest
 from grader.grading.memory import Memory
 from tests.support import DENSE, GOOD, LOSS, WRONG_LOSS, appended, checks, edited, run
 
+pytestmark = pytest.mark.slow
+
 WRONG = GOOD | {LOSS: WRONG_LOSS}
 OF_THE_SOFTMAX = {"softmax_vec", "linear_classifier"}
 

@@ -85,6 +85,7 @@ def test_there_are_enough_rewrites():
     assert len(REWRITES) >= 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rewrite", REWRITES)
 def test_each_rewrite_alone(context_for, tmp_path, rewrite):
     confirm_and_grade(context_for, tmp_path, random.Random(rewrite).choice(SOLUTIONS), [rewrite], "module")
@@ -95,6 +96,7 @@ def test_each_form(context_for, tmp_path, form):
     confirm_and_grade(context_for, tmp_path, random.Random(form).choice(SOLUTIONS), ["json-file"], form)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 100))])
 def test_rewrites_combined(context_for, tmp_path, seed):
     rng = random.Random(seed)

@@ -42,6 +42,7 @@ def opened(browser, path, **options):
     return page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 360)])
 def test_the_report_is_accessible(browser, report, scheme, width):
     assert_accessible(opened(browser, report, color_scheme=scheme, viewport={"width": width, "height": 800}))
