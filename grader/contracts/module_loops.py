@@ -18,6 +18,8 @@ Batches = Literal["all", "one", "mini"]
 
 N, BATCH, EPOCHS, STEP = 22, 5, 3, 0.25
 LONG_RUN = {"N": 6, "epochs": 24}
+FRACTION = 0.25
+"""No input is a whole number, so a loop that casts them is seen."""
 CAUSES = {
     "sample-never-drawn": OF_SAMPLING["sample-never-drawn"],
     "gradient-not-cleared": _("The gradients of earlier steps pile up in the model. Clear them at each step."),
@@ -29,7 +31,7 @@ CAUSES = {
 
 
 class Spy:
-    """It predicts how often it was updated. Example i holds i in each input, and 1000 + i as its target."""
+    """It predicts how often it was updated. Example i holds i + FRACTION in each input, and 1000 + i as its target."""
 
     def __init__(self) -> None:
         self.version = 0
@@ -48,7 +50,7 @@ class Spy:
         return target + prediction / 1000
 
     def accumulate(self, x: Any, loss_gradient: Any) -> None:
-        examples, gradients = np.asarray(x)[..., 0].ravel(), np.asarray(loss_gradient).ravel()
+        examples, gradients = np.asarray(x)[..., 0].ravel() - FRACTION, np.asarray(loss_gradient).ravel()
         for example, gradient in zip(examples, gradients, strict=True):
             self.stored.append((self.version, example, gradient - self.version / 1000 - 1000, x.ndim))
 
@@ -91,7 +93,7 @@ class _Spied:
 
     def steps(self, code: Any, _rng: Rng, N: int = N, epochs: int = EPOCHS) -> dict[str, Any]:
         spy, numbers = Spy(), np.arange(N, dtype=float)[:, None]
-        history = self.run(code, spy, numbers.repeat(3, axis=1), numbers + 1000, STEP, epochs, *self.sizes)
+        history = self.run(code, spy, numbers.repeat(3, axis=1) + FRACTION, numbers + 1000, STEP, epochs, *self.sizes)
         columns = np.reshape(spy.rows, (-1, 6)).T
         names = ("step", "step size", "computed at", "example", "target of", "axes")
         return dict(zip(names, columns, strict=True)) | {"history": history, "steps": spy.version}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from grader.repair import additions, corrections
+from grader.repair import additions, corrections, omissions
 from grader.repair.additions import Scope
 from grader.repair.functions import Function
 from grader.repair.kinds import Edit, Sureness
@@ -127,6 +127,8 @@ _ADDITIONS = (
 
 def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Proposal]:
     """What undoes a mistake comes before what makes up for it. Of two lines, the earlier in each list comes first."""
+    for function in dict.fromkeys(site.function for site in (*likely, *others)):
+        yield from ((function, edit) for edit in omissions.missing_calls(function))
     if not likely:  # all that is there is right, so a term is missing from it
         yield from _from(others[:LAST_FEW], _missing_terms)
     yield from _undoing(likely, _corrections)

@@ -4,7 +4,7 @@ import pytest
 
 from grader.course.recognition import recognise
 from grader.submission.files import Files
-from tests.support import checks, diagnoses, notebook, run, statuses
+from tests.support import checks, diagnoses, edited, notebook, run, statuses
 
 pytestmark = pytest.mark.slow
 
@@ -96,3 +96,8 @@ def test_the_numpy_edition_is_recognised_and_has_its_own_names(context_for, cour
 def test_mistakes_in_that_style_are_still_caught(context, old, new, unit, diagnosis):
     result = run(context, {"nn.py": IN_TORCH.replace(old, new)}, unit)
     assert ("failed" in statuses(result), diagnoses(result)) == (True, diagnosis)
+
+
+def test_a_descent_that_casts_its_inputs_fails(context):
+    files = edited("step(model, loss, x, y,", "step(model, loss, x.trunc(), y,", "descent.py", context.loaded.solution)
+    assert "failed" in statuses(run(context, files, "descent_batch"))

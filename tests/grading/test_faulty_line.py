@@ -149,6 +149,22 @@ def test_the_line_is_found_in_an_autograd_function(context_for):
     assert marked(searched(context, files, "mse_function")) == {"errors = yhat + y"}
 
 
+@pytest.mark.parametrize(
+    ("path", "unit", "call", "method"),
+    [
+        ("attention.py", "attention", "super().__init__()", "SelfAttention.__init__"),
+        ("tp1.py", "linear_function", "ctx.save_for_backward(X, W)", "Linear.forward"),
+    ],
+)
+def test_a_forgotten_call_is_a_slip_in_the_method_that_lacks_it(context_for, path, unit, call, method):
+    context = with_rubric(context_for("tp-torch"), show_fixes=True)
+    result = searched(context, edited(call, "", path, context.loaded.solution), unit)
+
+    assert (found(result).diagnosis, found(result).evidence.location.function) == ("edit-missing-call", method)
+    assert found(result).evidence.replacement.startswith(call + "\n")
+    assert result.score > 0
+
+
 def test_an_edit_that_makes_a_loop_endless_stops_nothing(bare):
     loop = """i = 0
     dW = 0

@@ -81,7 +81,8 @@ class _Repairs:
         budget = EDITS_FOR_A_UNIT
         stuck: set[object] = set()  # the crashes and the causes that no edit has mended
         verdicts = self.assessed[unit].verdicts
-        for check in sorted(verdicts, key=lambda each: each not in unit.ordinary):
+        foremost = {each for check in unit.ordinary for each in (check, *check.prerequisites)}
+        for check in sorted(verdicts, key=lambda each: each not in foremost):
             verdict = verdicts[check]
             if not _is_repairable(check, verdict) or self._is_mended_already(check, verdict, trials):
                 continue

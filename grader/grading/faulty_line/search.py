@@ -1,6 +1,7 @@
 """Looks for a small edit that mends one check. Its budget is in edits, so a busy machine changes nothing."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -170,4 +171,8 @@ def replacement(function: Function, edit: Edit) -> str:
     )
     if edit.kind == "edit-placement":
         return ast.unparse(edited)
-    return ast.unparse(next(found, ast.Pass())).partition("\n")[0].replace("__import__('numpy')", "np")
+    line = ast.unparse(next(found, ast.Pass())).partition("\n")[0]
+    if edit.kind == "edit-missing-call":  # the statement itself stays, below the call
+        call = re.sub(r"\w+\.__base__\.__init__\(\w+\)", "super().__init__()", line)
+        return "\n".join([call, *ast.unparse(statement).splitlines()[:1]])
+    return line.replace("__import__('numpy')", "np")
