@@ -36,7 +36,7 @@ def verify(
             problems = list(dict.fromkeys(problems_of(context, seeds, jobs)))
             variants = {each.id for each in loaded.variants if each.unit in rules.units and not each.is_stock}
             success = (
-                f"the reference gets full marks and the starter none on {seeds} seeds; "
+                f"the reference gets full marks and the starter none on {seeds} seed{'s' * (seeds > 1)}; "
                 f"no impostor passes; variants of its own that are named: {len(variants)}."
             )
             click.echo("\n".join([*problems, f"{label}: {'not ready.' if problems else success}"]))
@@ -44,7 +44,8 @@ def verify(
             if mutate and not problems:
                 count, unnoticed = survivors(context, jobs)
                 for each in unnoticed:
-                    click.echo(f"reference/{loaded.id}/{each.path}:{each.line}: `{each.before}` -> `{each.after}`")
+                    place, after = f"reference/{loaded.id}/{each.path}:{each.line}", each.after.replace("\n", "; ")
+                    click.echo(f"Not caught: {place}: `{each.before}` -> `{after}`")
                 click.echo(f"{label}: the checks catch {count - len(unnoticed)} of {count} mutants.")
     if not is_sound:
         raise SystemExit(1)

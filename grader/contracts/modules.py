@@ -14,13 +14,15 @@ from grader.checks.declare import Unit
 from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Results
-from grader.contracts.unusual import LARGEST, declare_kinds, of_other_sizes
-from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode
+from grader.contracts.unusual import CHANGES, declare_kinds, free_input, of_other_sizes, with_a_change
+from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode, plain_size
 from grader.text import _
 
 Build = Callable[..., Any]
 
 MOST_ARRANGEMENTS = 720
+OTHER_VALUES = ("large-values", "small-values", "exact-zeros")
+"""torch's own layers refuse integers."""
 ABOUT_THE_MODULE = ("shapes", "size", "is cut short")
 CAUSES = {
     "not-registered": _(
@@ -47,11 +49,13 @@ def module(
     inputs: Inputs,
     has_modes: bool = False,
     optional_biases: bool = False,
+    has_stated_start: bool = False,
     **terms: Unpack[Terms],
 ) -> None:
     """`build(Module, **case)` makes it, and `inputs(rng, **case)` draws the arguments of a call.
 
-    With `has_modes`, it keeps something in training that `eval()` then uses.
+    With `has_modes`, it keeps something in training that `eval()` then uses. With that or `has_stated_start`, the
+    statement gives the first values of all but its matrices.
     """
     unit.use_torch()
     terms = {"tolerance": 1e-3, **with_cases(terms, inputs)}
@@ -65,19 +69,25 @@ def module(
     later: Tuning = compared | {"after": ["parameters", "output"]}
     title = _("The input and every parameter get the right gradient.")
     contract.declare("gradients", _Module.gradients, title=title, kind="gradient", weight=2, usual=later)
+    if has_modes or has_stated_start:
+        title = _("A new module starts as the statement says.")
+        contract.declare("initial", _Module.as_built, title=title, kind="behaviour", after=["output"], weight=0.5)
     if has_modes:
         title = _("After some training, the output in `eval()` mode is right, and changes nothing.")
         contract.declare("eval_mode", _Module.in_evaluation, title=title, kind="behaviour", weight=2, usual=later)
         saved: Tuning = {"judge": _restored, "kind": "behaviour", "cases": terms["cases"][:1], "after": ["parameters"]}
+        from_the_start: Tuning = {"after": ["parameters", "initial"], "requires": ["output"]}
         title = _("Its `state_dict` restores it.")
-        contract.declare("saved", _Module.restored, HasProperty(), saved, title=title, requires=["output"])
+        contract.declare("saved", _Module.restored, HasProperty(), saved, title=title, **from_the_start)
         title = _("What it keeps from one step to the next is no part of the graph.")
         contract.declare("no_graph", _Module.kept, HasProperty(), saved, title=title, judge=_keeps_no_graph, weight=0.5)
-        title = _("A new module starts as the statement says.")
-        contract.declare("initial", _Module.as_built, title=title, kind="behaviour", after=["output"], weight=0.5)
     contract.declare_added(_Module.in_training, **later)
-    kinds = of_other_sizes(inputs, terms["cases"][0]) | {"large-values": terms["cases"][:1]}
-    declare_kinds(contract, _Module.unusual, kinds, weight=0.5, **later)
+    first = terms["cases"][0]
+    own = {kind: each for kind, each in terms.get("unusual", {}).items() if callable(each)}
+    data = free_input(inputs(Rng(0), **first))
+    drawn = {kind: with_a_change(inputs, data, CHANGES[kind]) for kind in OTHER_VALUES if data} | own
+    kinds = of_other_sizes(inputs, first) | {kind: [first] for kind in drawn}
+    declare_kinds(contract, partial(_on_unusual_inputs, drawn), kinds, weight=0.5, **later)
     contract.declare_loop_free(_Module.measured, sizes_of(inputs), judge=_has_an_output)
     for cause, hint in CAUSES.items():
         contract.know(cause, hint)
@@ -92,7 +102,8 @@ class _Module:
 
     def inventory(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         built = self.build(Module, **case)
-        observed = _described(Weights(built, self.optional_biases)) | {"unregistered": count_unregistered(built)}
+        observed = _described(Weights(built, self.optional_biases))
+        observed |= {"unregistered": count_unregistered(built), "in plain tensors": plain_size(built)}
         with contextlib.suppress(RuntimeError, ValueError, TypeError, AttributeError, IndexError):  # `output` says so
             _called(built, self.inputs(rng, **case))  # a stub shows here
         return observed
@@ -105,10 +116,6 @@ class _Module:
 
     def in_evaluation(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         return self._arranged(Module, rng, case, _evaluated)
-
-    def unusual(self, Module: Any, rng: Rng, /, inputs: str, **case: Any) -> Results:
-        driver = replace(self, inputs=partial(_enlarged, self.inputs)) if inputs == "large-values" else self
-        return driver.in_training(Module, rng, **case)
 
     def as_built(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         """Only matrices are drawn at random, and those are set."""
@@ -167,14 +174,14 @@ def _in_float64() -> Iterator[None]:
 
 
 def _described(weights: Weights) -> Results:
-    shapes = ", ".join("×".join(map(str, shape)) or "1" for shape in weights.shapes)
+    shapes = ", ".join(f"({', '.join(map(str, shape)) or 1})" for shape in weights.shapes)
     return {"shapes": shapes or "-", "size": sum(each.numel() for each in weights.parameters)}
 
 
-def _enlarged(inputs: Inputs, rng: Rng, /, **case: Any) -> Arguments:
-    arguments = inputs(rng, **case)
-    name, first = next(iter(arguments.items()))
-    return arguments | {name: first * LARGEST / 2 / np.abs(first).max()}
+def _on_unusual_inputs(
+    drawn: Mapping[str, Inputs], driver: _Module, Module: Any, rng: Rng, /, inputs: str, **case: Any
+) -> Results:
+    return replace(driver, inputs=drawn.get(inputs, driver.inputs)).in_training(Module, rng, **case)
 
 
 def _tensors(arguments: Arguments) -> list[Any]:
@@ -248,6 +255,8 @@ def _registered(trial: Trial) -> Findings:
     yield holds(not count, message, cause="not-registered")
     if trial["size"] == 0 < trial.expected["size"]:
         yield holds(False, _("The module has no parameter."), cause="not-registered")
+    if 0 < trial["in plain tensors"] == trial.expected["size"] - trial["size"]:
+        yield holds(False, _("A tensor that should be learnt is not a parameter."), cause="not-registered")
     yield from _same_parameters(trial)
 
 

@@ -30,7 +30,7 @@ def declare_unusual(
     """For a contract with `inputs`. `without` lists the kinds that are tried only if the author asks for them."""
     driver, first = contract.driver, contract.terms["cases"][0]
     arguments = driver.inputs(Rng(0), **first)
-    data = _free_input(arguments)
+    data = free_input(arguments)
     cases = of_other_sizes(driver.inputs, first) | {kind: [first] for kind in CHANGES if data}
     # Nobody needs the gradient for integers, and `zeros_like` is a fair way to start one.
     if data in driver.wrt and any(name in driver.gradients for name in driver.wanted):
@@ -73,7 +73,7 @@ def of_other_sizes(inputs: Inputs, first: Case) -> dict[str, Sequence[Case]]:
     return cases
 
 
-def _free_input(arguments: Arguments) -> str | None:
+def free_input(arguments: Arguments) -> str | None:
     """The first that may hold any real number. Labels, probabilities and variances are left alone."""
     for name, value in arguments.items():
         holds_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.size > 0
@@ -91,7 +91,7 @@ class _Unusual:
 
     def probe(self, driver: Driver, code: Any, rng: Rng, /, **case: Any) -> Results:
         kind, seed = case.pop(INPUT_KIND), rng.randint(2**31)
-        inputs = self.own_inputs.get(kind) or self._changed(driver.inputs, CHANGES.get(kind, np.asarray))
+        inputs = self.own_inputs.get(kind) or with_a_change(driver.inputs, self.data, CHANGES.get(kind, np.asarray))
         if kind == "large-values" and driver.upstream:
             inputs = partial(_with_a_large, driver.upstream, inputs)
 
@@ -100,20 +100,21 @@ class _Unusual:
 
         if kind != "integer-values":
             return observed(inputs)
-        from_floats = observed(self._changed(inputs, partial(np.asarray, dtype=float)))
+        from_floats = observed(with_a_change(inputs, self.data, partial(np.asarray, dtype=float)))
         # torch multiplies no matrix of integers by one of floats.
         from_integers = from_floats if takes_tensors(code) else observed(inputs)
         return from_integers | {
             name + AS_FLOATS: value for name, value in from_floats.items() if NEIGHBOURS not in name
         }
 
-    def _changed(self, inputs: Inputs, change: Callable[[Array], Array]) -> Inputs:
-        def changed_inputs(rng: Rng, /, **case: Any) -> Arguments:
-            arguments = inputs(rng, **case)
-            is_an_array = isinstance(arguments[self.data], np.ndarray)
-            return arguments | {self.data: change(arguments[self.data])} if is_an_array else arguments
 
-        return changed_inputs
+def with_a_change(inputs: Inputs, name: str, change: Callable[[Array], Array]) -> Inputs:
+    def changed_inputs(rng: Rng, /, **case: Any) -> Arguments:
+        arguments = inputs(rng, **case)
+        is_an_array = isinstance(arguments[name], np.ndarray)
+        return arguments | {name: change(arguments[name])} if is_an_array else arguments
+
+    return changed_inputs
 
 
 def _with_a_large(name: str, inputs: Inputs, rng: Rng, /, **case: Any) -> Arguments:

@@ -53,6 +53,14 @@ def count_unregistered(root: Any) -> int:
     return sum(id(each) not in registered for module in all_modules(root) for each in own_parameters(module))
 
 
+def plain_size(root: Any) -> int:
+    """How many numbers it keeps in tensors that are neither learnt nor buffers."""
+    import torch
+
+    tensors = (each for module in all_modules(root) for each in _held_by(module) if torch.is_tensor(each))
+    return sum(each.numel() for each in tensors if not each.requires_grad)
+
+
 def _held_by(module: Any) -> Iterator[Any]:
     for name, value in vars(module).items():
         if name not in ("_parameters", "_buffers", "_modules"):

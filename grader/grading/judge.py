@@ -24,6 +24,9 @@ from grader.text import _
 NOT_WRITTEN = Verdict(
     "missing", _("This is not written yet: it raises `NotImplementedError`, or returns nothing, zeros or its input.")
 )
+IDLE_AT_TIMES = Verdict(
+    "failed", _("For some inputs, it raises `NotImplementedError`, or returns nothing, zeros or its input.")
+)
 
 
 def judge(context: Context, assessed: Assessed, checks: Iterable[Check], observed: Observed) -> Assessed:
@@ -37,6 +40,8 @@ def judge(context: Context, assessed: Assessed, checks: Iterable[Check], observe
         verdicts = dict.fromkeys(checks, forbidden)
     elif panel.is_stub(observed, verdicts):
         verdicts = dict.fromkeys(verdicts, NOT_WRITTEN)
+    elif (ordinary := assessed.unit.ordinary) and all(each in verdicts and verdicts[each].passed for each in ordinary):
+        verdicts = {check: IDLE_AT_TIMES if each is NOT_WRITTEN else each for check, each in verdicts.items()}
     return replace(assessed, verdicts={**assessed.verdicts, **verdicts})
 
 

@@ -129,6 +129,7 @@ def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     value = scope.surveyed.of(node)
     if isinstance(node, ast.Call):
         yield from _with_an_axis(node)
+        yield from _with_another_divisor(node)
     if isinstance(node, ast.Slice) and node.upper is None:
         yield Edit("edit-off-by-one", {node: altered(node, upper=written("-1", node))})
     if value is None:
@@ -155,6 +156,14 @@ def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
     for text in (each for each in additions if not given & {"keepdims", "keepdim"} or "keepdims" not in each):
         keywords = [*node.keywords, *written(f"f({text})", node).keywords]
         yield Edit("edit-axis", {node: altered(node, keywords=keywords)})
+
+
+def _with_another_divisor(node: ast.Call) -> Iterator[Edit]:
+    """By default, torch divides a variance by N − 1, and numpy by N."""
+    if getattr(node.func, "attr", "") in ("var", "std", "var_mean", "std_mean"):
+        for text in ("unbiased=False", "ddof=1"):
+            keywords = [*node.keywords, *written(f"f({text})", node).keywords]
+            yield Edit("edit-constant", {node: altered(node, keywords=keywords)})
 
 
 def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:

@@ -32,7 +32,7 @@ SENTENCES = {
     "edit-empty-slice": _("A slice that ends at `-n` is empty when `n` is 0."),
     "edit-missing-term": _("A term is missing here."),
     "edit-missing-factor": _("A factor is missing here."),
-    "edit-missing-call": _("A call is missing at the start of this method."),
+    "edit-missing-call": _("A call is missing here."),
     "edit-copy": _("This array is shared with another name, and changed through it."),
 }
 

@@ -62,9 +62,9 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
         check = fix.check
         said = " ".join(filter(None, (check.evidence.finding, check.hint)))
         names_the_loop = check.kind == "vectorization" and check.evidence.location is not None
-        advice = check.message if names_the_loop else said or translate(fix.message)
+        advice = check.message if names_the_loop or _is_forbidden(check) else said or translate(fix.message)
         lines = textwrap.wrap(advice, width, initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
-        places = [f"   {translate(place.label)}: {place.code}"[:width] for place in fix.lines]
+        places = [_cut(f"   {translate(place.label)}: {place.code}", width) for place in fix.lines]
         if number == 1:
             yield _plain(translate(_("Fix these first")), "bold")
         if (room := room - 1 - len(lines) - len(places)) < 0 and number > 1:
@@ -73,9 +73,18 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
         yield _plain("\n".join([*places, *lines]))
 
 
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _is_forbidden(check: CheckResult) -> bool:
+    return check.diagnosis == "forbidden-call"
+
+
 def _heading(fix: Fix, result: Result, translate: Translator) -> str:
     units, status = ", ".join(unit.id for unit in fix.units), translate(check_badge(fix.check, result).label)
-    return f"{units} [{status}] {'' if fix.check.status == 'missing' else _title(fix.check, translate)}"
+    is_about_the_whole_unit = fix.check.status == "missing" or _is_forbidden(fix.check)
+    return f"{units} [{status}] {'' if is_about_the_whole_unit else _title(fix.check, translate)}"
 
 
 def _title(check: CheckResult, translate: Translator) -> str:

@@ -48,7 +48,7 @@ class Value(NamedTuple):
         return self.axes, self.size, self.rows, self.columns
 
     def is_like(self, other: "Value") -> bool:
-        """The same entries, in any order and up to a factor. Round numbers and flat arrays are alike by chance."""
+        """The same entries, in any order, up to a plain factor. Round numbers and flat arrays are alike by chance."""
         if self.kind == Kind.NUMBER:
             is_telling = round(self.norm, 3) != self.norm
             return is_telling and other.kind == Kind.NUMBER and math.isclose(self.total, other.total, rel_tol=CLOSE)
@@ -58,4 +58,12 @@ class Value(NamedTuple):
             is_telling
             and self.size == other.size
             and all(math.isclose(*each, rel_tol=CLOSE, abs_tol=CLOSE) for each in sums)
+            and _is_a_plain_factor(self.norm, other.norm)
         )
+
+
+def _is_a_plain_factor(one: float, other: float) -> bool:
+    """A whole number or its root may only be applied later, as the N of a mean is. N / (N − 1) is a mistake."""
+    smaller, larger = sorted((one, other))
+    squared = (larger / smaller) * (larger / smaller) if smaller > 0 else math.inf
+    return math.isfinite(squared) and math.isclose(squared, round(squared), rel_tol=CLOSE)

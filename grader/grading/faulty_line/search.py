@@ -15,6 +15,7 @@ from grader.grading.faulty_line.trials import Closeness, Patch, Trials
 from grader.repair.edits import Proposal, Site, proposals, rivals
 from grader.repair.functions import Function
 from grader.repair.kinds import Edit, Sureness
+from grader.repair.omissions import LOADED_TORCH
 from grader.sandbox.replies import Outcome
 
 BATCH = 24
@@ -172,7 +173,7 @@ def replacement(function: Function, edit: Edit) -> str:
     if edit.kind == "edit-placement":
         return ast.unparse(edited)
     line = ast.unparse(next(found, ast.Pass())).partition("\n")[0]
-    if edit.kind == "edit-missing-call":  # the statement itself stays, below the call
+    if edit.kind == "edit-missing-call" and edit.site is statement:  # the statement itself stays, below the call
         call = re.sub(r"\w+\.__base__\.__init__\(\w+\)", "super().__init__()", line)
         return "\n".join([call, *ast.unparse(statement).splitlines()[:1]])
-    return line.replace("__import__('numpy')", "np")
+    return line.replace("__import__('numpy')", "np").replace(LOADED_TORCH, "torch")
