@@ -18,6 +18,8 @@ def describe_assignment(loaded: LoadedAssignment, rubric: Rubric, language: Lang
     translate = Translator(language, loaded.catalogues)
     for unit in (unit for unit in loaded.assignment.units.values() if unit.id in rubric.units):
         yield f"{unit.id}: {translate(unit.title)} ({float(rubric.units[unit.id].points):g} points)"
+        if unit.target:
+            yield f"  grades: {unit.target.qualified}{f', in {unit.target.file}' if unit.target.file else ''}"
         for check in unit.checks:
             figures = f"{check.kind:13} weight {float(rubric.weight(check)):<4g}"
             threshold = f" (threshold {rubric.threshold_of(check):g})" if check.threshold else ""

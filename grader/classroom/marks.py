@@ -129,7 +129,7 @@ def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[RowKey
     found: dict[RowKey, MarksRow] = {}
     rows: dict[RowKey, int] = {}
     for row in sheet.body():
-        _require_known_columns(sheet, row, columns)
+        _require_known_columns(sheet, row, columns, rubric)
         if (typed := _row(sheet, row, columns, rubric)) == MarksRow():
             continue
         try:
@@ -158,7 +158,9 @@ class _RowFinder:
         """Raises ValueError, with the reason."""
         matches = [self._exact[text]] if text in self._exact else self._alike[identity(text)]
         if len(matches) != 1:
-            raise ValueError(f"`{text}` is not the id of one student. grades.csv lists the ids.")
+            raise ValueError(
+                f"`{text}` is not the id of one student in this download or roster. grades.csv lists the last run's."
+            )
         (row,) = matches
         if not self._is_named(row, name):
             raise ValueError(
@@ -170,7 +172,10 @@ class _RowFinder:
                 f"this is the id of a hand-in and of a student. Write `team {row.id}` or `member {row.id}`."
             )
         if row.is_member and typed != MarksRow({}, typed.override, typed.reason, typed.comment, typed.confirmation):
-            raise ValueError("this student has no hand-in of their own, so only an override and a comment apply.")
+            raise ValueError(
+                "this student has no hand-in of their own, so only an override and a comment apply. "
+                "A team's marks go under the id in the column `handin` of grades.csv."
+            )
         return row
 
     def _is_named(self, row: RowKey, name: str) -> bool:
@@ -194,14 +199,16 @@ def _letters(name: str) -> tuple[str, ...]:
     return (*sorted(word for word in words if not word.isdigit()), *(str(int(w)) for w in words if w.isdecimal()))
 
 
-def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None]) -> None:
+def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubric) -> None:
     """A mark under a misspelt heading would otherwise be lost. With no column absent, text is just a note."""
     is_any_absent = any(column is None for name, column in columns.items() if name != CONFIRM)
     for column in range(len(sheet.headings)):
         heading, text = sheet.cell(sheet.header, column), sheet.cell(row, column)
         is_a_note = heading.startswith(OWN_COLUMN) or not (is_any_absent or DECIMAL.fullmatch(text))
         if text and column not in columns.values() and not is_a_note:
-            fix = f"{suggestion(label(heading), columns)} Start a heading with {OWN_COLUMN} for a column of your own."
+            titled = [name for name, item in rubric.manual.items() if label(item.title) == label(heading)]
+            meant = suggestion(titled[0] if len(titled) == 1 else label(heading), columns)
+            fix = f"{meant} Start a heading with {OWN_COLUMN} for a column of your own."
             raise sheet.error(row, column, f"this column is not known. {fix}")
 
 

@@ -60,6 +60,10 @@ class Plan:
         return [row for row in self.decisions.sheet if not row.is_member and row.id not in counting]
 
     def remarks(self) -> Iterator[str]:
+        listed = [each for each in self.people if each.is_listed]
+        if listed and self.jobs and not any(each.entry for each in listed):
+            example = self.jobs[0].entry.id
+            yield f"No hand-in matches the roster. Its `id`, `login` or `team` must name one, such as `{example}`."
         has_dates = any(each.submitted or each.late_by is not None for each in self.people)
         if self.rubric.late and not has_dates and self.jobs[0].entry.layout != "canvas":
             yield "Nothing says when work was handed in, so only `days_late` in the marks sheet makes it late."

@@ -76,9 +76,9 @@ def module(
         title = _("After some training, the output in `eval()` mode is right, and changes nothing.")
         contract.declare("eval_mode", _Module.in_evaluation, title=title, kind="behaviour", weight=2, usual=later)
         saved: Tuning = {"judge": _restored, "kind": "behaviour", "cases": terms["cases"][:1], "after": ["parameters"]}
-        from_the_start: Tuning = {"after": ["parameters", "initial"], "requires": ["output"]}
         title = _("Its `state_dict` restores it.")
-        contract.declare("saved", _Module.restored, HasProperty(), saved, title=title, **from_the_start)
+        restoring: Tuning = saved | {"after": ["parameters", "initial"], "requires": ["output"]}
+        contract.declare("saved", _Module.restored, HasProperty(), restoring, title=title)
         title = _("What it keeps from one step to the next is no part of the graph.")
         contract.declare("no_graph", _Module.kept, HasProperty(), saved, title=title, judge=_keeps_no_graph, weight=0.5)
     contract.declare_added(_Module.in_training, **later)

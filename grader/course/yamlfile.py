@@ -1,6 +1,7 @@
 """Reads a YAML file that a person typed, and blames each mistake on its line."""
 
 import difflib
+import re
 import typing
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,8 @@ from grader.errors import AuthoringError
 
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
+Entry = tuple[yaml.Node, yaml.Node]
+DECIMALS = re.compile(r"\d\S*( %)?")
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000
 MAX_DEPTH = 20
@@ -66,7 +69,9 @@ class YamlFile:
             raise self.error(place[:-1], f"`{place[-1]}` is missing. Add it, with a value.")
         message = error["msg"].removeprefix("Value error, ")
         if error["type"] in ("model_type", "dict_type"):
+            keys = _keys_at(shape, place) if error["type"] == "model_type" else []
             message = "this should be indented `key: value` lines, with a space after each colon"
+            message += f". The keys are: {', '.join(keys)}" if keys else ""
         raise self.error(place, f"{message[0].lower()}{message[1:]}.")
 
     def line(self, place: KeyPath) -> int:
@@ -91,7 +96,7 @@ class YamlFile:
             return [self._plain(item, (*place, n)) for n, item in enumerate(node.value)]
         mapping = {}
         is_verbatim = bool(place) and place[-1] in self._verbatim
-        for key_node, value in node.value:
+        for key_node, value in _with_decimal_commas(node.value):
             key = str(key_node.value) if is_verbatim else str(key_node.value).strip().lower()
             first = self._lines.get((*place, key))
             self._lines[*place, key] = key_node.start_mark.line + 1
@@ -100,6 +105,18 @@ class YamlFile:
             if value.value != "" or value.style:  # `key:` with nothing after it is as if absent
                 mapping[key] = self._plain(value, (*place, key))
         return mapping
+
+
+def _with_decimal_commas(entries: list[Entry]) -> list[Entry]:
+    """To YAML, `{points: 0,5}` is worth 0, and has a second key `5` with no value."""
+    joined: list[Entry] = []
+    for key, value in entries:
+        is_a_bare_number = value.value == "" and not value.style and DECIMALS.fullmatch(str(key.value))
+        if is_a_bare_number and joined and isinstance(before := joined[-1][1], yaml.ScalarNode):
+            joined[-1] = joined[-1][0], yaml.ScalarNode(before.tag, f"{before.value},{key.value}")
+        else:
+            joined.append((key, value))
+    return joined
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

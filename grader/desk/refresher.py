@@ -41,7 +41,8 @@ class Refresher:
     def prepare(self) -> None:
         """The desk cannot open before a batch has left it an overview."""
         if not (self._out / REGISTER).exists():
-            raise GraderError(f"{self._out} is not the output folder of a batch. Run `grader batch` with it as --out.")
+            advice = "Give the folder that `grader batch` wrote, which holds grades.csv."
+            raise GraderError(f"{self._out} is not the output folder of a batch. {advice}")
         try:
             last_change = read_overview(self._out).last_change
         except (OSError, ValueError):

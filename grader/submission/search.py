@@ -82,8 +82,10 @@ class Search:
     """Files or folders that the instructor named."""
 
     def spellings(self, target: Target) -> tuple[str, ...]:
-        """The names that the rubric accepts."""
+        """The names that the rubric accepts. Where the assignment sets the file, its own name is always one."""
         spellings = self.aliases.get(target.name.lower(), (target.name,))
+        if target.file and target.name.lower() not in map(str.lower, spellings):
+            spellings = (*spellings, target.name)
         if target.name[0].isupper():  # it is a class, however the rubric spells it
             return tuple(each[:1].upper() + each[1:] for each in spellings)
         return spellings

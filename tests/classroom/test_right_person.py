@@ -143,3 +143,22 @@ def test_the_same_work_from_two_members_is_one_hand_in(evening):
     evening.type_marks("student,q1\nbo,1\n")
     evening.run()
     assert evening.grades == dict.fromkeys(("ann", "bo", "cy"), "11")
+
+
+@pytest.mark.parametrize(("student", "is_told"), [("1001", True), ("ann", False)])
+def test_a_roster_that_matches_nobody_says_what_it_is_joined_on(evening, student, is_told):
+    roster = write(evening.folder, {"roster.csv": f"id,name\n{student},ann\n"}) / "roster.csv"
+    summary = evening.run(class_of(evening, "A", ann="a"), rosters=(roster,))
+
+    assert any("must name one, such as `ann`" in each for each in summary.remarks) == is_told
+
+
+def test_a_column_under_a_questions_title_is_told_its_name(evening):
+    rubric = write(
+        evening.folder, {"r.yaml": "assignment: hw\nunits: {squared: 1}\nmanual: {z: {points: 1, title: Why}}"}
+    )
+    evening.run(class_of(evening, "A", ann="a"), rubric=rubric / "r.yaml")
+    evening.type_marks("student,Why\nann,1\n")
+
+    with pytest.raises(GraderError, match="Did you mean `z`"):
+        evening.run(evening.folder / "A")

@@ -36,6 +36,7 @@ def load(course, tmp_path):
         ("  seconds: 2", "  second: 2", "Did you mean `seconds`?"),
         ("  seconds: 2", "\tseconds: 2", "Indent with spaces"),
         ("assignment: tp1", "assignment: tp11", "Did you mean `tp1`?"),
+        ("slowdown: 35", "caps: 80%", "The keys are: slip, other"),
         ("format: 1", "format: 2", "'1'"),
         ("slowdown: 35", "hidden: [mlp.overfit]", "Did you mean `mlp.overfitting`?"),
     ],
@@ -52,9 +53,22 @@ def test_a_unit_is_never_dropped_in_silence(load):
     assert "mlp" not in load("  mlp: 0.75\n", "without: mlp\n").units
 
 
-@pytest.mark.parametrize("typed", ["solver: 0,75", "Solver: 3/4", 'solver: "0.75"', "solver: {Points: .75}"])
+@pytest.mark.parametrize(
+    "typed",
+    ["solver: 0,75", "Solver: 3/4", 'solver: "0.75"', "solver: {Points: .75}", "solver: {points: 0,75, slowdown: 30}"],
+)
 def test_points_are_read_exactly_however_they_are_typed(load, typed):
     assert load("solver: 0.75", typed).units["solver"].points == Fraction(3, 4)
+
+
+def test_a_share_may_have_a_decimal_comma_inside_braces(load):
+    caps = load("slowdown: 35", "caps: {slip: 62,5 %, other: 0,25}").caps
+    assert (caps.slip, caps.other) == (Fraction(5, 8), Fraction(1, 4))
+
+
+def test_another_name_does_not_cost_those_who_kept_the_starters(context, load):
+    names = load("slowdown: 35", "names: {softmax_ce_forward_backward: [mine]}").names
+    assert run(with_rubric(context, names=names), GOOD, "softmax_vec").score == 1.5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
