@@ -102,16 +102,20 @@ class YamlFile:
             self._lines[*place, key] = key_node.start_mark.line + 1
             if first:
                 raise self.error((*place, key), f"this key is already on line {first}. Keep one of the two.")
-            if value.value != "" or value.style:  # `key:` with nothing after it is as if absent
+            if not _is_absent(value):  # `key:` with nothing after it is as if absent
                 mapping[key] = self._plain(value, (*place, key))
         return mapping
+
+
+def _is_absent(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value == "" and not node.style
 
 
 def _with_decimal_commas(entries: list[Entry]) -> list[Entry]:
     """To YAML, `{points: 0,5}` is worth 0, and has a second key `5` with no value."""
     joined: list[Entry] = []
     for key, value in entries:
-        is_a_bare_number = value.value == "" and not value.style and DECIMALS.fullmatch(str(key.value))
+        is_a_bare_number = _is_absent(value) and DECIMALS.fullmatch(str(key.value))
         if is_a_bare_number and joined and isinstance(before := joined[-1][1], yaml.ScalarNode):
             joined[-1] = joined[-1][0], yaml.ScalarNode(before.tag, f"{before.value},{key.value}")
         else:
