@@ -127,6 +127,13 @@ def test_formulas_are_set_and_never_read_as_markdown():
     assert all(each in html for each in ("<code>$5</code>", "a&lt;b", "\\frac{"))
 
 
+def test_a_function_is_set_apart_from_its_argument_but_not_from_its_base():
+    html = of_cells("## Question 1\n$\\ln 0.1$ and $\\log_2(x)$")["q1"].parts[0].html
+
+    assert "<mi>ln</mi><mtext>\u2009</mtext>" in html
+    assert "<mi>log</mi><mn>2</mn>" in html
+
+
 def test_pictures_and_outputs_are_shown_and_what_cannot_be_leaves_a_word():
     cell = markdown("## Question 1\n![](attachment:a.png) ![](img/my%20plot.png) ![](https://example.org/c.png)")
     outputs = [

@@ -16,6 +16,10 @@ FORMULA = re.compile(
 PLACE = re.compile("\ue000(\\d+)\ue001")
 ALIGNMENT = re.compile(r"\\(begin|end)\{(?:aligned|align|alignat|eqnarray|gather|gathered|multline)\*?\}")
 """latex2mathml knows only `align`, whose lines it numbers unless it has a star."""
+BEFORE_AN_ARGUMENT = re.compile(
+    r"(?<!<msub>)(?<!<msup>)(<mi>[a-z]{2,}</mi>)(?=<(?:mi|mn|msub|msup|msubsup|mfrac|mover)\b)"
+)
+"""LaTeX leaves a thin space after a name such as `ln`, and latex2mathml none."""
 TEXT = re.compile(r"(?<=<mtext>).*?(?=</mtext>)", re.DOTALL)
 
 
@@ -42,5 +46,6 @@ def _as_mathml(formula: str, is_display: bool) -> str:
         mathml = convert(ALIGNMENT.sub(r"\\\1{align*}", formula), display="block" if is_display else "inline")
     except Exception:  # it has a class for each kind of slip, and no common one
         return as_typed
+    mathml = BEFORE_AN_ARGUMENT.sub(r"<mrow>\1<mtext>&#x2009;</mtext></mrow>", mathml)
     # latex2mathml does not escape what `\text` holds.
     return TEXT.sub(lambda found: found[0].replace("<", "&lt;"), mathml)
