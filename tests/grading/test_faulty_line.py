@@ -165,6 +165,23 @@ def test_a_forgotten_call_is_a_slip_in_the_method_that_lacks_it(context_for, pat
     assert result.score > 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("H = np.empty((N, F, out_height, out_width))", "H = np.empty((N, F, out_height - 1, out_width))"),
+        ("left : left + FW]\n            H[", "left : FW]\n            H["),
+    ],
+    ids=["the shape of an empty array", "a slice that raises on the next line"],
+)
+def test_a_line_that_only_sets_sizes_is_found(context_for, old, new):
+    context = context_for("tp2")
+    files = edited(old, new, "layers/Conv.py", context.loaded.solution)
+
+    (line,) = marked(searched(context, files, "conv_forward"))
+    assert line.endswith(new.partition("\n")[0])
+
+
 def test_an_edit_that_makes_a_loop_endless_stops_nothing(bare):
     loop = """i = 0
     dW = 0

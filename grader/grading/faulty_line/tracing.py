@@ -68,7 +68,8 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
     (outcome,) = trials.run(check, case, [tuple(patch.swaps.values())])
     if outcome.problem:
         place = trials.context.supplied.own_place(outcome.problem, trials.attempt.tree)
-        return Trace(*_split(sites, [site for site in sites if _holds(site, place)]))
+        crashing = [site for site in sites if _holds(site, place)]
+        return Trace(*_split(sites, [*crashing, *_last_maker(crashing, sites)]))
 
     wrong = _wrong_names(trials, check, case, outcome)
     for disturbance in DISTURBANCES:
@@ -78,6 +79,9 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
         if any(site.computes and site in moved and site not in raising for site in feeding):
             break
 
+    closeness = trials.closeness(check, case, outcome)
+    if not closeness.well_shaped:  # an array that is filled in later gives only its shape, which no disturbance shows
+        feeding = [site for site in sites if site in feeding or (site.computes and not moved[site])]
     cleared = _feeding_right_results(moved, raising, wrong) | {
         site for site in feeding if trials.is_proven(site.function)
     }
@@ -86,7 +90,6 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
         undecided = {site: pokes[site] for site in feeding if site in pokes and site not in cleared}
         cleared |= _feeding_right_results(*_moved_by(undecided, trials, witness, 0, right), wrong)
     # Values are matched up to a factor, which shows nothing when a factor is what is wrong.
-    closeness = trials.closeness(check, case, outcome)
     is_scaled = closeness.proportional > 0
     leading_right, last_right = _leading_to_known_values(feeding, [] if is_scaled else trials.known_values(check, case))
     likely = [site for site in feeding if site in moved and site not in cleared | leading_right]
@@ -255,6 +258,13 @@ def _makers(names: set[str], reader: Site, sites: Iterable[Site]) -> set[Site]:
             found.add(site)
             names = names | _names_in(site.statement)
     return found
+
+
+def _last_maker(readers: list[Site], sites: list[Site]) -> list[Site]:
+    """A slice or a size is often worked out just above the line on which it raises."""
+    makers = {each for reader in readers for each in _makers(_names_in(reader.statement), reader, sites)}
+    working = [site for site in sites if site.computes and site in makers]
+    return sorted(working, key=lambda each: each.line)[-1:]
 
 
 def _assigned_in(target: ast.AST) -> set[str]:
