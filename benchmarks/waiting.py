@@ -1,10 +1,11 @@
-"""What one person waits for: `grader grade` beside another checkout's, and the self-check after a save.
+"""What one person waits for: `grade` and `batch` beside another checkout's, and the self-check after a save.
 
 git worktree add out/other COMMIT
 python -m benchmarks.waiting out/other
 """
 
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import click
 from benchmarks.measure import command
 from grader.course.course import BUNDLED, Course
 
-RUNS = 9
+RUNS, HANDINS = 9, 30
 REGION = "# BEGIN SOLUTION"
 
 
@@ -25,20 +26,32 @@ REGION = "# BEGIN SOLUTION"
 @click.argument("other", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(other: Path) -> None:
     for example in ("right", "slips"):
-        turns = [[_grading(checkout, example) for checkout in (BUNDLED, other)] for _ in range(RUNS + 1)]
+        turns = [
+            [_seconds(checkout, "grade", f"examples/{example}") for checkout in (BUNDLED, other)]
+            for _ in range(RUNS + 1)
+        ]
         ours, theirs = (statistics.median(seconds) for seconds in zip(*turns[1:], strict=True))
         click.echo(f"examples/{example}: {ours:.2f} s, and {theirs:.2f} s in {other}")
     with tempfile.TemporaryDirectory() as scratch:
+        _time_a_batch(Path(scratch, "class"), other)
         _time_the_saves(Path(scratch, "handout"))
 
 
-def _grading(checkout: Path, example: str) -> float:
+def _seconds(checkout: Path, *arguments: object) -> float:
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
-        subprocess.run(
-            command("grade", f"examples/{example}", "--out", out), cwd=checkout, check=True, capture_output=True
-        )
+        subprocess.run(command(*arguments, "--out", out), cwd=checkout, check=True, capture_output=True)
         return time.perf_counter() - start
+
+
+def _time_a_batch(folder: Path, other: Path) -> None:
+    """With one worker, as the peers are timed. A comment makes each hand-in differ."""
+    for number in range(HANDINS):
+        work = shutil.copytree(BUNDLED / "examples/right", folder / f"student{number}")
+        for path in work.rglob("*.py"):
+            path.write_text(f"# {number}\n{path.read_text('utf-8')}", "utf-8")
+    ours, theirs = (_seconds(checkout, "batch", folder, "--jobs=1") / HANDINS for checkout in (BUNDLED, other))
+    click.echo(f"a correct TP1 in a batch: {ours:.2f} s, and {theirs:.2f} s in {other}")
 
 
 def _time_the_saves(handout: Path) -> None:

@@ -170,11 +170,12 @@ def test_a_forgotten_call_is_a_slip_in_the_method_that_lacks_it(context_for, pat
     ("old", "new"),
     [
         ("H = np.empty((N, F, out_height, out_width))", "H = np.empty((N, F, out_height - 1, out_width))"),
-        ("left : left + FW]\n            H[", "left : FW]\n            H["),
+        ("left : left + FW]\n            H[", "j : left + FW]\n            H["),
     ],
     ids=["the shape of an empty array", "a slice that raises on the next line"],
 )
-def test_a_line_that_only_sets_sizes_is_found(context_for, old, new):
+def test_a_line_that_only_sets_sizes_is_found_early(context_for, monkeypatch, old, new):
+    monkeypatch.setattr(faulty_line, "EDITS_FOR_A_CHECK", 1500)
     context = context_for("tp2")
     files = edited(old, new, "layers/Conv.py", context.loaded.solution)
 
