@@ -6,7 +6,7 @@ import click
 
 from benchmarks.peers.agreement import faults
 from benchmarks.peers.contenders.base import Contender
-from benchmarks.peers.contenders.ours import Ours
+from benchmarks.peers.contenders.ours import Ours, OursWithoutLines
 from benchmarks.peers.contenders.with_nbgrader import Nbgrader
 from benchmarks.peers.contenders.with_otter import Otter
 from benchmarks.peers.contenders.with_pytest import Pytest
@@ -16,7 +16,7 @@ from benchmarks.peers.table import table
 from benchmarks.peers.task.files import LIBRARIES
 from benchmarks.peers.task.submissions import generate
 
-CONTENDERS: tuple[type[Contender], ...] = (Ours, Pytest, Nbgrader, Otter)
+CONTENDERS: tuple[type[Contender], ...] = (Ours, OursWithoutLines, Pytest, Nbgrader, Otter)
 OUT = ROOT / "out" / "bench"
 
 
@@ -38,7 +38,9 @@ OUT = ROOT / "out" / "bench"
 def main(count: int, only: tuple[str, ...], libraries: tuple[str, ...], environments: Path) -> None:
     """Time the grader and its peers on one class. Fail unless all give the same scores."""
     chosen = {
-        each: _environment(each, environments) for each in CONTENDERS if not only or each.name in (Ours.name, *only)
+        each: _environment(each, environments)
+        for each in CONTENDERS
+        if not only or issubclass(each, Ours) or each.name in only
     }
     labels = {
         each.name: f"{each.name} {environment.version(each.name)}" if each.requirements else each.name

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.peers.contenders.ours import Ours
+from benchmarks.peers.contenders.ours import Ours, OursWithoutLines
 from benchmarks.peers.measure import Measurement
 
 
@@ -10,12 +10,22 @@ def table(measurements: Sequence[Measurement], labels: Mapping[str, str]) -> str
     """`labels` maps each contender's name to the heading of its row."""
     seconds = {(each.contender, each.library): each.seconds for each in measurements}
     libraries = list(dict.fromkeys(each.library for each in measurements))
-    rows = [["", *(cell for each in libraries for cell in (f"{each}, s per submission", "our speed-up"))]]
+    rows = [
+        [
+            "",
+            *(
+                cell
+                for each in libraries
+                for cell in (f"{each}, s per submission", "times ours", "times ours with no lines")
+            ),
+        ]
+    ]
     for name, label in labels.items():
         row = [label]
         for library in libraries:
-            speed_up = seconds[name, library] / seconds[Ours.name, library]
-            row += [f"{seconds[name, library]:.3f}", "" if name == Ours.name else f"{speed_up:.1f}×"]
+            row.append(f"{seconds[name, library]:.3f}")
+            for ours in (Ours, OursWithoutLines):
+                row.append(f"{seconds[name, library] / seconds[ours.name, library]:.1f}")
         rows.append(row)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])

@@ -138,6 +138,7 @@ class Rubric(Section):
     accept: Names = []
     credit: dict[str, Share] = {}
     slip_credit: Share = Fraction(1, 2)
+    find_lines: bool = True
     show_fixes: bool = False
     caps: Caps = Caps()
     hidden: Names = []

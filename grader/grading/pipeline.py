@@ -55,7 +55,7 @@ def grade(
     assessed = assess_all(_units_asked_for(context, only), assess, {}, threads)
     assessed = assess_all(_units_that_may_excuse(context, assessed), assess, assessed, threads)
     in_order = {unit: assessed[unit] for unit in context.units if unit in assessed}
-    if finds_lines:
+    if finds_lines and context.rubric.find_lines:
         in_order = with_faulty_lines(context, in_order, partial(run.aside, in_order), already_searched=recalled)
     if memory:
         memory.keep(in_order)

@@ -194,6 +194,12 @@ def test_an_edit_that_makes_a_loop_endless_stops_nothing(bare):
     assert checks(result)["softmax_vec.data_gradient"].evidence.location.line == 30
 
 
+def test_a_rubric_can_do_without_the_search(bare):
+    result = searched(with_rubric(bare, find_lines=False), edited("(P - np.eye", "(P + np.eye"), "softmax_vec")
+
+    assert (marked(result), found(result).is_a_small_slip) == (set(), False)
+
+
 def test_correct_work_is_never_searched(context, monkeypatch):
     monkeypatch.setattr(faulty_line, "Trials", None)
 

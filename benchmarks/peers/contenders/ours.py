@@ -1,5 +1,7 @@
 """`grader batch`, with the sandbox and the reports, on a course of one assignment and no variants."""
 
+from typing import ClassVar
+
 import click
 
 from benchmarks.peers.contenders.base import Contender
@@ -14,18 +16,21 @@ format: 1
 assignment: softmax
 units:
   softmax: {sum(POINTS.values())}
+slip_credit: 0
 """
+"""The peers give no partial credit."""
 
 
 class Ours(Contender):
     name = "grader"
+    rubric: ClassVar[str] = RUBRIC
 
     def prepare(self) -> None:
         course = {
             "assignments/softmax/checks.py": files.read("checks.py.txt", library=self.library),
             "assignments/softmax/probes.py": files.read("probes.py"),
             "reference/softmax/loss.py": files.solution(self.library),
-            "rubrics/softmax.yaml": RUBRIC,
+            "rubrics/softmax.yaml": self.rubric,
         }
         files.write(self.folder / "course", course)
         files.write(self.folder, as_files(self.submissions))
@@ -43,3 +48,10 @@ class Ours(Contender):
             if result.score is not None:
                 scores[result.student] = result.score
         return scores
+
+
+class OursWithoutLines(Ours):
+    """It does what the peers do: it says which checks fail, and not on which line."""
+
+    name = "grader-no-lines"
+    rubric = RUBRIC + "find_lines: no\n"

@@ -69,7 +69,8 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
     if outcome.problem:
         place = trials.context.supplied.own_place(outcome.problem, trials.attempt.tree)
         crashing = [site for site in sites if _holds(site, place)]
-        return Trace(*_split(sites, [*crashing, *_last_maker(crashing, sites)]))
+        # The maker stays among the others too, where a mistake that several lines repeat is mended at once.
+        return Trace([*crashing, *_last_maker(crashing, sites)], _split(sites, crashing)[1])
 
     wrong = _wrong_names(trials, check, case, outcome)
     for disturbance in DISTURBANCES:
@@ -81,7 +82,8 @@ def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey,
 
     closeness = trials.closeness(check, case, outcome)
     if not closeness.well_shaped:  # an array that is filled in later gives only its shape, which no disturbance shows
-        feeding = [site for site in sites if site in feeding or (site.computes and not moved[site])]
+        own = [site for site in sites if site.computes and trials.attempt.contains(site.function.key)]
+        feeding = [site for site in sites if site in feeding or (site in own and not moved[site])]
     cleared = _feeding_right_results(moved, raising, wrong) | {
         site for site in feeding if trials.is_proven(site.function)
     }
