@@ -43,6 +43,7 @@ def main(count: int) -> None:
                 _time_the_marking(desk.stdout.readline().strip())
             finally:
                 desk.terminate()
+                desk.communicate()
 
 
 def _answer(draw: random.Random) -> str:
