@@ -60,9 +60,9 @@ def _fixes(result: Result, translate: Translator, room: int) -> Iterator[Rendera
     width = max(shutil.get_terminal_size().columns - 1, 40)
     for number, fix in enumerate(first_fixes(result), start=1):
         check = fix.check
-        said = " ".join(filter(None, (check.evidence.finding, check.hint)))
+        said = " ".join(filter(None, (check.evidence.finding, check.hint or translate(fix.message))))
         names_the_loop = check.kind == "vectorization" and check.evidence.location is not None
-        advice = check.message if names_the_loop or _is_forbidden(check) else said or translate(fix.message)
+        advice = check.message if names_the_loop or _is_forbidden(check) else said
         lines = textwrap.wrap(advice, width, initial_indent=" " * 3, subsequent_indent=" " * 3, max_lines=5)
         places = [_cut(f"   {translate(place.label)}: {place.code}", width) for place in fix.lines]
         if number == 1:
