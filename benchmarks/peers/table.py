@@ -10,16 +10,10 @@ def table(measurements: Sequence[Measurement], labels: Mapping[str, str]) -> str
     """`labels` maps each contender's name to the heading of its row."""
     seconds = {(each.contender, each.library): each.seconds for each in measurements}
     libraries = list(dict.fromkeys(each.library for each in measurements))
-    rows = [
-        [
-            "",
-            *(
-                cell
-                for each in libraries
-                for cell in (f"{each}, s per submission", "times ours", "times ours with no lines")
-            ),
-        ]
-    ]
+    headings = [""]
+    for library in libraries:
+        headings += [f"{library}, s per submission", "times ours", "times ours with no lines"]
+    rows = [headings]
     for name, label in labels.items():
         row = [label]
         for library in libraries:

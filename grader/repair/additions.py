@@ -154,16 +154,18 @@ def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
     if not given & {"axis", "dim"}:
         additions += ["axis=0", "axis=1", "axis=1, keepdims=True"]
     for text in (each for each in additions if not given & {"keepdims", "keepdim"} or "keepdims" not in each):
-        keywords = [*node.keywords, *written(f"f({text})", node).keywords]
-        yield Edit("edit-axis", {node: altered(node, keywords=keywords)})
+        yield Edit("edit-axis", {node: _with_keywords(node, text)})
 
 
 def _with_another_divisor(node: ast.Call) -> Iterator[Edit]:
     """By default, torch divides a variance by N − 1, and numpy by N."""
     if getattr(node.func, "attr", "") in ("var", "std", "var_mean", "std_mean"):
         for text in ("unbiased=False", "ddof=1"):
-            keywords = [*node.keywords, *written(f"f({text})", node).keywords]
-            yield Edit("edit-constant", {node: altered(node, keywords=keywords)})
+            yield Edit("edit-constant", {node: _with_keywords(node, text)})
+
+
+def _with_keywords(node: ast.Call, text: str) -> ast.Call:
+    return altered(node, keywords=[*node.keywords, *written(f"f({text})", node).keywords])
 
 
 def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:

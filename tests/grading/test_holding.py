@@ -179,9 +179,8 @@ def test_neither_another_units_name_nor_a_useless_namesake_is_a_near_miss(contex
 
 
 def test_not_found_lists_the_names_that_the_rubric_accepts(context):
-    own = "softmax_ce_forward_backward"
     result = run(with_rubric(context, names={NAME: ["first_name", "second_name"]}), {"a.py": "x = 1"}, "softmax_vec")
-    assert checks(result)["softmax_vec.data_loss"].message.endswith(f": `first_name`, `second_name`, `{own}`.")
+    assert checks(result)["softmax_vec.data_loss"].message.endswith(f": `first_name`, `second_name`, `{NAME}`.")
 
 
 def test_a_preferred_file_that_cannot_run_does_not_beat_one_that_can(context):
