@@ -18,7 +18,7 @@ def descend(fit: Any, toy: Any, X: Array, W: Array, t: Array, lr: float, epochs:
     return fit(loss, X, W, t, lr, epochs, **options)
 
 
-def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, **changes: Tuning) -> None:
+def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, batches: Tuning, **others: Tuning) -> None:
     decay: Tuning = {
         "title": "With `decay`, the learning rate of epoch k is divided by k.",
         "cases": [run | {"decay": True} for run in runs],
@@ -26,8 +26,8 @@ def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, **chang
         "weight": 1.5,
     }
     history: Tuning = {"title": "The loss before every update is returned.", "weight": 1.5}
-    checks = {"history": history, "decay": decay, **changes}
-    checks["batches"]["requires"] = ["updates"]  # the right batches are worth nothing if the weights are noise
+    batches = batches | {"requires": ["updates"]}  # the right batches are worth nothing if the weights are noise
+    checks = {"history": history, "decay": decay, "batches": batches, **others}
     contracts.training_loop(unit, run=descend, cases=runs, long_runs=[LONG_RUN], sampling=sampling, checks=checks)
 
 

@@ -24,5 +24,10 @@ functions.check_linear(linear)
 modules.check_batch_norm(batch_norm)
 modules.check_block(block)
 modules.check_attention(attention)
-contracts.torch_loop(loop, run=lambda train, *given: train(*given), returns=("losses", "accuracies"))
+contracts.torch_loop(
+    loop,
+    run=lambda train, *given: train(*given),
+    returns=("losses", "accuracies"),
+    checks={"losses": {"requires": ["loss"]}},  # the mean of a wrong loss can be right by chance
+)
 network.check_digits(digits, [mse, linear], [batch_norm, block, loop])

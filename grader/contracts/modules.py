@@ -14,7 +14,7 @@ from grader.checks.declare import Unit
 from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Results
-from grader.contracts.unusual import CHANGES, declare_kinds, free_input, of_other_sizes, with_a_change
+from grader.contracts.unusual import CHANGES, authors_inputs, declare_kinds, free_input, of_other_sizes, with_a_change
 from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode, plain_size
 from grader.text import _
 
@@ -82,16 +82,20 @@ def module(
         title = _("What it keeps from one step to the next is no part of the graph.")
         contract.declare("no_graph", _Module.kept, HasProperty(), saved, title=title, judge=_keeps_no_graph, weight=0.5)
     contract.declare_added(_Module.in_training, **later)
-    first = terms["cases"][0]
-    own = {kind: each for kind, each in terms.get("unusual", {}).items() if callable(each)}
-    data = free_input(inputs(Rng(0), **first))
-    drawn = {kind: with_a_change(inputs, data, CHANGES[kind]) for kind in OTHER_VALUES if data} | own
-    kinds = of_other_sizes(inputs, first) | {kind: [first] for kind in drawn}
-    declare_kinds(contract, partial(_on_unusual_inputs, drawn), kinds, weight=0.5, **later)
+    _declare_unusual(contract, inputs, later)
     contract.declare_loop_free(_Module.measured, sizes_of(inputs), judge=_has_an_output)
     for cause, hint in CAUSES.items():
         contract.know(cause, hint)
     contract.close(CAUSES)
+
+
+def _declare_unusual(contract: Contract, inputs: Inputs, usual: Tuning) -> None:
+    first = contract.terms["cases"][0]
+    data = free_input(inputs(Rng(0), **first))
+    drawn = {kind: with_a_change(inputs, data, CHANGES[kind]) for kind in OTHER_VALUES if data}
+    drawn |= authors_inputs(contract)
+    kinds = of_other_sizes(inputs, first) | {kind: [first] for kind in drawn}
+    declare_kinds(contract, partial(_on_unusual_inputs, drawn), kinds, weight=0.5, **usual)
 
 
 @dataclass(frozen=True)

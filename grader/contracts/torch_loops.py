@@ -50,8 +50,6 @@ def torch_loop(unit: Unit, *, run: Run, returns: Sequence[str] = (), **terms: Un
     declare("no_grad", _validates_cheaply, _("Validation builds no graph."), kind="advice")
     for name in returns:
         result: Tuning = {"title": _("`{name}` is right.", name=name), "judge": partial(_right_result, name)}
-        if name == "losses":  # the mean of a wrong loss can be right by chance
-            result["requires"] = ["loss"]
         contract.declare(name, _Watched.events, usual=result, kind="behaviour", after=["loss"])
     title = _("After three epochs, the weights and the results are the reference's.")
     contract.declare(

@@ -35,7 +35,7 @@ def declare_unusual(
     # Nobody needs the gradient for integers, and `zeros_like` is a fair way to start one.
     if data in driver.wrt and any(name in driver.gradients for name in driver.wanted):
         del cases["integer-values"]
-    own = {kind: each for kind, each in contract.terms.get("unusual", {}).items() if callable(each)}
+    own = authors_inputs(contract)
     cases = {kind: each for kind, each in cases.items() if kind not in without} | {kind: [first] for kind in own}
     drawing = _Unusual(probe, data or next(iter(arguments)), own)
     settings = {"judge": partial(_fairly, judge), **defaults}
@@ -61,6 +61,11 @@ def declare_kinds(
     if labelled:
         tuning: Tuning = {"title": TITLE, "kind": "behaviour", "cases": labelled, "after": contract.unit.ordinary}
         contract.declare("unusual_inputs", probe, check_type, usual=tuning, **defaults)
+
+
+def authors_inputs(contract: Contract) -> dict[str, Inputs]:
+    """The kinds that the author draws in a way of their own."""
+    return {kind: each for kind, each in contract.terms.get("unusual", {}).items() if callable(each)}
 
 
 def of_other_sizes(inputs: Inputs, first: Case) -> dict[str, Sequence[Case]]:
