@@ -59,45 +59,79 @@ class Trace:
         return working or returning[:1]
 
 
+@dataclass(frozen=True)
+class _Disturbed:
+    """What came of disturbing each line in turn."""
+
+    pokes: Mapping[Site, Sequence[Swap]]
+    moved: Mapping[Site, set[str]]
+    """The results that changed. A line that cannot be disturbed has no entry."""
+    raising: set[Site]
+
+    def feeding(self, sites: list[Site], results: set[str]) -> list[Site]:
+        return [site for site in sites if site not in self.moved or self.moved[site] & results]
+
+    def feeding_others_than(self, wrong: set[str]) -> set[Site]:
+        """That the code cannot run without a line does not show that what the line computes is right."""
+        feeding = {site for site, results in self.moved.items() if results - wrong}
+        return feeding - {site for site in self.raising if site.computes}
+
+
 def trace(trials: Trials, check: Check, case: int, patch: Patch, survey: Survey, passing: Sequence[Check]) -> Trace:
+    sites = _ranked_sites(trials, survey)
+    (outcome,) = trials.run(check, case, [tuple(patch.swaps.values())])
+    if outcome.problem:
+        return _of_a_crash(trials.context.supplied.own_place(outcome.problem, trials.attempt.tree), sites)
+
+    wrong, closeness = _wrong_names(trials, check, case, outcome), trials.closeness(check, case, outcome)
+    for disturbance in DISTURBANCES:
+        pokes = {site: swaps for site in sites if (swaps := _poke(site, patch, disturbance))}
+        disturbed = _disturb(pokes, trials, check, case, outcome)
+        feeding = disturbed.feeding(sites, wrong)
+        if any(site.computes and site in pokes and site not in disturbed.raising for site in feeding):
+            break
+    if not closeness.well_shaped:  # an array that is filled in later gives only its shape, which no disturbance shows
+        own = [site for site in sites if site.computes and trials.attempt.contains(site.function.key)]
+        feeding = [site for site in sites if site in feeding or (site in own and not disturbed.moved[site])]
+
+    cleared = _cleared(feeding, disturbed, wrong, trials, patch, passing)
+    # Values are matched up to a factor, which shows nothing when a factor is what is wrong.
+    known = [] if closeness.proportional else trials.known_values(check, case)
+    leading_right, last_right = _leading_to_known_values(feeding, known)
+    likely = [site for site in feeding if site in pokes and site not in cleared | leading_right]
+    gap = _first_gap(trials, survey, sites, set(likely) - disturbed.raising)
+    return Trace(*_split(feeding, likely), last_right, not closeness.well_shaped, gap, frozenset(disturbed.raising))
+
+
+def _ranked_sites(trials: Trials, survey: Survey) -> list[Site]:
     def rank(site: Site) -> tuple[bool, bool, int]:
         is_its_own = trials.attempt.contains((site.function.origin, site.line))
         return not is_its_own, not site.computes, -site.line
 
-    sites = sorted((site for each in survey.functions for site in sites_in(each)), key=rank)
-    (outcome,) = trials.run(check, case, [tuple(patch.swaps.values())])
-    if outcome.problem:
-        place = trials.context.supplied.own_place(outcome.problem, trials.attempt.tree)
-        crashing = [site for site in sites if _holds(site, place)]
-        # The maker stays among the others too, where a mistake that several lines repeat is mended at once.
-        return Trace([*crashing, *_last_maker(crashing, sites)], _split(sites, crashing)[1])
+    return sorted((site for each in survey.functions for site in sites_in(each)), key=rank)
 
-    wrong = _wrong_names(trials, check, case, outcome)
-    for disturbance in DISTURBANCES:
-        pokes = {site: swaps for site in sites if (swaps := _poke(site, patch, disturbance))}
-        moved, raising = _moved_by(pokes, trials, check, case, outcome)
-        feeding = [site for site in sites if site not in moved or moved[site] & wrong]
-        if any(site.computes and site in moved and site not in raising for site in feeding):
-            break
 
-    closeness = trials.closeness(check, case, outcome)
-    if not closeness.well_shaped:  # an array that is filled in later gives only its shape, which no disturbance shows
-        own = [site for site in sites if site.computes and trials.attempt.contains(site.function.key)]
-        feeding = [site for site in sites if site in feeding or (site in own and not moved[site])]
-    cleared = _feeding_right_results(moved, raising, wrong) | {
-        site for site in feeding if trials.is_proven(site.function)
-    }
+def _of_a_crash(place: tuple[str, int], sites: list[Site]) -> Trace:
+    """The maker stays among the others too, where a mistake that several lines repeat is mended at once."""
+    crashing, others = _split(sites, [site for site in sites if _holds(site, place)])
+    return Trace([*crashing, *_last_maker(crashing, sites)], others)
+
+
+def _cleared(
+    feeding: list[Site], disturbed: _Disturbed, wrong: set[str], trials: Trials, patch: Patch, passing: Sequence[Check]
+) -> set[Site]:
+    """The lines that also feed a right result: of this check, of one that passes, or of another unit."""
+    cleared = disturbed.feeding_others_than(wrong) | {site for site in feeding if trials.is_proven(site.function)}
     for witness in passing[:MOST_WITNESSES]:
         (right,) = trials.run(witness, 0, [tuple(patch.swaps.values())])
-        undecided = {site: pokes[site] for site in feeding if site in pokes and site not in cleared}
-        cleared |= _feeding_right_results(*_moved_by(undecided, trials, witness, 0, right), wrong)
-    # Values are matched up to a factor, which shows nothing when a factor is what is wrong.
-    is_scaled = closeness.proportional > 0
-    leading_right, last_right = _leading_to_known_values(feeding, [] if is_scaled else trials.known_values(check, case))
-    likely = [site for site in feeding if site in moved and site not in cleared | leading_right]
+        undecided = {site: swaps for site, swaps in disturbed.pokes.items() if site in feeding and site not in cleared}
+        cleared |= _disturb(undecided, trials, witness, 0, right).feeding_others_than(wrong)
+    return cleared
+
+
+def _first_gap(trials: Trials, survey: Survey, sites: list[Site], likely: set[Site]) -> Site | None:
     gaps = (gap for each in survey.functions if trials.attempt.contains(each.function.key) for gap in _gaps(each))
-    gap = next((each for each in gaps if _follows_right_work(each, sites, set(likely) - raising)), None)
-    return Trace(*_split(feeding, likely), last_right, not closeness.well_shaped, gap, frozenset(raising))
+    return next((gap for gap in gaps if _follows_right_work(gap, sites, likely)), None)
 
 
 def count_right_variables(survey: Survey, known: list[Value]) -> int:
@@ -175,10 +209,10 @@ def _poke(site: Site, patch: Patch, disturbance: str) -> tuple[Swap, ...] | None
     return patch.swaps_with(swap, site.function) if swap else None
 
 
-def _moved_by(
+def _disturb(
     pokes: Mapping[Site, Sequence[Swap]], trials: Trials, check: Check, case: int, before: Outcome
-) -> tuple[dict[Site, set[str]], set[Site]]:
-    """For each site, the observations that change. Then the sites whose poke raises, which changes them all."""
+) -> _Disturbed:
+    """A poke that raises changes every result."""
     names = [name for name in before.values if not name.endswith(NEIGHBOURS)]
     moved, raising = {}, set()
     for site, outcome in zip(pokes, trials.run(check, case, list(pokes.values())), strict=True):
@@ -188,7 +222,7 @@ def _moved_by(
         moved[site] = set(map(_result_behind, changed))
         if outcome.problem:
             raising.add(site)
-    return moved, raising
+    return _Disturbed(pokes, moved, raising)
 
 
 def _is_same(before: object, after: object) -> bool:
@@ -208,11 +242,6 @@ def _wrong_names(trials: Trials, check: Check, case: int, outcome: Outcome) -> s
     names = {claim.pair.name if claim.pair else "" for claim in faults}
     is_precise = check.type.compares_with_reference and names <= outcome.values.keys()
     return set(map(_result_behind, names if is_precise else outcome.values))
-
-
-def _feeding_right_results(moved: Mapping[Site, set[str]], raising: set[Site], wrong: set[str]) -> set[Site]:
-    """That the code cannot run without a line does not show that what the line computes is right."""
-    return {site for site, names in moved.items() if names - wrong and not (site in raising and site.computes)}
 
 
 def _leading_to_known_values(sites: list[Site], known: list[Value]) -> tuple[set[Site], tuple[Site, str] | None]:
