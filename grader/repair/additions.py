@@ -86,7 +86,9 @@ def other_names(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """A variable of the same kind. One that could not even be read may be meant for any."""
     value = scope.surveyed.of(node)
     if isinstance(node, ast.Constant):
-        others = scope.sizes if type(node.value) is int and node.value > 1 else []
+        is_given_a_name = isinstance(scope.surveyed.function.parents[node], ast.Assign)
+        may_stand_for_a_size = type(node.value) is int and (node.value > 1 or (node.value == 1 and is_given_a_name))
+        others = scope.sizes if may_stand_for_a_size else []
         others = [*others, *scope.of_kind(Kind.NUMBER)] if value and node.value else others
     elif not (_is_a_reference(node) or _is_a_size(node)):
         return

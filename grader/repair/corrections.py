@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.repair.functions import altered, written
 from grader.repair.kinds import Edit
+from grader.repair.replacement import LOADED_NUMPY
 from grader.repair.survey import Surveyed
 from grader.sandbox.notes import Kind
 
@@ -222,8 +223,8 @@ def _of_an_update(node: ast.AugAssign) -> Iterator[Edit]:
     yield Edit("edit-copy", {node: written("a = _b", node, a=node.target, _b=anew)}, recipe="anew")
     if is_additive and isinstance(node.target, ast.Subscript):
         # With an array as its index, `+=` counts a repeated position once.
-        index = altered(node.target, value=written("__import__('numpy').s_", node), ctx=ast.Load())
-        pattern = f"__import__('numpy').{'add' if isinstance(node.op, ast.Add) else 'subtract'}.at(_a, _i, _b)"
+        index = altered(node.target, value=written(f"{LOADED_NUMPY}.s_", node), ctx=ast.Load())
+        pattern = f"{LOADED_NUMPY}.{'add' if isinstance(node.op, ast.Add) else 'subtract'}.at(_a, _i, _b)"
         call = written(pattern, node, _a=node.target.value, _i=index, _b=node.value)
         yield Edit("edit-accumulation", {node: ast.copy_location(ast.Expr(call), node)}, recipe="at")
 

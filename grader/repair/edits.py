@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from grader.repair import additions, corrections, omissions
+from grader.repair import additions, corrections, omissions, overflows
 from grader.repair.additions import Scope
 from grader.repair.functions import Function
 from grader.repair.kinds import Edit, Sureness
@@ -110,6 +110,11 @@ def _corrections(site: Site) -> Iterator[Edit]:
         yield replace(edit, sureness=Sureness.REPLACES if deletes_it else Sureness.CORRECTS)
 
 
+def _overflows(site: Site) -> Iterator[Edit]:
+    for node in site.expressions:
+        yield from overflows.shifted(node, site.statement, site.surveyed)
+
+
 def _in_each(of: Callable[[Site], list[ast.expr]], propose: Callable[[ast.expr, Scope], Iterable[Edit]]) -> Proposer:
     return lambda site: (edit for node in of(site) for edit in propose(node, site.scope))
 
@@ -129,6 +134,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     """What undoes a mistake comes before what makes up for it. Of two lines, the earlier in each list comes first."""
     for function in dict.fromkeys(site.function for site in (*likely, *others)):
         yield from ((function, edit) for edit in omissions.missing_calls(function))
+    yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
     if not likely:  # all that is there is right, so a term is missing from it
         yield from _from(others[:LAST_FEW], _missing_terms)
     yield from _undoing(likely, _corrections)
@@ -143,10 +149,11 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
 
 
 def rivals(sites: Sequence[Site], found: Edit) -> Iterator[Proposal]:
-    """For the lines before one that an edit mends: the same addition there, or any correction."""
+    """For the lines before one that an edit mends: the same addition there, any correction, or another size."""
     for proposer in _ADDITIONS[:3] if found.sureness is Sureness.ADDS else ():
         yield from (each for each in _from(sites, proposer) if each[1].recipe == found.recipe)
     yield from _from(sorted(sites, key=lambda site: site.computes), _corrections)
+    yield from _from([site for site in sites if isinstance(site.value, ast.Constant)], _other_names)
 
 
 def _from(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:

@@ -33,6 +33,7 @@ SENTENCES = {
     "edit-missing-term": _("A term is missing here."),
     "edit-missing-factor": _("A factor is missing here."),
     "edit-missing-call": _("A call is missing here."),
+    "edit-overflow": _("An exponential overflows here when the numbers are large."),
     "edit-copy": _("This array is shared with another name, and changed through it."),
 }
 
@@ -56,6 +57,12 @@ class Edit:
     recipe: str = ""
     """What edits of the same mistake in other places have in common."""
     sureness: Sureness = Sureness.ADDS
+    added: str = ""
+    """The statement that it puts above its site, as a student would write it."""
+
+    @property
+    def moves_a_statement(self) -> bool:
+        return self.kind == "edit-placement"
 
     @property
     def site(self) -> ast.expr | ast.stmt:

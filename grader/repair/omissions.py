@@ -3,14 +3,15 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from grader.repair.functions import Function, written
 from grader.repair.kinds import Edit
+from grader.repair.replacement import LOADED_TORCH
 from grader.text import _
 
 MOST_INPUTS = 4
-LOADED_TORCH = "__import__('sys').modules['torch']"
 
 
 def missing_calls(function: Function) -> Iterator[Edit]:
@@ -22,7 +23,8 @@ def missing_calls(function: Function) -> Iterator[Edit]:
     if function.node.name == "__init__" and "__init__" not in attributes:
         # `super()` needs a cell that the loaded function does not have.
         call = f"{function.owner.name}.__base__.__init__({first})"
-        yield _starting_with(call, function, _("The parent class is never initialised. That must come first."))
+        words = _("The parent class is never initialised. That must come first.")
+        yield replace(_starting_with(call, function, words), added="super().__init__()")
     if function.node.name == "__init__" and any(ast.unparse(each).endswith("Module") for each in function.owner.bases):
         yield from _registered(function)
     if function.node.name == "forward" and first != "self" and "save_for_backward" not in attributes:
@@ -58,4 +60,4 @@ def _starting_with(call: str, function: Function, words: str) -> Edit:
     body = function.node.body
     start = body[1] if ast.get_docstring(function.node) and len(body) > 1 else body[0]
     added = ast.copy_location(ast.Expr(written(call, start)), start)
-    return Edit("edit-missing-call", {start: [added, start]}, words)
+    return Edit("edit-missing-call", {start: [added, start]}, words, added=call)

@@ -7,15 +7,41 @@ from fractions import Fraction
 import pytest
 
 from grader.authoring.release import release
+from grader.course.course import Course
 from grader.grading import faulty_line
-from grader.grading.context import Context
+from grader.grading.context import Context, open_context
 from grader.reports.files import as_json
 from grader.selfcheck.handout import Handout
 from grader.selfcheck.recording import RecordedAnswerKey
-from tests.support import DENSE, GOOD, LOSS, ROOT, checks, edited, notebook, run, with_rubric
+from tests.support import DENSE, GOOD, LOSS, ROOT, checks, edited, notebook, run, with_rubric, write
 
 GRADIENT = "dW = X.T.dot(P - np.eye(C)[y]) / N"
 CRASHES = edited(GRADIENT, "dW = X.dot(P - np.eye(C)[y]) / N")
+SOFTMAX = """\
+import numpy as np
+
+def softmax(X, W):
+    # BEGIN SOLUTION
+    S = X @ W
+    {}
+    return P / P.sum(axis=1, keepdims=True)
+    # END SOLUTION
+"""
+SOFTMAX_COURSE = {
+    "assignments/hw/checks.py": '''\
+from grader.checks import Assignment
+
+assignment = Assignment("hw")
+softmax = assignment.unit("softmax", "Softmax", "soft.py:softmax")
+
+@softmax.matches_reference()
+def large_scores(softmax, rng):
+    """Large scores do not overflow."""
+    return {"P": softmax(rng.randn(20, 4), 1000 * rng.randn(4, 3))}
+''',
+    "reference/hw/soft.py": SOFTMAX.format("P = np.exp(S - S.max(axis=1, keepdims=True))"),
+    "rubrics/hw.yaml": "format: 1\nassignment: hw\nunits: {softmax: 1}\nshow_fixes: yes\n",
+}
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +106,29 @@ def test_an_edit_that_only_makes_up_for_an_earlier_line_gives_way_to_it(bare):
     files = edited(wrong.replace("[1], W", "[0], W"), wrong)
 
     assert marked(searched(bare, files, "softmax_vec")) == {"N, C = X.shape[1], W.shape[1]"}
+
+
+def test_a_size_that_was_left_at_1_is_marked_where_it_is_set(bare):
+    mean = "loss = -np.mean(np.log(P[range(N), y]))"
+    files = edited(mean, "count = 1\n    loss = -np.sum(np.log(P[range(N), y])) / count")
+    files = edited(GRADIENT, GRADIENT.replace("/ N", "/ count"), files=files)
+
+    assert marked(searched(bare, files, "softmax_vec")) == {"count = 1"}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "fix"),
+    [
+        ("P = np.exp(S)", "S = S - S.max(-1, keepdims=True)\nP = np.exp(S)"),
+        ("P = np.exp(X @ W)", "P = np.exp(X @ W - (X @ W).max(-1, keepdims=True))"),
+    ],
+)
+def test_an_overflow_is_marked_at_its_exponential(tmp_path, wrong, fix):
+    course = Course(write(tmp_path, SOFTMAX_COURSE))
+    with open_context(course.load("hw"), course.rubric(course.rubric_path("hw"))) as context:
+        check = found(searched(context, {"soft.py": SOFTMAX.format(wrong)}))
+
+    assert (check.diagnosis, check.evidence.location.code, check.evidence.replacement) == ("edit-overflow", wrong, fix)
 
 
 def test_a_missing_term_is_found_though_every_line_is_right_as_far_as_it_goes(bare):

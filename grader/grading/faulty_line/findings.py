@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 
 from grader.checks.verdicts import VAGUE_CAUSES, Verdict
-from grader.grading.faulty_line.search import Mend, replacement
+from grader.grading.faulty_line.search import Mend
 from grader.grading.faulty_line.tracing import Trace
 from grader.repair.edits import Proposal
 from grader.repair.kinds import SENTENCES
+from grader.repair.replacement import replacement
 from grader.results import Location
 from grader.submission.tree import Tree
 from grader.text import _
@@ -58,7 +59,7 @@ def _names_the_output(verdict: Verdict) -> str:
 
 def _sites(proposal: Proposal) -> list[ast.AST]:
     edit = proposal[1]
-    return [edit.site] if edit.kind == "edit-placement" else list(edit.changes)
+    return [edit.site] if edit.moves_a_statement else list(edit.changes)
 
 
 def _located(tree: Tree, origin: str, node: ast.AST) -> Location | None:

@@ -1,7 +1,5 @@
 """Looks for a small edit that mends one check. Its budget is in edits, so a busy machine changes nothing."""
 
-import ast
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,8 +12,7 @@ from grader.grading.faulty_line.tracing import Trace, count_right_variables, tra
 from grader.grading.faulty_line.trials import Closeness, Patch, Trials
 from grader.repair.edits import Proposal, Site, proposals, rivals
 from grader.repair.functions import Function
-from grader.repair.kinds import Edit, Sureness
-from grader.repair.omissions import LOADED_TORCH
+from grader.repair.kinds import Sureness
 from grader.sandbox.replies import Outcome
 
 BATCH = 24
@@ -158,22 +155,3 @@ def _digest(outcome: Outcome) -> int:
     """Most edits give what another gave, and need not be judged again."""
     values = outcome.values.items()
     return hash(tuple((name, each if isinstance(each, str) else (each.shape, each.tobytes())) for name, each in values))
-
-
-def replacement(function: Function, edit: Edit) -> str:
-    """The statement as the edit leaves it. For a loop or a branch, its first line."""
-    statement: ast.AST = edit.site
-    while not isinstance(statement, ast.stmt):
-        statement = function.parents[statement]
-    position = statement.lineno, statement.col_offset
-    edited = function.edited(edit.changes).node
-    found = (
-        each for each in ast.walk(edited) if isinstance(each, ast.stmt) and (each.lineno, each.col_offset) == position
-    )
-    if edit.kind == "edit-placement":
-        return ast.unparse(edited)
-    line = ast.unparse(next(found, ast.Pass())).partition("\n")[0]
-    if edit.kind == "edit-missing-call" and edit.site is statement:  # the statement itself stays, below the call
-        call = re.sub(r"\w+\.__base__\.__init__\(\w+\)", "super().__init__()", line)
-        return "\n".join([call, *ast.unparse(statement).splitlines()[:1]])
-    return line.replace("__import__('numpy')", "np").replace(LOADED_TORCH, "torch")
