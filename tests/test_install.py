@@ -17,18 +17,26 @@ def call(*command, check=True, **options):
     return subprocess.run(command, capture_output=True, text=True, check=check, **options)
 
 
+def pip(folder, *arguments):
+    return call(sys.executable, "-m", "pip", "--python", folder / "bin/python", *arguments).stdout
+
+
 def environment(folder, *requirements):
-    call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", "--constraint", ROOT / "constraints.txt", *requirements)
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    pip(folder, "install", "--no-compile", *requirements)
     return folder
+
+
+def pinned_environment(folder, *requirements):
+    return environment(folder, "--constraint", ROOT / "constraints.txt", *requirements)
 
 
 @pytest.fixture(params=["wheel", "git"])
 def installed(request, tmp_path):
     if request.param == "git":
-        return environment(tmp_path / "env", f"git+{ROOT.as_uri()}")
+        return pinned_environment(tmp_path / "env", f"git+{ROOT.as_uri()}")
     call(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
-    return environment(tmp_path / "env", *tmp_path.glob("*.whl"))
+    return pinned_environment(tmp_path / "env", *tmp_path.glob("*.whl"))
 
 
 def test_the_commands_work_with_the_bundled_course_which_stays_private(installed, tmp_path):
@@ -55,7 +63,7 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
     grader("new", "hw", "--course", "mine")
 
     grader("release", "tp1", "--out", "handout")
-    student = environment(tmp_path / "student", "-r", tmp_path / "handout/requirements.txt")
+    student = pinned_environment(tmp_path / "student", "-r", tmp_path / "handout/requirements.txt")
     write(tmp_path / "handout", GOOD)
     assert "10 / 10" in call(student / "bin/python", "selfcheck.py", cwd=tmp_path / "handout").stdout
 
@@ -82,10 +90,7 @@ def lowest(tmp_path_factory):
         pytest.skip("the lowest versions are built for the lowest Python")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     pins = [each.replace(">=", "==") for each in project["dependencies"] + project["optional-dependencies"]["science"]]
-    folder = tmp_path_factory.mktemp("lowest") / "env"
-    call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", *pins, ROOT)
-    return folder
+    return environment(tmp_path_factory.mktemp("lowest") / "env", *pins, ROOT)
 
 
 def test_the_lowest_versions_grade_a_hand_in_and_a_class(lowest, tmp_path):
@@ -109,10 +114,10 @@ shell = IPython.InteractiveShell.instance()
 for cell in ({first!r}, "from selfcheck import check; print(check())"):
     shell.run_cell(cell).raise_error()
 """
-    before = call(lowest / "bin/pip", "freeze").stdout.splitlines()
+    before = pip(lowest, "freeze").splitlines()
 
-    call(lowest / "bin/pip", "install", "-r", handout / "requirements.txt")
+    pip(lowest, "install", "-r", handout / "requirements.txt")
 
     assert "ipython==7.34.0" in before
-    assert set(before) <= set(call(lowest / "bin/pip", "freeze").stdout.splitlines())
+    assert set(before) <= set(pip(lowest, "freeze").splitlines())
     assert "10 / 10" in call(lowest / "bin/python", "-c", script, cwd=handout).stdout
