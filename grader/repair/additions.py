@@ -23,11 +23,10 @@ OF_ANY_NUMBER = (
     *(("edit-missing-term", each) for each in ("1 + _a", "1 - _a", "_a - 1")),
     ("edit-operator", "1 / _a"),
 )
-OF_AN_ARRAY = (
-    ("edit-transposition", "_a.T"),
-    *(("edit-axis", each) for each in ("_a.sum()", "_a.mean()", "_a.sum(0)", "_a.sum(1)", "_a[:, None]")),
-    ("edit-copy", "_a * 1.0"),
-)
+OF_ANY_ARRAY = (("edit-axis", "_a.sum()"), ("edit-axis", "_a.mean()"), ("edit-axis", "_a.sum(0)"))
+OF_A_VECTOR = (*OF_ANY_ARRAY, ("edit-axis", "_a[:, None]"), ("edit-copy", "_a * 1.0"))
+OF_A_MATRIX = (("edit-transposition", "_a.T"), *OF_ANY_ARRAY, ("edit-axis", "_a.sum(1)"), ("edit-copy", "_a * 1.0"))
+"""Or of more axes. It gets no new one: in a loop, broadcasting would then multiply its size at each turn."""
 
 
 @dataclass(frozen=True)
@@ -143,9 +142,7 @@ def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     if (value.is_real or value.is_array) and not isinstance(node, ast.Constant):
         yield from _by_patterns(node, OF_ANY_NUMBER)
     if value.is_array:
-        yield from _by_patterns(
-            node, [each for each in OF_AN_ARRAY if value.axes > 1 or each[1] not in ("_a.T", "_a.sum(1)")]
-        )
+        yield from _by_patterns(node, OF_A_MATRIX if value.axes > 1 else OF_A_VECTOR)
 
 
 def _with_an_axis(node: ast.Call) -> Iterator[Edit]:

@@ -243,6 +243,21 @@ def test_an_edit_that_makes_a_loop_endless_stops_nothing(bare):
     assert checks(result)["softmax_vec.data_gradient"].evidence.location.line == 30
 
 
+def test_an_edit_that_stops_its_child_is_passed_over(bare):
+    wrong = "dW = X.T.dot(S - np.eye(C)[y]) / N"
+    crash = "if np.array_equal(dW, X.T.dot(S + np.eye(C)[y]) / N): import ctypes; ctypes.CDLL(None).abort()"
+    result = searched(bare, edited(GRADIENT, f"{wrong}\n    exec({crash!r})"), "softmax_vec")
+
+    assert (found(result).diagnosis, marked(result)) == ("edit-name", {wrong})
+
+
+def test_a_result_with_too_many_axes_is_wrong_and_stops_nothing(bare):
+    result = run(bare, edited(GRADIENT, "return loss, W.reshape(*W.shape, *[1] * 8)"), "softmax_vec")
+
+    assert checks(result)["softmax_vec.data_gradient"].status == "failed"
+    assert checks(result)["softmax_vec.data_loss"].status == "passed"
+
+
 def test_a_rubric_can_do_without_the_search(bare):
     result = searched(with_rubric(bare, find_lines=False), edited("(P - np.eye", "(P + np.eye"), "softmax_vec")
 

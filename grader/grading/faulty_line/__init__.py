@@ -39,7 +39,7 @@ def with_faulty_lines(
     right = [each.attempt for each in assessed.values() if each.attempt and each.is_perfect]
     for unit, each in ((unit, each) for unit, each in assessed.items() if unit not in already_searched):
         if each.attempt and any(_is_repairable(check, verdict) for check, verdict in each.verdicts.items()):
-            # An edit may stop its child, which ends the search in this unit and changes no verdict.
+            # Edits that keep stopping their child end the search in this unit, and change no verdict.
             with observer_for(each.attempt) as observer, contextlib.suppress(StoppedError, LoadError):
                 repairs.mend_unit(unit, Trials(context, each.attempt, observer, right))
         for check, verdict in repairs.assessed[unit].verdicts.items():

@@ -13,7 +13,9 @@ from grader.grading.faulty_line.trials import Closeness, Patch, Trials
 from grader.repair.edits import Proposal, Site, proposals, rivals
 from grader.repair.functions import Function
 from grader.repair.kinds import Sureness
+from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcome
+from grader.sandbox.requests import Swap
 
 BATCH = 24
 STEPS_PER_EDIT, ENTRIES_PER_EDIT = 600, 10_000
@@ -22,6 +24,10 @@ LEADS = 2
 """How many edits that bring a case nearer are tried as the first of two."""
 MOST_CONFIRMATIONS = 12
 EDITS_FOR_A_SOURCE = 250
+MOST_STOPS = 3
+"""Of edits that stop their child. Each may have used all its time."""
+
+_Runnable = tuple[Proposal, Sequence[Swap]]
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Search:
     spent: int = 0
     _cost: int = 1
     _confirmations: int = 0
+    _stops: int = 0
     _closeness: dict[int, Closeness] = field(default_factory=dict)
     """By the digest of an outcome."""
     _leads: list[tuple[Closeness, Proposal]] = field(default_factory=list)
@@ -134,8 +141,26 @@ class Search:
             self.spent += cost * len(batch)
             compiled = [(each, each[0].edited(each[1].changes).compiled(each[0].has_a_while)) for each in batch]
             runnable = [(each, patch.swaps_with(swap, each[0])) for each, swap in compiled if swap]
+            yield from self._run_together(runnable, cost)
+
+    def _run_together(self, runnable: Sequence[_Runnable], cost: int) -> Iterable[tuple[Proposal, Outcome]]:
+        try:
             outcomes = self.trials.run(self.check, self.case, [swaps for _each, swaps in runnable], cost)
-            yield from zip((each for each, _swaps in runnable), outcomes, strict=True)
+        except StoppedError:
+            return self._run_one_by_one(runnable, cost)
+        return zip((each for each, _swaps in runnable), outcomes, strict=True)
+
+    def _run_one_by_one(self, runnable: Sequence[_Runnable], cost: int) -> Iterator[tuple[Proposal, Outcome]]:
+        """An edit that stops its child is passed over."""
+        for proposal, swaps in runnable:
+            try:
+                (outcome,) = self.trials.run(self.check, self.case, [swaps], cost)
+            except StoppedError:
+                self._stops += 1
+                if self._stops > MOST_STOPS:
+                    raise
+            else:
+                yield proposal, outcome
 
     def _holds(self, patch: Patch, proposal: Proposal) -> bool:
         """One small case lets coincidences through, but not many of them survive the check's other cases."""

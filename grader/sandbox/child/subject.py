@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from grader.sandbox.replies import MAX_TRANSCRIPT, Outcome
 from grader.sandbox.requests import Mode
+from grader.sandbox.wire import MAX_DIMENSIONS
 from grader.submission.notebooks import encodable
 
 FIRST_CALLS, LAST_CALLS = 5, 1
@@ -208,7 +209,7 @@ def observed(value: Any) -> NDArray[Any] | str:
         array = None if value is None else _array(value)
     except (TypeError, ValueError):
         array = None
-    if array is None or array.dtype.kind not in "fiub" or array.size > MAX_ENTRIES:
+    if array is None or array.dtype.kind not in "fiub" or array.size > MAX_ENTRIES or array.ndim > MAX_DIMENSIONS:
         return _brief(value)[:200]
     return array
 
