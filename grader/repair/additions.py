@@ -24,7 +24,8 @@ OF_ANY_NUMBER = (
     ("edit-operator", "1 / _a"),
 )
 OF_ANY_ARRAY = (("edit-axis", "_a.sum()"), ("edit-axis", "_a.mean()"), ("edit-axis", "_a.sum(0)"))
-OF_A_VECTOR = (*OF_ANY_ARRAY, ("edit-axis", "_a[:, None]"), ("edit-copy", "_a * 1.0"))
+OF_A_VECTOR = (*OF_ANY_ARRAY, ("edit-axis", "_a.reshape(-1, 1)"), ("edit-copy", "_a * 1.0"))
+"""Not `_a[:, None]`, which in a loop would add an axis at each turn, until memory ran out."""
 OF_A_MATRIX = (("edit-transposition", "_a.T"), *OF_ANY_ARRAY, ("edit-axis", "_a.sum(1)"), ("edit-copy", "_a * 1.0"))
 """Or of more axes. It gets no new one: in a loop, broadcasting would then multiply its size at each turn."""
 
