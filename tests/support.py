@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.classroom.concerns import ALIKE
+from grader.classroom.publishing.concerns import ALIKE
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
 

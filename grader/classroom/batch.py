@@ -9,17 +9,18 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from grader.classroom import dashboard, exports, grade_changes, marks
-from grader.classroom.cache import STATE, CachedGrader, Job, Record
-from grader.classroom.cluster import connected
-from grader.classroom.concerns import Concern, concerns
-from grader.classroom.gradebook import GradebookRow, gradebook
+from grader.classroom.grading.cache import STATE, CachedGrader, Job, Record
+from grader.classroom.grading.cluster import connected
+from grader.classroom.grading.running import run_handin
+from grader.classroom.intake import marks
 from grader.classroom.options import BatchOptions
 from grader.classroom.overview import save_overview
 from grader.classroom.plan import Plan, make_plan
-from grader.classroom.register import REGISTER, Known, Register, Version, read_register
-from grader.classroom.running import run_handin
+from grader.classroom.publishing import dashboard, exports, grade_changes
+from grader.classroom.publishing.concerns import Concern, concerns
+from grader.classroom.publishing.gradebook import GradebookRow, gradebook
 from grader.classroom.similarity import pairs
+from grader.classroom.store.register import REGISTER, Known, Register, Version, read_register
 from grader.course.course import BUNDLED, Course, find_course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context

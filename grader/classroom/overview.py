@@ -6,14 +6,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.cache import STATE, Job, Record
-from grader.classroom.concerns import ALIKE, HOLDS, Concern
-from grader.classroom.decisions import Conflict, as_text
-from grader.classroom.gradebook import GradebookRow
-from grader.classroom.holds import Hold
-from grader.classroom.marks import MarksRow, RowKey
+from grader.classroom.grading.cache import STATE, Job, Record
+from grader.classroom.intake.marks import MarksRow, RowKey
 from grader.classroom.plan import Plan
-from grader.classroom.register import Version
+from grader.classroom.publishing.concerns import ALIKE, HOLDS, Concern
+from grader.classroom.publishing.decisions import Conflict, as_text
+from grader.classroom.publishing.gradebook import GradebookRow
+from grader.classroom.publishing.holds import Hold
+from grader.classroom.store.register import Version
 from grader.classroom.written.figures import Figure
 from grader.course.rubric import Exact
 from grader.grading.context import Context

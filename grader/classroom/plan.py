@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from grader.classroom import belonging, marks
-from grader.classroom.cache import Job, folder_names
-from grader.classroom.decisions import Decisions
-from grader.classroom.download import Entry, read_download
-from grader.classroom.enrolment import enrol, teams_of
-from grader.classroom.exports import Upload
-from grader.classroom.holds import Hold, find_holds
-from grader.classroom.lateness import days_late
-from grader.classroom.markbook import Kind, Markbook
-from grader.classroom.marks import MarksRow, RowKey
+from grader.classroom.grading.cache import Job, folder_names
+from grader.classroom.intake import belonging, marks
+from grader.classroom.intake.download import Entry, read_download
+from grader.classroom.intake.enrolment import enrol, teams_of
+from grader.classroom.intake.marks import MarksRow, RowKey
+from grader.classroom.intake.roster import Person, read_roster
 from grader.classroom.options import BatchOptions
-from grader.classroom.register import Register
-from grader.classroom.roster import Person, read_roster
+from grader.classroom.publishing.decisions import Decisions
+from grader.classroom.publishing.exports import Upload
+from grader.classroom.publishing.holds import Hold, find_holds
+from grader.classroom.publishing.lateness import days_late
+from grader.classroom.store.markbook import Kind, Markbook
+from grader.classroom.store.register import Register
 from grader.course.course import Course, LoadedAssignment
 from grader.course.recognition import choose_rubric
 from grader.course.rubric import Rubric

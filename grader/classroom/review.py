@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.classroom.marks import CONFIRM, MarksRow, RowKey
-from grader.classroom.register import Register, Sighting, Version
-from grader.classroom.sheets import identity
+from grader.classroom.intake.marks import CONFIRM, MarksRow, RowKey
+from grader.classroom.intake.sheets import identity
+from grader.classroom.store.register import Register, Sighting, Version
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,8 @@ def batch(
 ) -> None:
     """Grade a class: a folder of hand-ins, or a zip from Moodle or Canvas."""
     from grader.classroom.batch import run_batch
-    from grader.classroom.belonging import class_name
     from grader.classroom.console import print_batch, progress_bar
+    from grader.classroom.intake.belonging import class_name
     from grader.classroom.options import BatchOptions
     from grader.course.course import find_course
     from grader.reports.files import report_folder

@@ -2,7 +2,7 @@
 
 import flask
 
-from grader.classroom.kept import PDF, read_kept, suffix
+from grader.classroom.written.kept import PDF, read_kept, suffix
 from grader.classroom.written.pdf import inert_pdf
 from grader.classroom.written.store import document_page
 from grader.desk import views

@@ -7,14 +7,14 @@ from fractions import Fraction
 
 import flask
 
-from grader.classroom.cache import digest
-from grader.classroom.concerns import in_words
-from grader.classroom.decisions import Conflict
-from grader.classroom.extensions import MOST_DAYS, parse_extension
-from grader.classroom.kept import kept_paths
-from grader.classroom.markbook import Cell, Kind, Value
+from grader.classroom.grading.cache import digest
+from grader.classroom.intake.extensions import MOST_DAYS, parse_extension
 from grader.classroom.overview import HandIn
-from grader.classroom.register import Version
+from grader.classroom.publishing.concerns import in_words
+from grader.classroom.publishing.decisions import Conflict
+from grader.classroom.store.markbook import Cell, Kind, Value
+from grader.classroom.store.register import Version
+from grader.classroom.written.kept import kept_paths
 from grader.desk import views
 from grader.desk.marking import Queue
 from grader.desk.views import RefusalError, desk, found, marker, page, roll

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import flask
 
-from grader.classroom.markbook import Change, Kind
+from grader.classroom.store.markbook import Change, Kind
 from grader.desk import views
 from grader.desk.handins import OF_A_MEMBER
 from grader.desk.marking import Queue

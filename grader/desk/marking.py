@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from grader.classroom.comments import Scheme
-from grader.classroom.markbook import Cell, Change, Kind, Markbook, Value
 from grader.classroom.overview import HandIn, Item
+from grader.classroom.store.comments import Scheme
+from grader.classroom.store.markbook import Cell, Change, Kind, Markbook, Value
 from grader.desk.state import Roll
 
 

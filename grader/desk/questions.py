@@ -8,9 +8,9 @@ from typing import Any
 import flask
 from werkzeug import Response
 
-from grader.classroom.kept import kept_paths
-from grader.classroom.markbook import Value
-from grader.classroom.register import Version
+from grader.classroom.store.markbook import Value
+from grader.classroom.store.register import Version
+from grader.classroom.written.kept import kept_paths
 from grader.classroom.written.store import read_answers
 from grader.desk import views
 from grader.desk.marking import Queue

@@ -6,9 +6,9 @@ import threading
 from pathlib import Path
 from typing import Self
 
-from grader.classroom.markbook import Markbook
 from grader.classroom.overview import OVERVIEW, read_overview
-from grader.classroom.register import REGISTER, read_register
+from grader.classroom.store.markbook import Markbook
+from grader.classroom.store.register import REGISTER, read_register
 from grader.errors import GraderError
 
 PAUSE = 1.0

@@ -9,7 +9,7 @@ from pathlib import Path
 import flask
 from waitress.server import create_server
 
-from grader.classroom.markbook import Markbook
+from grader.classroom.store.markbook import Markbook
 from grader.desk import documents, handins, home, questions, similar
 from grader.desk.guard import Guard
 from grader.desk.refresher import Refresher

@@ -2,10 +2,10 @@
 
 import flask
 
-from grader.classroom.markbook import Value
-from grader.classroom.register import Version
 from grader.classroom.similarity.pairs import WORTH_A_LOOK, Similarity, read_similarity
 from grader.classroom.similarity.side_by_side import side_by_side
+from grader.classroom.store.markbook import Value
+from grader.classroom.store.register import Version
 from grader.desk.state import token
 from grader.desk.views import desk, found, marker, page
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from grader.classroom.cache import STATE, digest
-from grader.classroom.markbook import Markbook, Marker
+from grader.classroom.grading.cache import STATE, digest
 from grader.classroom.overview import OVERVIEW, HandIn, Overview, Student, read_overview
+from grader.classroom.store.markbook import Markbook, Marker
 from grader.desk.refresher import Refresher
 from grader.submission.names import fold
 

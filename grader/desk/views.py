@@ -9,11 +9,11 @@ from urllib.parse import unquote
 import flask
 from werkzeug.exceptions import HTTPException
 
-from grader.classroom.cache import digest
-from grader.classroom.comments import Scheme
-from grader.classroom.markbook import Cell, Change, Kind, Marker, OvertakenError, Value
-from grader.classroom.register import Version
-from grader.classroom.sheets import DECIMAL
+from grader.classroom.grading.cache import digest
+from grader.classroom.intake.sheets import DECIMAL
+from grader.classroom.store.comments import Scheme
+from grader.classroom.store.markbook import Cell, Change, Kind, Marker, OvertakenError, Value
+from grader.classroom.store.register import Version
 from grader.desk.state import Desk, Roll, token
 from grader.errors import GraderError
 from grader.reports.page import environment

@@ -3,8 +3,8 @@
 import pytest
 from distributed import Client, LocalCluster
 
-from grader.classroom import cluster as clusters
 from grader.classroom.batch import run_batch
+from grader.classroom.grading import cluster as clusters
 from grader.classroom.options import BatchOptions
 from grader.course.course import Course
 from grader.errors import GraderError

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import pytest
 
-from grader.classroom.markbook import MARKBOOK, Cell, Kind, Markbook, Marker, OvertakenError, Value
 from grader.classroom.overview import read_overview
-from grader.classroom.register import Version
+from grader.classroom.store.markbook import MARKBOOK, Cell, Kind, Markbook, Marker, OvertakenError, Value
+from grader.classroom.store.register import Version
 from grader.errors import GraderError
 from tests.support import needs, read_json
 

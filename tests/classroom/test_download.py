@@ -1,7 +1,7 @@
 import pytest
 
-from grader.classroom.cache import folder_names
-from grader.classroom.download import read_download
+from grader.classroom.grading.cache import folder_names
+from grader.classroom.intake.download import read_download
 from grader.errors import GraderError, RefusedError
 from tests.support import write, zipped
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 import openpyxl
 import pytest
 
-from grader.classroom import marks
-from grader.classroom.marks import RowKey
+from grader.classroom.intake import marks
+from grader.classroom.intake.marks import RowKey
 from grader.course.dates import parse_date
 from grader.course.rubric import Rubric
 from grader.errors import GraderError

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from grader.classroom.download import read_download
+from grader.classroom.intake.download import read_download
 from grader.errors import GraderError
 from tests.support import needs, write
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from grader.classroom.markbook import Cell, Kind, Markbook
+from grader.classroom.store.markbook import Cell, Kind, Markbook
 from tests.pages import assert_accessible
 from tests.support import markdown, notebook, read_json, write, zipped
 

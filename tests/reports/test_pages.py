@@ -4,13 +4,13 @@ import dataclasses
 
 import pytest
 
-from grader.classroom import dashboard
-from grader.classroom.cache import Inputs, Record
-from grader.classroom.concerns import Concern
-from grader.classroom.download import Entry
-from grader.classroom.gradebook import GradebookRow
-from grader.classroom.register import Version
-from grader.classroom.roster import Person
+from grader.classroom.grading.cache import Inputs, Record
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.roster import Person
+from grader.classroom.publishing import dashboard
+from grader.classroom.publishing.concerns import Concern
+from grader.classroom.publishing.gradebook import GradebookRow
+from grader.classroom.store.register import Version
 from grader.reports.files import read_result, write_reports
 from grader.reports.fixes import first_fixes
 from grader.reports.output import OutputFolder

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.belonging import class_name
-from grader.classroom.cache import STATE, digest, folder_names
-from grader.classroom.download import read_download
-from grader.classroom.gradebook import GradebookRow
-from grader.classroom.kept import keep, readable
-from grader.classroom.markbook import Cell, Kind
-from grader.classroom.sheets import as_one_cell, write_csv
+from grader.classroom.grading.cache import STATE, digest, folder_names
+from grader.classroom.intake.belonging import class_name
+from grader.classroom.intake.download import read_download
+from grader.classroom.intake.sheets import as_one_cell, write_csv
+from grader.classroom.publishing.gradebook import GradebookRow
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import PROFILE, profile_of, read_profile
 from grader.classroom.similarity.ranking import Subject, rank
 from grader.classroom.similarity.traits import Trait
+from grader.classroom.store.markbook import Cell, Kind
 from grader.classroom.written.answers import Finder
+from grader.classroom.written.kept import keep, readable
 from grader.classroom.written.store import save_answers
 from grader.grading.context import Context
 from grader.reports.output import write_whole

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.classroom.kept import read_kept
 from grader.classroom.similarity.code import Lines, traits_of_code
 from grader.classroom.similarity.profile import read_profile
 from grader.classroom.similarity.traits import Trait, traits_of_prose
+from grader.classroom.written.kept import read_kept
 from grader.classroom.written.store import read_answers
 from grader.reports.page import highlighted
 from grader.submission.source import Source

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from grader.classroom.kept import NOTEBOOK, PDF, Work, suffix
 from grader.classroom.written.figures import Figure, figure_in
+from grader.classroom.written.kept import NOTEBOOK, PDF, Work, suffix
 from grader.classroom.written.notebook import Cell, read_notebook
 from grader.classroom.written.render import Renderer
 from grader.classroom.written.sections import Outline, Section

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from grader.classroom.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
 from grader.classroom.written.formulas import around_formulas
+from grader.classroom.written.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
 from grader.classroom.written.notebook import Bundle, Cell, read_notebook
 from grader.classroom.written.safe_html import if_it_is_a_tag, made_safe
 from grader.reports.page import highlighted

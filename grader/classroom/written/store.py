@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.kept import PDF, Work, suffix
 from grader.classroom.written.answers import Answer
+from grader.classroom.written.kept import PDF, Work, suffix
 from grader.classroom.written.pdf import inert_pdf
 from grader.classroom.written.render import Renderer
 from grader.reports.output import OutputFolder, write_whole

@@ -8,9 +8,9 @@ from typing import Any
 
 import jinja2
 
-from grader.classroom.cache import STATE
-from grader.classroom.concerns import Concern
-from grader.classroom.gradebook import GradebookRow, by_handin
+from grader.classroom.grading.cache import STATE
+from grader.classroom.publishing.concerns import Concern
+from grader.classroom.publishing.gradebook import GradebookRow, by_handin
 from grader.classroom.written.answers import Answer
 from grader.classroom.written.store import document_names, read_answers
 from grader.grading.context import Context

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.classroom.markbook import Value
+from grader.classroom.store.markbook import Value
 from grader.results import Adjustment
 from grader.text import _
 

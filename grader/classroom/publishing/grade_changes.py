@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 
-from grader.classroom.cache import STATE
-from grader.classroom.gradebook import GradebookRow, written
+from grader.classroom.grading.cache import STATE
+from grader.classroom.publishing.gradebook import GradebookRow, written
 from grader.reports.output import write_whole
 from grader.text import _
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from grader.classroom.register import Version
+from grader.classroom.store.register import Version
 from grader.errors import GraderError
 
 MARKBOOK = "desk.sqlite"

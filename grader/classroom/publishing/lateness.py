@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from grader.classroom.download import Entry
-from grader.classroom.marks import MarksRow
-from grader.classroom.roster import Person
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.marks import MarksRow
+from grader.classroom.intake.roster import Person
 from grader.course.dates import between
 from grader.errors import GraderError
 

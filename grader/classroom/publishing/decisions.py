@@ -6,11 +6,11 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any
 
-from grader.classroom.comments import Scheme
-from grader.classroom.markbook import Cell, Kind, Markbook, Value
-from grader.classroom.marks import MarksRow, RowKey
-from grader.classroom.register import Register, Version
+from grader.classroom.intake.marks import MarksRow, RowKey
 from grader.classroom.review import Review, review
+from grader.classroom.store.comments import Scheme
+from grader.classroom.store.markbook import Cell, Kind, Markbook, Value
+from grader.classroom.store.register import Register, Version
 from grader.course.rubric import Rubric
 from grader.grading.score import SetPoints
 

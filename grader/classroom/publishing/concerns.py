@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from grader.classroom.decisions import Conflict
-from grader.classroom.gradebook import GradebookRow, by_handin
-from grader.classroom.holds import Hold
-from grader.classroom.marks import RowKey
+from grader.classroom.intake.marks import RowKey
 from grader.classroom.plan import Plan
+from grader.classroom.publishing.decisions import Conflict
+from grader.classroom.publishing.gradebook import GradebookRow, by_handin
+from grader.classroom.publishing.holds import Hold
 from grader.classroom.similarity.pairs import Similarity, SimilarPair
 from grader.results import Flag
 from grader.text import _, joined

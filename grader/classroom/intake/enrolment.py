@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from grader.classroom.download import Entry
-from grader.classroom.roster import Person, Roster
-from grader.classroom.sheets import identity, label
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.roster import Person, Roster
+from grader.classroom.intake.sheets import identity, label
 from grader.errors import GraderError
 from grader.submission.names import fold
 

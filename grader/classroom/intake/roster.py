@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from grader.classroom.download import Entry
-from grader.classroom.sheets import Sheet, identity, label, read_sheet
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.sheets import Sheet, identity, label, read_sheet
 from grader.course.dates import parse_date
 from grader.submission.names import fold
 

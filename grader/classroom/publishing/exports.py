@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.classroom.gradebook import GradebookRow, written
-from grader.classroom.roster import Roster
-from grader.classroom.sheets import DECIMAL, as_one_cell, identity, inert, label, write_csv
+from grader.classroom.intake.roster import Roster
+from grader.classroom.intake.sheets import DECIMAL, as_one_cell, identity, inert, label, write_csv
+from grader.classroom.publishing.gradebook import GradebookRow, written
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.rounding import rounded

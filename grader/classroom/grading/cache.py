@@ -13,13 +13,13 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from grader.classroom.download import Entry
-from grader.classroom.kept import keep, readable
-from grader.classroom.register import Version
-from grader.classroom.running import Request, refused
+from grader.classroom.grading.running import Request, refused
+from grader.classroom.intake.download import Entry
 from grader.classroom.similarity.profile import profile_of
+from grader.classroom.store.register import Version
 from grader.classroom.written.answers import Finder
 from grader.classroom.written.figures import Figure
+from grader.classroom.written.kept import keep, readable
 from grader.classroom.written.store import document_names, save_answers, write_documents
 from grader.grading.context import Context
 from grader.grading.score import ByHand, score_exactly, verdicts_of

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
-from grader.classroom.register import Version
+from grader.classroom.store.register import Version
 from grader.errors import GraderError, RefusedError
 from grader.submission.files import ARCHIVES, CODE, Files, NoCodeError, read_parts
 from grader.submission.listing import clean, is_debris

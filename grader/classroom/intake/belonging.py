@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from grader.classroom.download import Entry
-from grader.classroom.register import Known, Register
-from grader.classroom.sheets import label
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.sheets import label
+from grader.classroom.store.register import Known, Register
 from grader.errors import GraderError
 
 SAMPLE = 40

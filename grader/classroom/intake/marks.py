@@ -9,8 +9,8 @@ from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
-from grader.classroom.extensions import parse_extension
-from grader.classroom.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
+from grader.classroom.intake.extensions import parse_extension
+from grader.classroom.intake.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion

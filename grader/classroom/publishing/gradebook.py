@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.classroom.cache import Record
-from grader.classroom.holds import Hold
-from grader.classroom.marks import MarksRow, RowKey
-from grader.classroom.roster import Person
+from grader.classroom.grading.cache import Record
+from grader.classroom.intake.marks import MarksRow, RowKey
+from grader.classroom.intake.roster import Person
+from grader.classroom.publishing.holds import Hold
 from grader.grading.rounding import rounded
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
-from grader.classroom.decisions import Decisions
-from grader.classroom.download import Entry
-from grader.classroom.enrolment import teams_of
-from grader.classroom.marks import MarksRow, RowKey
-from grader.classroom.register import Register, Version
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.enrolment import teams_of
+from grader.classroom.intake.marks import MarksRow, RowKey
+from grader.classroom.intake.roster import Person
+from grader.classroom.publishing.decisions import Decisions
 from grader.classroom.review import Review
-from grader.classroom.roster import Person
+from grader.classroom.store.register import Register, Version
 from grader.text import _
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from fractions import Fraction
 
-from grader.classroom.sheets import DECIMAL
+from grader.classroom.intake.sheets import DECIMAL
 from grader.course.dates import between, parse_date
 from grader.text import _
 

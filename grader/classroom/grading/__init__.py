@@ -1,0 +1,1 @@
+"""The half of a batch that runs student code. It stores verdicts, and knows nothing of marks."""

@@ -1,0 +1,1 @@
+"""Reads what the instructor brings: the download, the rosters and the marks sheet."""
