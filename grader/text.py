@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 
@@ -66,3 +67,9 @@ class Translator:
         """Write points as the language does: 8.25 or 8,25."""
         digits = f"{value:.2f}".rstrip("0").rstrip(".")
         return digits.replace(".", ",") if self.language == "fr" else digits
+
+
+@cache
+def translator(language: Language) -> Translator:
+    """For the engine's own messages."""
+    return Translator(language)

@@ -1,182 +1,228 @@
-"""Grades a class, and writes the files that are about all of it."""
+"""A batch: it reads what the instructor brought, grades the class, and then publishes it."""
 
 import contextlib
-import shlex
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from grader.classroom.grading.cache import STATE, CachedGrader, Job, Record
+from grader.classroom import migration
+from grader.classroom.grading.cache import CachedGrader, discard_old_records, folder_names
 from grader.classroom.grading.cluster import connected
 from grader.classroom.grading.running import run_handin
 from grader.classroom.intake import marks
+from grader.classroom.intake.download import Entry
+from grader.classroom.intake.importing import import_cells
 from grader.classroom.options import BatchOptions
-from grader.classroom.overview import save_overview
-from grader.classroom.plan import Plan, make_plan
-from grader.classroom.publishing import dashboard, exports, grade_changes
-from grader.classroom.publishing.concerns import Concern, concerns
-from grader.classroom.publishing.gradebook import GradebookRow, gradebook
+from grader.classroom.plan import Plan, make_plan, project_names, read_entries
+from grader.classroom.publishing import exports, publish
+from grader.classroom.publishing.concerns import Concern
+from grader.classroom.publishing.gradebook import Gradebook, GradebookRow
 from grader.classroom.similarity import pairs
-from grader.classroom.store.register import REGISTER, Known, Register, Version, read_register
-from grader.course.course import BUNDLED, Course, find_course
+from grader.classroom.store.changes import RowKey
+from grader.classroom.store.database import DATABASE, FORMAT, Store
+from grader.classroom.store.decisions import Decisions
+from grader.classroom.store.graded import GRADED_CLASS, GradedClass, HandIn, Record, UnitOutline
+from grader.classroom.store.log import Log
+from grader.classroom.store.register import LONG_AGO, Known, Version, digest
+from grader.course.course import BUNDLED, Course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
 from grader.grading.workers import in_workers
 from grader.reports.output import OutputFolder
+from grader.text import Translator
 
-INDEX, GRADES, ANSWERS, SIMILAR = "index.html", "grades.csv", "answers.html", "similarity.csv"
-LOCK = f"{STATE}/lock"
-FEEDBACK, REPORTS = "moodle-feedback.zip", "reports.zip"
-OPTIONAL_FILES = ("moodle-grades.csv", "canvas-grades.csv", ANSWERS, FEEDBACK)
+Progress = Callable[[int, int], None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Summary:
-    everyone: list[GradebookRow]
+    plan: Plan
+    book: Gradebook
     ran: int
-    handins: int
-    moved: list[tuple[GradebookRow, str]]
+    """For how many hand-ins student code had to run."""
     concerns: list[Concern]
-    remarks: list[str]
-    files: list[Path] = field(default_factory=list)
+    moved: list[tuple[GradebookRow, str]]
 
     @property
     def lacks_torch(self) -> bool:
-        return any(flag.is_for_lack_of_torch for each in self.everyone if each.record for flag in each.record.flags)
+        return any(
+            flag.is_for_lack_of_torch for each in self.book.graded.handins.values() for flag in each.record.flags
+        )
 
 
-def run_batch(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
-    """It waits for any other run in the same folder, such as the desk's."""
-    is_known = (options.out / REGISTER).exists()
-    with FileLock(options.out / LOCK) if is_known else contextlib.nullcontext():
-        return _run(course, options, progress)
+def run_batch(course: Course, options: BatchOptions, progress: Progress) -> Summary:
+    """A call that is refused leaves no new folder behind."""
+    store = Store(options.out)
+    first_plan = None if options.out.exists() else _plan(course, options, store)
+    with only_run_in(options.out):
+        plan = first_plan if first_plan and not store.format else _plan(course, options, store)
+        start(plan, store)
+        records, ran = _grade(plan, store, progress)
+        summary = conclude(plan, store, records, ran)
+        for handin in summary.book.graded.handins.values():
+            discard_old_records(options.out, handin.folder, handin.record)
+        return summary
 
 
-def run_again(out: Path, course: Path | None, trust: bool) -> None:
-    """As the folder's last run was. That is read only once any other has ended, since it may bring a new download."""
-    with FileLock(out / LOCK):
-        register = read_register(out)
-        if register.download is None or not Path(register.download).exists():
-            raise GraderError(
-                f"The download is no longer at {register.download}. Run `grader batch` with the same --out."
-            )
-        options = BatchOptions(Path(register.download), out, register.options.get("assignment"), trust=trust)
-        _run(find_course(course or Path(register.course or BUNDLED)), options, lambda _done, _total: None)
-
-
-def _run(course: Course, options: BatchOptions, progress: Callable[[int, int], None]) -> Summary:
-    out, register = OutputFolder(options.out), read_register(options.out)
-    options = options.completed_by(register.options)
-    _require_inputs_apart(options)
-    plan = make_plan(course, options, register, out)
-    out.claim([INDEX, *_class_files(plan)])
-    _note_start(register, options, plan)
-    register.course = None if course.root == BUNDLED else str(course.root)
-
-    private = [
-        options.download,
-        out.path,
-        *options.rosters,
-        *options.earlier,
-        *filter(None, (options.rubric, plan.sheet)),
-    ]
-    records: dict[str, Record] = {}
-    ran = 0
-    # With a cluster no code runs here, so this machine need not be able to confine any.
-    trust = options.trust or bool(options.cluster)
-    with open_context(plan.loaded, plan.rubric, language=options.language, trust=trust, private=private) as context:
-        earlier = [
-            each for path in options.earlier for each in pairs.of_an_earlier_year(context, path, plan.project, out.path)
-        ]
-        register.save(out.path)
-        for job, (record, did_run) in _graded(context, plan, options, out):
-            records[job.entry.id], ran = record, ran + did_run
-            progress(len(records), len(plan.jobs))
-
-    folders = {job.entry.id: job.folder for job in plan.jobs}
-    everyone = gradebook(plan.people, records, folders, plan.decisions.rows, plan.holds)
-    similarity = pairs.find_similar(context, [*pairs.of_this_year(everyone), *earlier], out.path)
-    out.write(SIMILAR, pairs.similarity_csv(similarity))
-    needs = concerns(everyone, plan, similarity, bool(options.rosters))
-    moved = list(grade_changes.moved(out.path, everyone))
-    summary = Summary(everyone, ran, len(records), moved, needs, list(plan.remarks()))
-    if not (options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
-        marks.write_blank(out, plan.blank_rows, plan.rubric)
-    summary.files = [*_write_class_files(context, plan, summary, out), plan.sheet or out.path / marks.BLANK]
-    grade_changes.save_grades(out.path, everyone)
-    _note_end(register, plan, records)
-    register.save(out.path)
-    save_overview(context, plan, everyone, needs, _class_files(plan), out.path)
-    out.tidy()
-    return summary
-
-
-def _graded(
-    context: Context, plan: Plan, options: BatchOptions, out: OutputFolder
-) -> Iterator[tuple[Job, tuple[Record, bool]]]:
-    if options.cluster is None:
-        grader = CachedGrader(context, out, partial(run_handin, context), options.trust)
-        yield from in_workers(context, grader, plan.jobs, options.jobs)
+def prepare_for_marking(out: Path, course: Path | None) -> None:
+    """Makes sure that the folder holds a graded class. It runs no student code."""
+    store = Store(out)
+    if store.format == FORMAT and (out / GRADED_CLASS).exists():
         return
-    with connected(options.cluster, context, options.trust) as cluster:
-        yield from cluster.map(CachedGrader(context, out, cluster.run, options.trust), plan.jobs)
+    if not (out / publish.LOCK).exists() and not (out / exports.GRADES).exists():
+        advice = "Give the folder that `grader batch` wrote, which holds grades.csv."
+        raise GraderError(f"{out} is not the output folder of a batch. {advice}")
+    with only_run_in(out):
+        if stored := migration.stored_grading(store, course):
+            start(stored[0], store)
+            conclude(stored[0], store, stored[1], ran=0)
+    if not (store.format == FORMAT and (out / GRADED_CLASS).exists()):
+        advice = "Run `grader batch` with this folder as --out, and then open the desk."
+        raise GraderError(f"{out} holds no verdicts that can be used, or lacks {DATABASE}. {advice}")
 
 
-def _require_inputs_apart(options: BatchOptions) -> None:
-    outputs = {(options.out / name).resolve() for name in (INDEX, GRADES, SIMILAR, REPORTS, *OPTIONAL_FILES)}
+@contextlib.contextmanager
+def only_run_in(out: Path) -> Iterator[None]:
+    lock = FileLock(out / publish.LOCK)
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        print(f"Waiting for another run in {out} to end.", file=sys.stderr, flush=True)
+        lock.acquire()
+    with contextlib.ExitStack() as stack:
+        stack.callback(lock.release)
+        yield
+
+
+def _plan(course: Course, options: BatchOptions, store: Store) -> Plan:
+    is_current = store.format == FORMAT
+    register = store.read_register() if is_current else migration.old_register(store)
+    options = options.completed_by(register.options)
+    outputs = {(options.out / name).resolve() for name in (*publish.ALWAYS_WRITTEN, *publish.OPTIONAL_FILES)}
     for path in (options.download, *options.rosters, options.marks, options.rubric):
         if path and path.resolve() in outputs:
             raise GraderError(f"{path} is read by this run, which would also write it. Copy it to another name.")
+    entries = read_entries(course, options, register)
+    plan = make_plan(course, options, entries, register, store.read_log() if is_current else Log())
+    has_feedback = any(entry.layout == "moodle" and entry.id.isdigit() for entry in entries)
+    OutputFolder(options.out).claim([publish.INDEX, *publish.class_files(plan.rubric, plan.uploads, has_feedback)])
+    return plan
 
 
-def _note_start(register: Register, options: BatchOptions, plan: Plan) -> None:
-    register.assignment, register.download = plan.loaded.id, str(options.download)
-    register.options = options.to_remember
-    sources = {job.entry.source for job in plan.jobs}
+def start(plan: Plan, store: Store) -> None:
+    """Stores the hand-ins' ids, and what is new in the marks sheet."""
+    register, options, entries = plan.register, plan.options, {entry.id: entry for entry in plan.entries}
+    if store.format != FORMAT:
+        migration.create_store(plan, store)
+    register.assignment, register.download, register.options = (
+        plan.loaded.id,
+        str(options.download),
+        options.to_remember,
+    )
+    register.course = None if plan.loaded.course.root == BUNDLED else str(plan.loaded.course.root)
+    sources = {entry.source for entry in plan.entries}
     for known in register.handins.values():
         known.source = "" if known.source in sources else known.source
-    for entry in (job.entry for job in plan.jobs):
+    for entry in plan.entries:
         known = register.handins.setdefault(entry.id, Known([]))
         known.names, known.source = list(dict.fromkeys([*known.names, entry.name])), entry.source
+    store.save_register(register)
+
+    def version_now(row: RowKey) -> Version:
+        entry = entries.get(_upload_for(plan, row.id) if row.is_member else row.id)
+        return entry.version if entry else Version()
+
+    if plan.sheet:
+        import_cells(store, plan.typed, plan.rubric, register, version_now)
 
 
-def _note_end(register: Register, plan: Plan, records: Mapping[str, Record]) -> None:
-    """The pages now show these versions, so the next marks are typed for them."""
-    for key, record in records.items():
-        register.handins[key].version = record.version
-    for person in plan.people:
-        register.people[person.id] = records[person.entry.id].version if person.entry else Version()
+def _upload_for(plan: Plan, student: str) -> str:
+    """Their own, or else a teammate's."""
+    person = next(each for each in plan.people if each.id == student)
+    teammates = (each for each in plan.people if each.upload and person.team and each.team == person.team)
+    return person.upload or next(teammates, person).upload
 
 
-def _class_files(plan: Plan) -> list[str]:
-    """Those that the class page links to."""
-    is_from_moodle = any(job.entry.can_take_moodle_feedback for job in plan.jobs)
-    answers = [ANSWERS] if plan.rubric.manual else []
-    feedback = [FEEDBACK] if is_from_moodle else []
-    return [GRADES, *(upload.name for upload in plan.uploads), *answers, *feedback, REPORTS, SIMILAR]
+def _grade(plan: Plan, store: Store, progress: Progress) -> tuple[dict[str, Record], int]:
+    options, records, ran = plan.options, dict[str, Record](), 0
+    # With a cluster no code runs here, so this machine need not be able to confine any.
+    trust = options.trust or bool(options.cluster)
+    with open_context(
+        plan.loaded, plan.rubric, language=options.language, trust=trust, private=options.private
+    ) as context:
+        project = project_names(plan.loaded.course)
+        earlier = [
+            each for path in options.earlier for each in pairs.of_an_earlier_year(context, path, project, store.out)
+        ]
+        for entry, (record, did_run) in _graded(context, plan, store):
+            records[entry.id], ran = record, ran + did_run
+            progress(len(records), len(plan.entries))
+    pairs.find_similar(context, [*pairs.of_this_year(plan.people, records), *earlier], OutputFolder(store.out))
+    return records, ran
 
 
-def _write_class_files(context: Context, plan: Plan, summary: Summary, out: OutputFolder) -> list[Path]:
-    everyone, names = summary.everyone, _class_files(plan)
-    for name in OPTIONAL_FILES:
-        if name not in names:
-            out.discard(name)  # an earlier run's, which would now be wrong
-    out.write(GRADES, exports.grades_csv(everyone, plan.rubric))
-    for upload in plan.uploads:
-        out.write(upload.name, upload.filled(everyone, plan.rubric.total))
-    if ANSWERS in names:
-        with out.writing(ANSWERS) as draft, draft.open("w", encoding="utf-8") as page:
-            page.writelines(dashboard.render_answers(context, everyone, out.path))
-    if FEEDBACK in names:
-        exports.write_reports_zip(out, FEEDBACK, exports.moodle_feedback(everyone))
-    exports.write_reports_zip(out, REPORTS, exports.by_student(everyone))
-    extras = {
-        "moved": summary.moved,
-        "files": names,
-        "command": shlex.join(["grader", "mark", str(out.path.resolve())]),
+def _graded(context: Context, plan: Plan, store: Store) -> Iterator[tuple[Entry, tuple[Record, bool]]]:
+    options, folders = plan.options, folder_names(plan.entries)
+    decisions = Decisions(store.read_log(), plan.rubric, plan.register)
+    with connected(options.cluster, context, options.trust) if options.cluster else contextlib.nullcontext() as cluster:
+        run = cluster.run if cluster else partial(run_handin, context)
+        grader = CachedGrader(context, OutputFolder(store.out), decisions, run, options.trust)
+        spread = cluster.map if cluster else partial(in_workers, context, jobs=options.jobs)
+        yield from spread(lambda entry: grader.grade(entry, folders[entry.id]), plan.entries)
+
+
+def conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) -> Summary:
+    """Stores the graded class, and publishes it."""
+    graded = _as_a_class(plan, records)
+    with FileLock(store.out / publish.GRADES_LOCK):
+        _note_as_shown(plan, graded)
+        book = Gradebook(graded, Decisions(store.read_log(), plan.rubric, plan.register))
+        plan.register.people |= {row.person.id: row.version for row in book.rows}
+        store.save_register(plan.register)
+        graded.save(store.out)
+        exports.write_grade_files(book, out := OutputFolder(store.out))
+    if not (plan.options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
+        names = {RowKey(key): marked.name for key, marked in book.handins.items()}
+        names |= {RowKey(row.person.id, is_member=True): row.person.name for row in book.rows if not row.marked}
+        marks.write_sheet(out, names, plan.class_list, plan.rubric, book.decisions.log)
+    needs, moved = publish.write_pages(book, out, plan.options.jobs)
+    with FileLock(store.out / publish.GRADES_LOCK):
+        out.tidy()
+    return Summary(plan, book, ran, needs, moved)
+
+
+def _note_as_shown(plan: Plan, graded: GradedClass) -> None:
+    """The pages will show these versions and these points, so the next marks are typed for them."""
+    register = plan.register
+    now = datetime.now(UTC) if register.people else LONG_AGO
+    for key, handin in graded.handins.items():
+        known, record = register.handins[key], handin.record
+        if known.version != record.version:
+            known.version, known.since = record.version, now
+        register.contents[digest(*record.version)] = record.contents
+    register.points |= {name: item.points for name, item in (plan.rubric.units | plan.rubric.manual).items()}
+
+
+def _as_a_class(plan: Plan, records: Mapping[str, Record]) -> GradedClass:
+    options, rubric, assignment = plan.options, plan.rubric, plan.loaded.assignment
+    translate, folders = (
+        Translator(options.language or rubric.language, plan.loaded.catalogues),
+        folder_names(plan.entries),
+    )
+    units = {}
+    for unit in (each for each in assignment.units.values() if each.id in rubric.units):
+        checks = {each.name: (translate.gettext(each.title), each.kind) for each in unit.checks if rubric.runs(each)}
+        units[unit.id] = UnitOutline(translate.gettext(unit.title), checks)
+    handins = {
+        entry.id: HandIn(entry.id, entry.name, entry.layout, entry.is_late, folders[entry.id], records[entry.id])
+        for entry in plan.entries
     }
-    out.write(INDEX, dashboard.render_index(context, everyone, summary.concerns, **extras).encode())
-    return [out.path / name for name in (INDEX, *names)]
+    title, was_trusted = translate.gettext(assignment.title), options.trust and not options.cluster
+    return GradedClass(
+        title, translate.language, rubric, units, handins, plan.people, plan.uploads, was_trusted, plan.sources
+    )

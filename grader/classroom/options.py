@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from grader.classroom.store.register import Register
 from grader.text import Language
 
 
@@ -27,6 +28,18 @@ class BatchOptions:
     trust: bool = False
     is_same_class: bool = False
     """The instructor says that the download is of the output folder's class."""
+
+    @classmethod
+    def of(cls, register: Register, out: Path) -> "BatchOptions":
+        """Those of the folder's last run."""
+        return cls(Path(register.download or ""), out, register.options.get("assignment")).completed_by(
+            register.options
+        )
+
+    @property
+    def private(self) -> list[Path]:
+        """What student code must not read."""
+        return [self.download, self.out, *self.rosters, *self.earlier, *filter(None, (self.rubric, self.marks))]
 
     @property
     def to_remember(self) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def batch(
         )
         summary = with_torch_if_needed(run, lambda summary: summary.lacks_torch, install_torch)
     print_batch(summary, folder)
-    if any(each.status == "not graded" for each in summary.everyone):
+    if any(each.status == "not graded" for each in summary.book.rows):
         raise SystemExit(1)
 
 
@@ -62,7 +62,7 @@ def batch(
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
 @click.option("--browser/--no-browser", default=True, help="Whether to open the desk in the browser.")
-@options.trust_option
+@click.option("--trust", is_flag=True, help="Grade a chosen file without the sandbox, if the batch ran without it too.")
 @options.course_option
 def mark(folder: Path, port: int, browser: bool, trust: bool, course: Path | None) -> None:
     """Open the marking desk on a batch's output folder."""
@@ -89,5 +89,6 @@ def gradescope(
     loaded, _rules = choose_rubric(found, assignment, rubric)
     path = out or Path("out", f"{loaded.id}-gradescope.zip")
     path = path / f"{loaded.id}-gradescope.zip" if path.suffix != ".zip" else path
+    options.adopt_unlisted(path.parent, path.name)
     export(loaded, rubric or found.rubric_path(assignment), lang, path)
     click.echo(path)

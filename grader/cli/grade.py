@@ -56,6 +56,7 @@ def grade(
 
     handin = open_handin(path)
     folder = report_folder(out, handin.name, away_from=handin.path)
+    options.adopt_unlisted(folder, *REPORT_FILES)
     output = OutputFolder(folder)
     output.claim(REPORT_FILES)
     loaded, rules = choose_rubric(find_course(course), assignment, rubric, [handin.files])

@@ -25,3 +25,13 @@ jobs_option = click.option(
     default=len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1,
     help="How many to grade at once. Default: one for each core.",
 )
+
+
+def adopt_unlisted(folder: Path, *names: str) -> None:
+    """Lets a command replace these files if an earlier release wrote them. The migration is slow to import."""
+    from grader.reports.output import OutputFolder
+
+    if unlisted := [name for name in names if (folder / name).exists() and not OutputFolder(folder).has_listed(name)]:
+        from grader.classroom.migration import adopt_files
+
+        adopt_files(folder, [folder / name for name in unlisted])

@@ -24,11 +24,15 @@ def choose_rubric(
     course: Course, assignment: str | None, path: Path | None, samples: Iterable[Files] = ()
 ) -> tuple[LoadedAssignment, Rubric]:
     """The rubric named, or else the own rubric of the assignment that is named or recognised."""
-    rubric = course.rubric(path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples)))
+    rubric = course.rubric(find_rubric(course, assignment, path, samples))
     loaded = course.load(rubric.assignment)
     if assignment and course.load(assignment) is not loaded:
         raise GraderError(f"The rubric is for {loaded.id}, not {assignment}.")
     return loaded, rubric
+
+
+def find_rubric(course: Course, assignment: str | None, path: Path | None, samples: Iterable[Files]) -> Path:
+    return path or (course.rubric_path(assignment) if assignment else _by_majority(course, samples))
 
 
 def _by_majority(course: Course, samples: Iterable[Files]) -> Path:

@@ -1,83 +1,103 @@
-"""One question across the class: the order of the answers, and which of them have a mark."""
+"""The commands that mark an answer, write a reusable comment, or follow a change of a question's points."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
-from grader.classroom.overview import HandIn, Item
-from grader.classroom.store.comments import Scheme
-from grader.classroom.store.markbook import Cell, Change, Kind, Markbook, Value
-from grader.desk.state import Roll
+from grader.classroom.store.changes import Cell, Kind, RowKey, Value
+from grader.classroom.store.log import Action
+from grader.classroom.store.register import Version
+from grader.classroom.store.scheme import Scheme
+from grader.desk.commands import Command, RefusalError, as_number
+from grader.desk.views import roll
+from grader.text import _
 
 
-@dataclass(frozen=True)
-class Queue:
-    name: str
-    roll: Roll
-    book: Markbook
-    hides_names: bool = False
-    is_by_figure: bool = False
+def give_points(command: Command, action: Action) -> None:
+    scheme, mark = _mark(command, action)
+    command.save(action, scheme.with_score(mark, as_number(command.points, scheme.points)))
 
-    @property
-    def item(self) -> Item:
-        return self.roll.overview.questions[self.name]
 
-    @cached_property
-    def scheme(self) -> Scheme:
-        return Scheme(self.item.points, self.book.comments(self.name))
+def give_full_marks(command: Command, action: Action) -> None:
+    """The comments that deduct something are taken back."""
+    scheme, mark = _mark(command, action)
+    free = tuple(key for key, comment in scheme.given(mark).items() if not comment.points)
+    command.save(action, scheme.with_score(replace(mark, comments=free), scheme.points))
 
-    @cached_property
-    def tokens(self) -> list[str]:
-        """The order of the names would give them away."""
-        tokens = sorted(self.roll.handins) if self.hides_names else list(self.roll.handins)
-        return sorted(tokens, key=self._figure, reverse=True) if self.is_by_figure else tokens
 
-    @cached_property
-    def unmarked(self) -> set[str]:
-        return {key for key, handin in self.roll.handins.items() if not self._is_marked(handin)}
+def give_a_comment(command: Command, action: Action) -> None:
+    """Or takes it back. With no mark from the desk, its deduction comes off the sheet's."""
+    scheme, mark = _mark(command, action)
+    in_the_sheet = action.log[command.cell.twins[1]]
+    if in_the_sheet and scheme.score(mark) is None and not command.clear:
+        mark = replace(mark, points=in_the_sheet.points, out_of=in_the_sheet.out_of)
+        mark = mark if scheme.waits(in_the_sheet) else scheme.with_score(mark, scheme.score(in_the_sheet))
+    is_just_written = any(change.cell.kind is Kind.COMMENT for change in action.changes)
+    if not (command.clear or is_just_written or command.comment in scheme.comments):
+        raise RefusalError(_("This comment was removed meanwhile."))
+    others, waived = (tuple(key for key in keys if key != command.comment) for keys in (mark.comments, mark.waived))
+    command.save(action, replace(mark, comments=others if command.clear else (*others, command.comment), waived=waived))
 
-    @property
-    def marked(self) -> int:
-        return len(self.roll.handins) - len(self.unmarked)
 
-    def cell(self, handin: HandIn) -> Cell:
-        return Cell(Kind.MARK, handin.id, self.name)
+def write_a_note(command: Command, action: Action) -> None:
+    action.continues = command.action
+    command.save(action, replace(_mark(command, action)[1], text=command.typed_text))
 
-    def comment_cell(self, comment: str) -> Cell:
-        return Cell(Kind.COMMENT, comment, self.name)
 
-    def mark(self, handin: HandIn) -> Value:
-        return self.book[self.cell(handin)]
+def keep_the_mark(command: Command, action: Action) -> None:
+    """It is now for the work that the page shows."""
+    for cell in command.cell.twins:
+        if action.log[cell]:
+            action.set(cell, action.log[cell], command.work)
 
-    def score(self, handin: HandIn) -> Fraction | None:
-        return self.scheme.score(self.mark(handin))
 
-    def start(self, handin: HandIn) -> Fraction | None:
-        """The points before any deduction. With no mark from the desk, they are the sheet's."""
-        typed = handin.on_the_sheet.get(self.name)
-        return Fraction(typed) if typed and self.score(handin) is None else self.mark(handin).points
+def add_a_comment(command: Command, action: Action) -> None:
+    """The answer beside which it is written gets it."""
+    action.set(Cell(Kind.COMMENT, RowKey(command.comment), command.item), _typed_comment(command))
+    give_a_comment(command, action)
 
-    def is_stale(self, handin: HandIn) -> bool:
-        """The work has changed since it was marked here, and has not been confirmed."""
-        last = self.book.last(self.cell(handin)) if handin.can_be_confirmed else None
-        return last is not None and bool(last.value) and not last.version.is_same_as(handin.version)
 
-    def scheme_at(self, change: Change) -> Scheme:
-        return Scheme(self.item.points, self.book.comments(self.name, as_of=change))
+def change_a_comment(command: Command, action: Action) -> None:
+    command.save(action, Value() if command.clear else _typed_comment(command))
 
-    def after(self, key: str | None) -> list[str]:
-        """The others, going round."""
-        at = self.tokens.index(key) if key in self.roll.handins else -1
-        return [*self.tokens[at + 1 :], *self.tokens[: max(at, 0)]]
 
-    def uses(self, comment: str) -> int:
-        return sum(comment in self.mark(handin).comments for handin in self.roll.handins.values())
+def follow_the_points(command: Command, action: Action) -> None:
+    """Rescales or keeps each mark of a question or a unit, and each deduction, that was given out of other points."""
+    old, rescales = scheme_of(command), command.do == "rescale"
+    if old.points != roll().book.decisions.scheme(command.item).points:  # type: ignore[union-attr]
+        raise RefusalError(_("The points have changed again. Look at the page once more."))
+    comments = dict(old.comments)
+    for key, comment in old.comments.items():
+        if old.is_outdated(comment) and comment.points and comment.out_of:
+            deduction = comment.points * old.points / comment.out_of if rescales else min(comment.points, old.points)
+            comments[key] = replace(comment, points=deduction, out_of=old.points)
+            action.set(Cell(Kind.COMMENT, RowKey(key), command.item), comments[key], Version())
+    new = Scheme(old.points, comments)
+    for change in action.log.filled():
+        is_a_mark = change.cell.kind in (Kind.MARK, Kind.UNIT) and change.cell.item == command.item
+        if is_a_mark and change.value.out_of != old.points:
+            action.set(
+                change.cell, new.carried_over(change.value, old.converted(change.value, rescales)), change.version
+            )
 
-    def _is_marked(self, handin: HandIn) -> bool:
-        mark = self.mark(handin)
-        has_a_mark = mark.points is not None or self.name in handin.on_the_sheet or bool(self.scheme.given(mark))
-        return has_a_mark and not self.is_stale(handin)
 
-    def _figure(self, key: str) -> tuple[bool, float]:
-        figure = self.roll.handins[key].figures.get(self.name)
-        return figure is not None, figure.value if figure else 0
+def scheme_of(command: Command) -> Scheme:
+    """With the points that the page showed."""
+    scheme = roll().book.decisions.scheme(command.item)
+    if scheme is None:
+        raise RefusalError(_("The rubric no longer has this."))
+    return replace(scheme, points=scheme.points if command.out_of is None else command.out_of)
+
+
+def _mark(command: Command, action: Action) -> tuple[Scheme, Value]:
+    scheme, mark = scheme_of(command), action.log[command.cell]
+    return scheme, mark if scheme.waits(mark) else scheme.carried_over(mark, scheme.score(mark))
+
+
+def _typed_comment(command: Command) -> Value:
+    """A deduction may be typed with its minus sign. With a plus sign, it could be meant as a bonus."""
+    if not command.typed_text:
+        raise RefusalError(_("Write the comment's text."))
+    if command.points.strip().startswith("+"):
+        raise RefusalError(_("A comment cannot add points. Type its deduction, like 0.5 or −0.5."))
+    most = scheme_of(command).points
+    return Value(as_number(command.points.strip().lstrip("-−–"), most) or Fraction(0), command.typed_text, out_of=most)

@@ -4,10 +4,11 @@ import flask
 
 from grader.classroom.similarity.pairs import WORTH_A_LOOK, Similarity, read_similarity
 from grader.classroom.similarity.side_by_side import side_by_side
-from grader.classroom.store.markbook import Value
-from grader.classroom.store.register import Version
+from grader.classroom.store.changes import Value
+from grader.classroom.store.log import Action
+from grader.desk.commands import Command
 from grader.desk.state import token
-from grader.desk.views import desk, found, marker, page
+from grader.desk.views import desk, found, page
 
 pages = flask.Blueprint("similar", __name__, url_prefix="/similar")
 
@@ -17,20 +18,10 @@ def pairs() -> str:
     return page("pairs.html", pairs=read_similarity(desk().out).pairs, worth_a_look=WORTH_A_LOOK)
 
 
-@pages.post("/<first>/<second>")
-def note_as_seen(first: str, second: str) -> dict[str, object]:
-    similarity = read_similarity(desk().out)
-    cell = similarity.pairs[_position(similarity, first, second)].cell
-    desk().book.write(
-        marker(), cell, Value() if desk().book[cell] else Value(text="yes"), Version(), desk().book.stamp(cell)
-    )
-    return {}
-
-
 @pages.get("/<first>/<second>")
 def pair(first: str, second: str) -> str:
     similarity = read_similarity(desk().out)
-    at = _position(similarity, first, second)
+    at = found(_positions(similarity).get((first, second)))
     shown = similarity.pairs[at]
     return page(
         "pair.html",
@@ -41,6 +32,11 @@ def pair(first: str, second: str) -> str:
     )
 
 
-def _position(similarity: Similarity, first: str, second: str) -> int:
-    by_tokens = {(token(each.first.id), token(each.second.id)): at for at, each in enumerate(similarity.pairs)}
-    return found(by_tokens.get((first, second)))
+def note_as_seen(command: Command, action: Action) -> None:
+    similarity = read_similarity(desk().out)
+    cell = similarity.pairs[_positions(similarity)[command.whose, command.item]].cell
+    action.set(cell, Value() if command.clear else Value(text="yes"))
+
+
+def _positions(similarity: Similarity) -> dict[tuple[str, str], int]:
+    return {(token(each.first.id), token(each.second.id)): at for at, each in enumerate(similarity.pairs)}

@@ -1,21 +1,25 @@
-"""What the desk's pages share: the class, the marks, and who is looking at what."""
+"""What the desk's pages share: the class with its marks, and who is looking at what."""
 
-import threading
+import secrets
 import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
-from grader.classroom.grading.cache import STATE, digest
-from grader.classroom.overview import OVERVIEW, HandIn, Overview, Student, read_overview
-from grader.classroom.store.markbook import Markbook, Marker
-from grader.desk.refresher import Refresher
-from grader.submission.names import fold
+from grader.classroom.publishing.gradebook import Gradebook, GradebookRow, Marked
+from grader.classroom.publishing.holds import Hold
+from grader.classroom.store.changes import Marker
+from grader.classroom.store.database import Store
+from grader.classroom.store.decisions import Decisions
+from grader.classroom.store.graded import GRADED_CLASS, GradedClass
+from grader.classroom.store.register import digest
+from grader.errors import GraderError
 
 SECONDS_PRESENT = 20
-"""An open page says every few seconds that its marker is still there."""
+"""An open page says every second that its marker is still there."""
 
 
+@cache
 def token(key: str) -> str:
     """Stands for an id in a link, where it gives no name away and needs no escaping."""
     return digest(key)[:12]
@@ -23,48 +27,74 @@ def token(key: str) -> str:
 
 @dataclass(frozen=True)
 class Roll:
-    """The class as of one run, and the ways to look it up."""
+    """The gradebook at one moment, and the ways to look it up."""
 
-    overview: Overview
+    book: Gradebook
+    loading: str
+    """It is another after a batch, or when the store's file has been replaced."""
+
+    @property
+    def revision(self) -> str:
+        return f"{self.loading}-{self.book.revision}"
 
     @cached_property
-    def handins(self) -> dict[str, HandIn]:
-        """By token, in the order of the names."""
-        return {
-            token(each.id): each for each in sorted(self.overview.handins.values(), key=lambda each: fold(each.name))
-        }
+    def handins(self) -> dict[str, Marked]:
+        return {token(key): marked for key, marked in self.book.handins.items()}
 
     @cached_property
-    def students(self) -> dict[str, Student]:
-        return {token(each.id): each for each in self.overview.students.values()}
+    def counting(self) -> dict[str, Marked]:
+        return {key: marked for key, marked in self.handins.items() if marked.hold is not Hold.NOT_CHOSEN}
 
-    def members(self, handin: HandIn) -> list[Student]:
-        return [each for each in self.overview.students.values() if each.handin == handin.id]
+    @cached_property
+    def students(self) -> dict[str, GradebookRow]:
+        return {token(row.person.id): row for row in self.book.rows}
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """What stands for a hand-in's name while names are hidden. It follows no order that would give them away."""
+        return {key: number for number, key in enumerate(sorted(self.handins), start=1)}
+
+
+@dataclass(frozen=True)
+class Visit:
+    marker: Marker
+    question: str
+    answers: list[str]
+    """The one that is open, and then those that are kept for the marker to go on with."""
+    at: float
 
 
 class Desk:
-    def __init__(self, out: Path, book: Markbook, refresher: Refresher) -> None:
-        self.out, self.book, self.refresher = out, book, refresher
-        self._lock = threading.Lock()
-        self._roll: tuple[int, Roll] | None = None
-        self._visits: dict[str, tuple[Marker, str, float]] = {}
+    def __init__(self, out: Path) -> None:
+        self.out, self.store = out, Store(out)
+        self._roll: Roll | None = None
+        self._written_at = 0
+        self._visits: dict[str, Visit] = {}
 
     @property
     def roll(self) -> Roll:
-        with self._lock:
-            written_at = (self.out / OVERVIEW).stat().st_mtime_ns
-            if self._roll is None or self._roll[0] != written_at:
-                self._roll = written_at, Roll(read_overview(self.out))
-            return self._roll[1]
+        """With every change that the store holds."""
+        with self.store.lock:
+            log, written_at, roll = self.store.read_log(), (self.out / GRADED_CLASS).stat().st_mtime_ns, self._roll
+            if roll is None or written_at != self._written_at or log is not roll.book.decisions.log:
+                graded = self._read_class()
+                decisions = Decisions(log, graded.rubric, self.store.read_register())
+                roll = Roll(Gradebook(graded, decisions), secrets.token_hex(4))
+            elif len(log.history) != roll.book.revision:
+                roll = Roll(Gradebook(roll.book.graded, roll.book.decisions, roll.book), roll.loading)
+            self._roll, self._written_at = roll, written_at
+            return roll
 
-    def state_of(self, handin: HandIn) -> Path:
-        return self.out / STATE / "students" / handin.folder
+    def visit(self, marker: Marker, question: str, answers: list[str]) -> None:
+        self._visits[marker.id] = Visit(marker, question, answers, time.monotonic())
 
-    def visit(self, marker: Marker, place: str) -> None:
-        self._visits[marker.id] = marker, place, time.monotonic()
-
-    def others(self, marker: Marker) -> dict[str, Marker]:
-        """Where the other markers are."""
+    def others(self, marker: Marker, question: str) -> list[Visit]:
         recently = time.monotonic() - SECONDS_PRESENT
-        visits = list(self._visits.values())
-        return {place: other for other, place, at in visits if other.id != marker.id and at > recently}
+        visits = (each for each in list(self._visits.values()) if each.marker.id != marker.id)
+        return [each for each in visits if each.question == question and each.answers and each.at > recently]
+
+    def _read_class(self) -> GradedClass:
+        try:
+            return GradedClass.read(self.out)
+        except ValueError as error:
+            raise GraderError(f"{self.out / GRADED_CLASS} cannot be read. Run `grader batch` again.") from error

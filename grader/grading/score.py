@@ -41,35 +41,41 @@ class ByHand:
 
 
 @dataclass(frozen=True)
-class _Scored:
-    """A unit, and the exact points of each of its checks."""
+class Subtotal:
+    """The exact points of a unit or a question. It is undecided while some of them await a person."""
 
-    unit: UnitResult
-    points: list[Points]
-    set_to: SetPoints | None = None
+    points: Points
+    is_decided: bool
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What the checks alone earn. It holds all that the course has to say, so it can be stored and marked later."""
+
+    result: Result
+    points: dict[str, list[Points]]
+    """By unit, the exact points of each check."""
 
     @property
-    def total(self) -> Points:
-        of_checks = total_of(self.points)
-        return Points(self.set_to.points, of_checks.possible) if self.set_to else of_checks
+    def subtotals(self) -> dict[str, Subtotal]:
+        subtotals = {}
+        for unit in self.result.units:
+            points = self.points[unit.id]
+            subtotals[unit.id] = Subtotal(total_of(points), not any(map(_awaits_points, unit.checks, points)))
+        return subtotals
 
-    def shown_as(self, whole: Points) -> UnitResult:
-        if self.set_to is None:
-            return self._of_its_checks(whole)
-        of_checks = total_of(self.points).rounded()
-        reason = _("The instructor set this unit's points: {reason}", reason=self.set_to.reason)
-        remark = Adjustment(reason, float(whole.earned - of_checks.earned))
-        unit = self._of_its_checks(of_checks)
-        return replace(unit, score=float(whole.earned), max_score=float(whole.possible), remarks=(remark,))
 
-    def _of_its_checks(self, whole: Points) -> UnitResult:
-        checks = []
-        for check, exact, shown in zip(self.unit.checks, self.points, adding_up(self.points, whole), strict=True):
-            awaits_points = check.status in UNDECIDED and exact.possible > 0
-            earned = None if awaits_points else float(shown.earned)
-            checks.append(replace(check, score=earned, max_score=float(shown.possible)))
-        earned = None if any(check.score is None for check in checks) else float(whole.earned)
-        return replace(self.unit, checks=tuple(checks), score=earned, max_score=float(whole.possible))
+@dataclass(frozen=True)
+class Total:
+    """A grade, and the points of its units and questions in hundredths that add up."""
+
+    exact: Fraction | None
+    """Before any rounding. None while it awaits a person."""
+    points: Points
+    """Before the adjustments."""
+    adjustments: tuple[Adjustment, ...]
+    parts: dict[str, Points]
+    scores: dict[str, float | None]
 
 
 def score(
@@ -80,39 +86,60 @@ def score(
     by_hand: ByHand | None = None,
 ) -> Result:
     """`only` names the units to keep."""
-    return score_exactly(result, assignment, rubric, only, by_hand or ByHand())[0]
+    checked = score_checks(result, assignment, rubric, only)
+    return with_points(
+        checked, rubric if only is None else rubric.model_copy(update={"manual": {}}), by_hand or ByHand()
+    )
 
 
-def score_exactly(
-    result: Result, assignment: Assignment, rubric: Rubric, only: Collection[str] | None, by_hand: ByHand
-) -> tuple[Result, Fraction | None]:
-    """With the grade before it is rounded, for a platform that scales it."""
-    checked = {assignment.units[unit.id]: unit for unit in result.units if unit.id in assignment.units}
-    shares = Shares({unit[check.id]: check for unit, each in checked.items() for check in each.checks}, rubric)
-    scored = [_checked(unit, each, shares, rubric) for unit, each in checked.items() if only is None or unit.id in only]
-    scored = [replace(each, set_to=by_hand.units.get(each.unit.id)) for each in scored]
-    if only is None:
-        scored += [_manual(name, item, by_hand) for name, item in rubric.manual.items()]
+def score_checks(
+    result: Result, assignment: Assignment, rubric: Rubric, only: Collection[str] | None = None
+) -> Checked:
+    declared = {assignment.units[unit.id]: unit for unit in result.units if unit.id in assignment.units}
+    shares = Shares({unit[check.id]: check for unit, each in declared.items() for check in each.checks}, rubric)
+    units, points = [], {}
+    for unit, verdicts in declared.items():
+        if only is None or unit.id in only:
+            explained, points[unit.id] = _score_unit(unit, verdicts, shares, rubric)
+            units.append(explained)
+    return Checked(replace(result, units=tuple(units)), points)
 
-    by_unit = [each.total for each in scored]
-    points = total_of(by_unit)
-    units = tuple(map(_Scored.shown_as, scored, adding_up(by_unit, points.rounded())))
-    total, adjustments = _adjusted(points, rubric.late, by_hand)
-    is_decided = by_hand.override is not None or all(unit.score is not None for unit in units)
-    total = total if is_decided else None
-    final = replace(
-        result,
-        units=units,
-        score=None if total is None else rounded(total),
-        max_score=rounded(points.possible),
-        earned=rounded(points.earned),
-        adjustments=adjustments,
+
+def add_up(of_checks: Mapping[str, Subtotal], rubric: Rubric, by_hand: ByHand) -> Total:
+    """Points that a person set replace those of the unit's checks."""
+    subtotals = dict(of_checks)
+    for name in of_checks.keys() & by_hand.units.keys():
+        subtotals[name] = Subtotal(Points(by_hand.units[name].points, of_checks[name].points.possible), True)
+    for name, item in rubric.manual.items():
+        is_decided = name in by_hand.marks or not item.points
+        subtotals[name] = Subtotal(Points(by_hand.marks.get(name, Fraction(0)), item.points), is_decided)
+    exact_parts = [each.points for each in subtotals.values()]
+    points = total_of(exact_parts)
+    parts = dict(zip(subtotals, adding_up(exact_parts, points.rounded()), strict=True))
+    scores = {name: float(parts[name].earned) if each.is_decided else None for name, each in subtotals.items()}
+    exact, adjustments = _adjusted(points, rubric.late, by_hand)
+    is_decided = by_hand.override is not None or None not in scores.values()
+    return Total(exact if is_decided else None, points, adjustments, parts, scores)
+
+
+def with_points(checked: Checked, rubric: Rubric, by_hand: ByHand) -> Result:
+    total, units = add_up(checked.subtotals, rubric, by_hand), []
+    for unit in checked.result.units:
+        points, whole, by_a_person = checked.points[unit.id], total.parts[unit.id], by_hand.units.get(unit.id)
+        units.append(_set_to(by_a_person, unit, points, whole) if by_a_person else _shown_as(unit, points, whole))
+    units += [_manual(name, item, by_hand, total.parts[name]) for name, item in rubric.manual.items()]
+    return replace(
+        checked.result,
+        units=tuple(units),
+        score=None if total.exact is None else rounded(total.exact),
+        max_score=rounded(total.points.possible),
+        earned=rounded(total.points.earned),
+        adjustments=total.adjustments,
         comment="" if by_hand.held_because else by_hand.comment,
     )
-    return final, total
 
 
-def _checked(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> _Scored:
+def _score_unit(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> tuple[UnitResult, list[Points]]:
     worth, earned = rubric.points(unit), shares.of_unit(unit)
     checks, points = [], []
     for verdict in result.checks:
@@ -120,15 +147,37 @@ def _checked(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> 
         possible, share = worth[check.name], earned[check]
         checks.append(replace(verdict, score_reason=share.reason if possible else ""))
         points.append(Points(share.earned * possible, possible))
-    return _Scored(replace(result, checks=tuple(checks)), points)
+    return replace(result, checks=tuple(checks)), points
 
 
-def _manual(name: str, item: ManualItem, by_hand: ByHand) -> _Scored:
+def _awaits_points(check: CheckResult, points: Points) -> bool:
+    return check.status in UNDECIDED and points.possible > 0
+
+
+def _shown_as(unit: UnitResult, points: list[Points], whole: Points) -> UnitResult:
+    """With its checks' points rounded so that they add up to `whole`."""
+    checks = []
+    for check, exact, shown in zip(unit.checks, points, adding_up(points, whole), strict=True):
+        earned = None if _awaits_points(check, exact) else float(shown.earned)
+        checks.append(replace(check, score=earned, max_score=float(shown.possible)))
+    earned = None if any(check.score is None for check in checks) else float(whole.earned)
+    return replace(unit, checks=tuple(checks), score=earned, max_score=float(whole.possible))
+
+
+def _set_to(by_a_person: SetPoints, unit: UnitResult, points: list[Points], whole: Points) -> UnitResult:
+    of_checks = total_of(points).rounded()
+    reason = _("The instructor set this unit's points: {reason}", reason=by_a_person.reason)
+    remark = Adjustment(reason, float(whole.earned - of_checks.earned))
+    unit = _shown_as(unit, points, of_checks)
+    return replace(unit, score=float(whole.earned), max_score=float(whole.possible), remarks=(remark,))
+
+
+def _manual(name: str, item: ManualItem, by_hand: ByHand, whole: Points) -> UnitResult:
     mark, remarks = by_hand.marks.get(name), () if by_hand.held_because else by_hand.remarks.get(name, ())
     status: Status = "pending" if mark is None else "passed" if mark == item.points else "failed"
     check = CheckResult("mark", _("The instructor marks this."), "manual", status)
     unit = UnitResult(name, item.title or name, (check,), remarks=remarks)
-    return _Scored(unit, [Points(mark or Fraction(0), item.points)])
+    return _shown_as(unit, [Points(mark or Fraction(0), item.points)], whole)
 
 
 def _adjusted(

@@ -24,14 +24,24 @@ _job: Callable[[int], Any]
 def in_workers(
     context: Context, work: Callable[[Item], Answer], items: Sequence[Item], jobs: int
 ) -> Iterator[tuple[Item, Answer]]:
+    """Like `forked`, with the reference run first, so that no worker needs to."""
+    if _would_fork(items, jobs):
+        for check in (check for unit in context.units for check in unit.checks):
+            with contextlib.suppress(Exception):  # it fails again in the worker, which reports it
+                context.key.expected(check)
+        context.key.close()
+    return forked(work, items, jobs)
+
+
+def _would_fork(items: Sequence[object], jobs: int) -> bool:
+    return min(jobs, len(items)) > 1 and sys.platform == "linux"
+
+
+def forked(work: Callable[[Item], Answer], items: Sequence[Item], jobs: int) -> Iterator[tuple[Item, Answer]]:
     """Yield each item with its answer, as they finish. Without Linux's fork, they run one by one."""
-    if min(jobs, len(items)) < 2 or sys.platform != "linux":
+    if not _would_fork(items, jobs):
         yield from ((item, work(item)) for item in items)
         return
-    for check in (check for unit in context.units for check in unit.checks):
-        with contextlib.suppress(Exception):  # it fails again in the worker, which reports it
-            context.key.expected(check)
-    context.key.close()
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
         min(jobs, len(items)), multiprocessing.get_context("fork"), _start, (lambda index: work(items[index]),)

@@ -4,19 +4,15 @@ import contextlib
 import hashlib
 import json
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.reports.unlisted import is_from_the_first_release
 from grader.text import _
 
 JOURNAL = ".written"
 """A line for each file written, with its digest. The line comes first, so a killed run disowns nothing."""
-EARLIER = ".earlier"
-"""The first release kept no journal, so nothing shows whether its files were edited. They are copied here."""
 
 
 class OutputFolder:
@@ -37,14 +33,10 @@ class OutputFolder:
 
     def owns(self, name: str) -> bool:
         path = self.path / name
-        if not path.is_file():
-            return False
-        if name not in self._digests and is_from_the_first_release(path):
-            copy = self.path / EARLIER / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy.with_name(f"{_digest(path)[:6]}-{copy.name}"))
-            self._note(name, path)
-        return _digest(path) in self._digests.get(name, ())
+        return path.is_file() and _digest(path) in self._digests.get(name, ())
+
+    def has_listed(self, name: str) -> bool:
+        return name in self._digests
 
     def write(self, name: str, content: bytes) -> None:
         with self.writing(name) as draft:
@@ -55,7 +47,7 @@ class OutputFolder:
         with writing_whole(self.path / name) as draft:
             yield draft
             self.claim([name])
-            self._note(name, draft)
+            self.note(name, draft)
 
     def discard(self, name: str) -> None:
         if self.owns(name):
@@ -66,7 +58,8 @@ class OutputFolder:
         lines = (_line(name, each) for name, digests in self._read_journal().items() for each in digests[-2:])
         write_whole(self.path / JOURNAL, "".join(lines).encode())
 
-    def _note(self, name: str, content: Path) -> None:
+    def note(self, name: str, content: Path) -> None:
+        """From now on, the file is the grader's while it has this content."""
         self._digests[name].append(digest := _digest(content))
         with (self.path / JOURNAL).open("a", encoding="ascii") as journal:
             journal.write(_line(name, digest))

@@ -14,7 +14,7 @@ from grader import __version__
 from grader.cache import cache_folder
 from grader.reports import charts, fixes, words
 from grader.results import Excerpt, Location, Result, UnitResult
-from grader.text import Language, Translator
+from grader.text import Language, translator
 
 CODE = re.compile(r"`([^`]+)`")
 _LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
@@ -27,7 +27,7 @@ def render_report(result: Result) -> str:
 @cache
 def environment(language: Language, *packages: str) -> jinja2.Environment:
     """`packages` have templates too, which build on these."""
-    translate = Translator(language)
+    translate = translator(language)
     compiled = cache_folder(f"templates-{__version__}-{jinja2.__version__}")
     pages = jinja2.Environment(
         bytecode_cache=jinja2.FileSystemBytecodeCache(str(compiled)) if compiled else None,

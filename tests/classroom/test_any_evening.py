@@ -11,9 +11,10 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from grader.classroom.store.database import Store
 from grader.errors import GraderError
 from tests.classroom.conftest import Evening
-from tests.support import read_json, snapshot, write, zipped
+from tests.support import snapshot, write, zipped
 
 SOURCES = ("ann/loss.py", "bo/loss.py", "martin.zip", "martin.py", "007/loss.py")
 TEAMS = ("", "id,team\nann,T\nbo,T\ncy,T\n", "id,team\nann,\nbo,T\ncy,T\ndi,\n")
@@ -124,8 +125,8 @@ class Evenings(RuleBasedStateMachine):
 
     def read_the_ids(self):
         """Each hand-in keeps the id that it was first given."""
-        for key, known in read_json(self.evening.out / ".class.json")["handins"].items():
-            for source in (each for each in self.versions if each.partition("/")[0] == known["source"]):
+        for key, known in Store(self.evening.out).read_register().handins.items():
+            for source in (each for each in self.versions if each.partition("/")[0] == known.source):
                 assert self.ids.setdefault(source, key) == key
 
     def check(self, key, mark):

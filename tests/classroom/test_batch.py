@@ -1,9 +1,11 @@
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
+from grader.classroom.store.database import Store
 from grader.errors import GraderError
 from tests.support import markdown, needs, notebook, read_json, write, zipped
 
@@ -64,7 +66,7 @@ def test_a_killed_run_resumes(evening):
     download = evening.hand_in({f"s{n}/loss.py": slow.replace("0.5", str(n % 2 or 0.5)) for n in range(10)})
     command = [sys.executable, "-m", "grader", "batch", download, "--out", evening.out]
     with subprocess.Popen([*command, "--course", evening.folder / "course", "--jobs=2"]) as process:
-        while process.poll() is None and len(list(evening.out.glob(".state/students/*/record.json"))) < 2:
+        while process.poll() is None and len(list(evening.out.glob(".state/students/*/*/graded.json"))) < 2:
             time.sleep(0.01)
         process.kill()
 
@@ -91,7 +93,7 @@ def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
     write(evening.out, {"marks.csv": typed})
     summary = evening.run()
 
-    assert (evening.grades, summary.ran) == ({"007": "11.5", "b": "9.6", "c": "3", "d": "7.5"}, 1)
+    assert (evening.grades, summary.ran) == ({"007": "11.5", "b": "9.6", "c": "3", "d": "7.5"}, 0)
     assert "Très bien" in (evening.out / "students/007/report.html").read_text("utf-8")
     assert (evening.out / "marks.csv").read_bytes() == typed
 
@@ -99,8 +101,8 @@ def test_the_marks_sheet_decides_and_is_never_overwritten(evening):
 def test_an_output_folder_keeps_to_one_assignment(evening):
     evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.right})
     evening.run()
-    state = evening.out / ".class.json"
-    state.write_text(state.read_text().replace('"hw"', '"other"'))
+    store = Store(evening.out)
+    store.save_register(replace(store.read_register(), assignment="other"))
 
     with pytest.raises(GraderError, match="holds the grades and marks of other"):
         evening.run()

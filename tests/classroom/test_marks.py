@@ -1,11 +1,14 @@
 from datetime import UTC, datetime
-from fractions import Fraction
 
 import openpyxl
 import pytest
 
 from grader.classroom.intake import marks
-from grader.classroom.intake.marks import RowKey
+from grader.classroom.intake.class_list import ClassList
+from grader.classroom.intake.roster import Person
+from grader.classroom.store.changes import RowKey
+from grader.classroom.store.log import Log
+from grader.classroom.store.register import Register
 from grader.course.dates import parse_date
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
@@ -21,13 +24,13 @@ RUBRIC = Rubric.model_validate(
     }
 )
 CLEAN = "student,q1,comment\n007,1.5,Très bien\n"
+PEOPLE = [Person("z", "Zoé Le Gall", upload="007"), Person("mate", "Max Mate"), Person("absent", "Abe Sent")]
+CLASS = ClassList({"007": "007", "b": "b"}, PEOPLE, Register())
 
 
 def read(path):
-    handins = {RowKey("007"): ["007", "Zoé Le Gall"], RowKey("b"): ["b"]}
-    people = {RowKey(key, is_member=True): [name] for key, name in (("mate", "Max Mate"), ("absent", "Abe Sent"))}
-    typed = marks.read_marks(path, RUBRIC, marks.ClassList(handins | people))
-    return {str(row): each for row, each in typed.items()}
+    cells = marks.read_marks(path, RUBRIC, CLASS, {"q1": 2}, Log())
+    return {f"{cell.row} {cell.item or cell.kind}": value.typed for cell, value in cells.items()}
 
 
 @pytest.mark.parametrize(
@@ -44,9 +47,7 @@ def read(path):
     ],
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, content):
-    assert read(write(tmp_path, {"m.csv": content}) / "m.csv") == {
-        "007": marks.MarksRow({"q1": Fraction(3, 2)}, comment="Très bien")
-    }
+    assert read(write(tmp_path, {"m.csv": content}) / "m.csv") == {"007 q1": "1.5", "007 remark": "Très bien"}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_a_bad_cell_is_named(tmp_path, content, message):
 
 
 def typed_in(folder, **cells):
-    marks.write_blank(OutputFolder(folder), {"007": "=Zoé", "b": "B"}, RUBRIC)
+    marks.write_sheet(OutputFolder(folder), {RowKey("007"): "=Zoé", RowKey("b"): "B"}, CLASS, RUBRIC, Log())
     assert marks.find_marks(OutputFolder(folder)) is None
     book = openpyxl.load_workbook(folder / "marks.xlsx")
     assert book.active["B2"].data_type == "s"
@@ -88,7 +89,7 @@ def typed_in(folder, **cells):
 
 def test_the_workbook_is_read_once_it_is_typed_in(tmp_path):
     rows = read(typed_in(tmp_path, C2=0.1 + 0.2, G3=datetime(2026, 10, 8)))
-    assert (rows["007"].marks, rows["b"].extension) == ({"q1": Fraction(3, 10)}, datetime(2026, 10, 8, 23, 59, 59))
+    assert rows == {"007 q1": "0.3", "b extension": "2026-10-08 23:59:59"}
 
     write(tmp_path, {"marks.csv": CLEAN})
     with pytest.raises(GraderError, match="two marks sheets"):

@@ -83,8 +83,9 @@ def test_the_state_can_be_deleted_beside_two_sheets_and_the_options_stay(evening
     assert evening.grades == {"a": "11", "b": "", "absent": ""}
 
     (evening.out / ".written").unlink()  # a blank sheet is also told by its cells
-    (evening.out / "reports.zip").unlink()
-    (evening.out / "similarity.csv").unlink()
+    shutil.rmtree(evening.out / "students")
+    for name in ("reports.zip", "similarity.csv", "index.html", "answers.html", "grades.csv"):
+        (evening.out / name).unlink()
     evening.run()
     assert evening.grades["a"] == "11"
 

@@ -68,7 +68,6 @@ def test_a_canvas_gradebook_with_groups_and_a_late_marker(evening):
         "Manual Posting",
         "20.00",
         "15",
-        "",
         "15",
         "EX",
     ]

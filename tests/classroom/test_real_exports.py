@@ -129,7 +129,6 @@ def test_canvas_gets_back_only_who_the_students_are_and_our_column(evening):
         ",,,,,",
         "    Points Possible,,,,,20.00",
         '"Adler, Ann",101,S1,ann,NN,20',
-        '"Student, Test",199,,abc,NN,',
     ]
     with zipfile.ZipFile(evening.out / "reports.zip") as reports:
         assert reports.namelist() == ["Adler, Ann (101).html"]

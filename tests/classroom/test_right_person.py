@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from grader.classroom.console import remarks
 from grader.errors import GraderError
 from tests.support import needs, snapshot, write, zipped
 
@@ -82,10 +83,6 @@ def test_a_second_file_of_one_name_takes_neither_the_id_nor_the_mark(evening):
     evening.run()
     assert evening.grades == {"martin": "3", "martin (2)": "7.5", "other": "10"}
 
-    (evening.out / ".class.json").unlink()  # as in a folder of the first release
-    evening.run()
-    assert evening.grades == {"martin": "3", "martin (2)": "7.5", "other": "10"}
-
 
 @pytest.mark.parametrize("change", [{"a/loss.py": "# new"}, {"a/answers.pdf": "new"}])
 def test_work_that_changes_after_it_was_marked_waits_for_another_look(evening, change):
@@ -150,7 +147,7 @@ def test_a_roster_that_matches_nobody_says_what_it_is_joined_on(evening, student
     roster = write(evening.folder, {"roster.csv": f"id,name\n{student},ann\n"}) / "roster.csv"
     summary = evening.run(class_of(evening, "A", ann="a"), rosters=(roster,))
 
-    assert any("must name one, such as `ann`" in each for each in summary.remarks) == is_told
+    assert any("must name one, such as `ann`" in each for each in remarks(summary)) == is_told
 
 
 def test_a_column_under_a_questions_title_is_told_its_name(evening):

@@ -12,7 +12,7 @@ from grader.contracts.impostor import impostor
 from grader.course.course import BUNDLED, Course
 from grader.course.variants import apply_variants, wrappers_of
 from grader.errors import AuthoringError
-from grader.grading.score import ByHand, score_exactly
+from grader.grading.score import ByHand, add_up, score_checks, with_points
 from grader.grading.settle import settle
 from grader.results import CheckResult, Result, UnitResult
 from tests.support import checks, run
@@ -40,7 +40,8 @@ def exact_score(assignment, rubric, mistakes):
     result = Result(
         assignment="", title="", student="", units=tuple(UnitResult(k, "", tuple(v)) for k, v in units.items())
     )
-    return score_exactly(result, assignment, rubric, None, ByHand())
+    checked = score_checks(result, assignment, rubric)
+    return with_points(checked, rubric, ByHand()), add_up(checked.subtotals, rubric, ByHand()).exact
 
 
 def drawn_mistakes(data, assignment, rubric):

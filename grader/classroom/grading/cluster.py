@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from grader.classroom.grading.cache import digest
 from grader.classroom.grading.running import Request, failed, run_handin
+from grader.classroom.store.register import digest
 from grader.course.course import Course, LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import GraderError

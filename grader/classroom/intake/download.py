@@ -26,6 +26,7 @@ CANVAS = re.compile(
 )
 PAPERWORK = (".csv", ".tsv", ".xlsx", ".ods", ".txt", ".md", ".json", ".yaml", ".html", ".ini", ".db")
 
+Layout = Literal["moodle", "canvas", "folders"]
 Part = Path | zipfile.ZipInfo
 Listing = dict[str, list[tuple[str, Part]]]
 """Each top-level name, with what lies beneath it by relative path. A part with no path is the entry itself."""
@@ -37,16 +38,12 @@ class Entry:
 
     id: str
     name: str
-    layout: Literal["moodle", "canvas", "folders"]
+    layout: Layout
     download: Path
     is_late: bool = False
     parts: list[tuple[str, Part]] = field(default_factory=list)
     source: str = ""
     """Its file or folder in the download, where no platform gives it an id."""
-
-    @property
-    def can_take_moodle_feedback(self) -> bool:
-        return self.layout == "moodle" and self.id.isdigit()
 
     @cached_property
     def version(self) -> Version:

@@ -27,11 +27,11 @@ def enrol(rosters: Sequence[Roster], entries: Sequence[Entry]) -> list[Person]:
         # A Moodle group's number looks like a participant's, so the group's name is tried first.
         owners = _team_named(entry, folders) or _owners(entry, people, by_id)
         for person in owners:
-            if person.entry:
-                raise GraderError(f"{person.name} has two hand-ins, `{person.entry.id}` and `{entry.id}`. Remove one.")
-            person.entry = person.own_entry = entry
+            if person.upload:
+                raise GraderError(f"{person.name} has two hand-ins, `{person.upload}` and `{entry.id}`. Remove one.")
+            person.upload = entry.id
         if not owners:
-            strays.append(Person(entry.id, entry.name, entry=entry, own_entry=entry, is_listed=False))
+            strays.append(Person(entry.id, entry.name, upload=entry.id, is_listed=False))
     return [*people.values(), *strays]
 
 

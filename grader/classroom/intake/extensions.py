@@ -4,13 +4,14 @@ from datetime import datetime
 from fractions import Fraction
 
 from grader.classroom.intake.sheets import DECIMAL
+from grader.classroom.store.changes import Value, as_text
 from grader.course.dates import between, parse_date
 from grader.text import _
 
 MOST_DAYS = 366
 
 
-def parse_extension(text: str, deadline: datetime | None) -> Fraction | datetime:
+def parse_extension(text: str, deadline: datetime | None) -> Value:
     """A number of days, or the new deadline. Raises ValueError, with the reason."""
     extension: Fraction | datetime
     if not text or DECIMAL.fullmatch(text):
@@ -25,4 +26,4 @@ def parse_extension(text: str, deadline: datetime | None) -> Fraction | datetime
             raise ValueError(f"{error}, or give a number of days.") from error
     if not 0 <= days <= MOST_DAYS:
         raise ValueError(_("`{text}` is before the deadline, or more than a year after it.", text=text))
-    return extension
+    return Value(text=as_text(extension)) if isinstance(extension, datetime) else Value(extension or None)

@@ -1,25 +1,22 @@
 """The one spreadsheet that the instructor types in. Once it has been touched, it is only ever read."""
 
 import io
-import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from grader.classroom.intake.extensions import parse_extension
-from grader.classroom.intake.sheets import DECIMAL, OWN_COLUMN, Sheet, identity, label, read_sheet
+from grader.classroom.intake.class_list import ClassList
+from grader.classroom.intake.extensions import MOST_DAYS, parse_extension
+from grader.classroom.intake.sheets import DECIMAL, OWN_COLUMN, Sheet, label, read_sheet
+from grader.classroom.store.changes import Cell, Kind, RowKey, Value, as_text
+from grader.classroom.store.log import Log
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
 from grader.errors import GraderError
-from grader.grading.score import SetPoints
 from grader.reports.output import OutputFolder
 from grader.reports.words import printable
-from grader.results import Adjustment
-from grader.submission.names import fold
 
 BLANK = "marks.xlsx"
 SHEET_FORMATS = (".xlsx", ".csv", ".ods", ".xls")
@@ -31,44 +28,16 @@ FRENCH = {
     CONFIRM: "rendu confirmé",
 }
 STUDENT = ("student", FRENCH["student"])
+KINDS = {
+    **{"override": Kind.OVERRIDE, "reason": Kind.REASON, "comment": Kind.REMARK, "extension": Kind.EXTENSION},
+    **{"days_late": Kind.DAYS_LATE, "use": Kind.USE, CONFIRM: Kind.CONFIRMATION},
+}
+"""By heading. Any other column holds a question's marks."""
+FOR_ONE_PERSON = {"override", "reason", "comment", CONFIRM}
 
 
-@dataclass(frozen=True)
-class MarksRow:
-    """One row."""
-
-    marks: Mapping[str, Fraction] = field(default_factory=dict)
-    override: Fraction | None = None
-    reason: str = ""
-    comment: str = ""
-    confirmation: str = ""
-    extension: Fraction | datetime = Fraction(0)
-    """A number of days, or the new deadline."""
-    days_late: Fraction | None = None
-    use: tuple[str, ...] = ()
-    units: Mapping[str, SetPoints] = field(default_factory=dict)
-    """This and the rest come only from the desk."""
-    remarks: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)
-    names: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class RowKey:
-    """Whom a row is about: a hand-in, or one person."""
-
-    id: str
-    is_member: bool = False
-
-    def __str__(self) -> str:
-        return f"member {self.id}" if self.is_member else self.id
-
-
-@dataclass(frozen=True)
-class ClassList:
-    names: Mapping[RowKey, Sequence[str]]
-    """Every row that there may be, with the names that it has gone by."""
-    shared_ids: Collection[str] = ()
-    """The ids of a hand-in and of a student too, who is not alone behind it."""
+def cell_under(heading: str, row: RowKey) -> Cell:
+    return Cell(KINDS.get(heading, Kind.MARK), row, "" if heading in KINDS else heading, in_sheet=True)
 
 
 def find_marks(out: OutputFolder, named: Path | None = None) -> Path | None:
@@ -93,10 +62,19 @@ def _has_anything_typed(path: Path) -> bool:
         return True
 
 
-def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> None:
-    """Call it only when `find_marks` finds none. One that is already right is left alone, since it may be open."""
-    headings = [*MARKS_COLUMNS[:2], *rubric.manual, *MARKS_COLUMNS[2:], CONFIRM]
-    rows = [headings, *([printable(key), printable(name)] for key, name in names.items())]
+def write_sheet(
+    out: OutputFolder, names: Mapping[RowKey, str], class_list: ClassList, rubric: Rubric, log: Log
+) -> None:
+    """Call it only when `find_marks` finds none. It starts with what was typed in any earlier sheet.
+
+    One that is already right is left alone, since it may be open.
+    """
+    headings = [*MARKS_COLUMNS[:2], *rubric.manual, *KINDS]
+    typed_in = {cell.row: "" for cell in log.cells if log[cell].typed and cell.row not in names}
+    rows = [headings]
+    for whose, name in {**names, **typed_in}.items():
+        typed = [log[cell_under(heading, whose)].typed for heading in headings[2:]]
+        rows.append([printable(text) for text in (class_list.spelling(whose), name, *typed)])
     if out.owns(BLANK) and _filled(read_sheet(out.path / BLANK, STUDENT).rows) == _filled(rows):
         return
     import openpyxl
@@ -106,7 +84,7 @@ def write_blank(out: OutputFolder, names: Mapping[str, str], rubric: Rubric) -> 
     page = book.worksheets[0]
     page.append(headings)
     for row, texts in enumerate(rows[1:], start=2):
-        for column, text in enumerate(texts, start=1):
+        for column, text in (each for each in enumerate(texts, start=1) if each[1]):
             cell = page.cell(row, column, text)
             cell.data_type, cell.number_format = "s", "@"  # never a formula, and zeros stay
     for column, heading in enumerate(page[1], start=1):
@@ -122,81 +100,69 @@ def _filled(rows: list[list[str]]) -> list[list[str]]:
     return [[cell.strip() for cell in row if cell.strip()] for row in rows]
 
 
-def read_marks(path: Path, rubric: Rubric, class_list: ClassList) -> dict[RowKey, MarksRow]:
+def read_marks(
+    path: Path, rubric: Rubric, class_list: ClassList, most: Mapping[str, Fraction], log: Log
+) -> dict[Cell, Value]:
+    """Every cell that holds something. A new mark may be up to `most`, and one that the log has stays valid."""
     sheet = read_sheet(path, STUDENT)
     columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual, CONFIRM)}
-    key, finder = columns["student"] or 0, _RowFinder(class_list)
-    found: dict[RowKey, MarksRow] = {}
-    rows: dict[RowKey, int] = {}
+    limits = {**most, "override": rubric.total, "days_late": Fraction(MOST_DAYS)}
+    key, cells, rows = columns["student"] or 0, {}, dict[RowKey, int]()
     for row in sheet.body():
         _require_known_columns(sheet, row, columns, rubric)
-        if (typed := _row(sheet, row, columns, rubric)) == MarksRow():
+        values = {name: _value(sheet, row, name, columns[name], rubric) for name in (*rubric.manual, *KINDS)}
+        if not (typed := {name: value for name, value in values.items() if value}):
             continue
-        try:
-            whose = finder.find(sheet.cell(row, key), sheet.cell(row, columns["name"]), typed)
-        except ValueError as error:
-            raise sheet.error(row, key, str(error)) from error
+        whose = _whose(sheet, row, columns, typed, class_list)
         if (first := rows.setdefault(whose, row)) != row:
             raise sheet.error(row, key, f"`{sheet.cell(row, key)}` is already on row {first + 1}.")
-        found[whose] = typed
-    return found
+        for name, value in typed.items():
+            is_new = value.typed != log[cell_under(name, whose)].typed
+            if is_new and name in limits and (value.points or 0) > limits[name]:
+                problem = f"{sheet.cell(row, columns[name])} is more than {float(limits[name]):g}."
+                raise sheet.error(row, columns[name] or 0, problem)
+            cells[cell_under(name, whose)] = value
+    return cells
 
 
-class _RowFinder:
-    def __init__(self, class_list: ClassList) -> None:
-        self._class = class_list
-        members = [row for row in class_list.names if row.is_member]
-        handins = [row for row in class_list.names if not row.is_member]
-        self._exact = {str(row): row for row in members} | {f"team {row.id}": row for row in handins}
-        self._exact |= {row.id: row for row in (*members, *handins)}
-        self._alike: dict[str, list[RowKey]] = defaultdict(list)
-        for spelling, row in self._exact.items():
-            self._alike[identity(printable(spelling))].append(row)
-        self._all_names = {_letters(name) for names in class_list.names.values() for name in names}
-
-    def find(self, text: str, name: str, typed: MarksRow) -> RowKey:
-        """Raises ValueError, with the reason."""
-        matches = [self._exact[text]] if text in self._exact else self._alike[identity(text)]
-        if len(matches) != 1:
-            raise ValueError(
-                f"`{text}` is not the id of one student in this download or roster. grades.csv lists the last run's."
-            )
-        (row,) = matches
-        if not self._is_named(row, name):
-            raise ValueError(
-                f"`{text}` is the id of {self._class.names[row][-1]}, but the name beside it is {name}. "
-                "Was one column sorted without the others?"
-            )
-        if typed.override is not None and row.id in self._class.shared_ids and identity(text) == identity(row.id):
-            raise ValueError(
-                f"this is the id of a hand-in and of a student. Write `team {row.id}` or `member {row.id}`."
-            )
-        if row.is_member and typed != MarksRow({}, typed.override, typed.reason, typed.comment, typed.confirmation):
-            raise ValueError(
-                "this student has no hand-in of their own, so only an override and a comment apply. "
-                "A team's marks go under the id in the column `handin` of grades.csv."
-            )
-        return row
-
-    def _is_named(self, row: RowKey, name: str) -> bool:
-        """A name may be shortened or turned round, and anything may describe a folder, but none may be another's."""
-        known = self._class.names[row]
-        if not label(name) or _letters(name) in map(_letters, known):
-            return True
-        if _letters(name) in self._all_names:
-            return False
-        real_names = [each for each in known if each != row.id and label(each) != "participant"]
-        return not real_names or any(word in label(each) for word in _words(name) for each in real_names)
+def _whose(
+    sheet: Sheet, row: int, columns: Mapping[str, int | None], typed: Mapping[str, Value], class_list: ClassList
+) -> RowKey:
+    key = columns["student"] or 0
+    if "override" in typed and "reason" not in typed:
+        raise sheet.error(row, columns["override"] or 0, "an override needs a reason, in the column `reason`.")
+    try:
+        whose = class_list.find(sheet.cell(row, key), sheet.cell(row, columns["name"]), "override" in typed)
+    except ValueError as error:
+        raise sheet.error(row, key, str(error)) from error
+    if whose.is_member and not FOR_ONE_PERSON.issuperset(typed):
+        problem = (
+            "this student has no hand-in of their own, so only an override and a comment apply. "
+            "A team's marks go under the id in the column `handin` of grades.csv."
+        )
+        raise sheet.error(row, key, problem)
+    return whose
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", fold(name))
-
-
-def _letters(name: str) -> tuple[str, ...]:
-    """The same for `Le Gall, Zoé` and `zoe le gall`. Numbers keep their order, since `1.2` is not `2.1`."""
-    words = _words(name)
-    return (*sorted(word for word in words if not word.isdigit()), *(str(int(w)) for w in words if w.isdecimal()))
+def _value(sheet: Sheet, row: int, heading: str, column: int | None, rubric: Rubric) -> Value:
+    """Two spellings of one value, such as `1,50` and `1.5`, count as the same thing typed."""
+    text = sheet.cell(row, column)
+    match KINDS.get(heading, Kind.MARK):
+        case Kind.MARK | Kind.OVERRIDE | Kind.DAYS_LATE:
+            value = Value(sheet.number(row, column))
+        case Kind.EXTENSION:
+            try:
+                value = parse_extension(text, rubric.late.deadline if rubric.late else None)
+            except ValueError as error:
+                raise sheet.error(row, column or 0, str(error)) from error
+        case Kind.USE:
+            paths = list(filter(None, map(str.strip, text.split("|"))))
+            return Value(text="\n".join(paths), typed=" | ".join(paths))
+        case Kind.CONFIRMATION if label(text) in NOT_CONFIRMED:
+            value = Value()
+        case _:
+            value = Value(text=text)
+    return replace(value, typed=value.text if value.points is None else as_text(value.points))
 
 
 def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubric) -> None:
@@ -210,38 +176,3 @@ def _require_known_columns(sheet: Sheet, row: int, columns: Mapping[str, int | N
             meant = suggestion(titled[0] if len(titled) == 1 else label(heading), columns)
             fix = f"{meant} Start a heading with {OWN_COLUMN} for a column of your own."
             raise sheet.error(row, column, f"this column is not known. {fix}")
-
-
-def _row(sheet: Sheet, row: int, columns: Mapping[str, int | None], rubric: Rubric) -> MarksRow:
-    def number(name: str, most: Fraction) -> Fraction | None:
-        value = sheet.number(row, columns[name])
-        if value is not None and value > most:
-            raise sheet.error(
-                row, columns[name] or 0, f"{sheet.cell(row, columns[name])} is more than {float(most):g}."
-            )
-        return value
-
-    reason, comment, use, confirmation = (
-        sheet.cell(row, columns[name]) for name in ("reason", "comment", "use", CONFIRM)
-    )
-    override = number("override", rubric.total)
-    if override is not None and not reason:
-        raise sheet.error(row, columns["override"] or 0, "an override needs a reason, in the column `reason`.")
-    marks = {name: number(name, item.points) for name, item in rubric.manual.items()}
-    return MarksRow(
-        {name: mark for name, mark in marks.items() if mark is not None},
-        override,
-        reason,
-        comment,
-        "" if label(confirmation) in NOT_CONFIRMED else confirmation,
-        _extension(sheet, row, columns["extension"], rubric),
-        number("days_late", Fraction(366)),
-        tuple(filter(None, map(str.strip, use.split("|")))),
-    )
-
-
-def _extension(sheet: Sheet, row: int, column: int | None, rubric: Rubric) -> Fraction | datetime:
-    try:
-        return parse_extension(sheet.cell(row, column), rubric.late.deadline if rubric.late else None)
-    except ValueError as error:
-        raise sheet.error(row, column or 0, str(error)) from error

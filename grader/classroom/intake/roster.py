@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from grader.classroom.intake.download import Entry
 from grader.classroom.intake.sheets import Sheet, identity, label, read_sheet
 from grader.course.dates import parse_date
 from grader.submission.names import fold
@@ -51,10 +50,8 @@ class Person:
     """Their own due date, where the roster gives one."""
     is_draft: bool = False
     is_from_moodle: bool = False
-    own_entry: Entry | None = None
-    """What they, or their group, uploaded."""
-    entry: Entry | None = None
-    """What counts for them, which may be a teammate's."""
+    upload: str = ""
+    """The id of what they, or their group, handed in."""
     is_listed: bool = True
     """False for someone who is known only by a hand-in."""
 

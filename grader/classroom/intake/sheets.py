@@ -46,6 +46,11 @@ def as_one_cell(text: str) -> str:
     return re.sub(r"(?<=[;\t\r\n])(?=[\s\"]*[=+\-@])", "'", inert(text))
 
 
+def written(score: float | Fraction | None) -> str:
+    """With a dot, which every platform reads in every language. No score is a blank, never 0."""
+    return "" if score is None else f"{float(score):.2f}".rstrip("0").rstrip(".")
+
+
 @dataclass
 class Sheet:
     path: Path

@@ -1,13 +1,14 @@
-"""Whose grades moved since the last finished run, and why."""
+"""Whose grades moved since they were last published, and why."""
 
-import dataclasses
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 
-from grader.classroom.grading.cache import STATE
-from grader.classroom.publishing.gradebook import GradebookRow, written
+from grader.classroom.intake.sheets import written
+from grader.classroom.publishing.gradebook import GradebookRow
+from grader.classroom.store.database import STATE
+from grader.classroom.store.register import digest
 from grader.reports.output import write_whole
 from grader.text import _
 
@@ -21,19 +22,28 @@ CAUSES = {
 }
 
 
-def save_grades(out: Path, everyone: Sequence[GradebookRow]) -> None:
-    grades = {each.person.id: [each.score, each.record and dataclasses.asdict(each.record.inputs)] for each in everyone}
+def note_grades(out: Path, rows: Sequence[GradebookRow]) -> list[tuple[GradebookRow, str]]:
+    """Returns those that moved since the last call, each with the reason."""
+    earlier = json.loads((out / LAST_RUN).read_bytes())["grades"] if (out / LAST_RUN).exists() else {}
+    grades, moved = {}, list[tuple[GradebookRow, str]]()
+    for row in rows:
+        before, inputs = earlier.get(row.person.id, (None, None))
+        grades[row.person.id] = row.score, (now := _inputs(row))
+        if earlier and before != row.score:
+            old, new = (written(score) or _("blank") for score in (before, row.score))
+            moved.append((row, _("{old} → {new}: {why}", old=old, new=new, why=_why(inputs, now))))
     write_whole(out / LAST_RUN, json.dumps({"grades": grades}).encode())
+    return moved
 
 
-def moved(out: Path, everyone: Sequence[GradebookRow]) -> Iterator[tuple[GradebookRow, str]]:
-    grades = json.loads((out / LAST_RUN).read_bytes())["grades"] if (out / LAST_RUN).exists() else {}
-    for each in everyone if grades else ():
-        before, inputs = grades.get(each.person.id, (None, None))
-        if before != each.score:
-            now = dataclasses.asdict(each.record.inputs) if each.record else None
-            old, new = (written(score) or _("blank") for score in (before, each.score))
-            yield each, _("{old} → {new}: {why}", old=old, new=new, why=_why(inputs, now))
+def _inputs(row: GradebookRow) -> dict[str, str] | None:
+    if row.marked is None:
+        return None
+    record = row.marked.handin.record
+    return record.inputs._asdict() | {
+        "handin": digest(record.inputs.handin, *record.choices),
+        "by_hand": digest(row.by_hand),
+    }
 
 
 def _why(before: Mapping[str, str] | None, now: Mapping[str, str] | None) -> str:
@@ -41,7 +51,7 @@ def _why(before: Mapping[str, str] | None, now: Mapping[str, str] | None) -> str
         return _("a new hand-in") if now else _("the hand-in is gone") if before else _("an override")
     causes = [words for name, words in CAUSES.items() if before[name] != now[name]]
     if not causes:
-        return _("an override, or a second attempt at grading")
+        return _("a second attempt at grading")
     return _(
         "a change in {causes}",
         causes=reduce(lambda one, other: _("{one}, and in {other}", one=one, other=other), causes),

@@ -1,71 +1,169 @@
-"""The class's grades, person by person."""
+"""The class's grades, as a function of the stored verdicts and decisions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
-from grader.classroom.grading.cache import Record
-from grader.classroom.intake.marks import MarksRow, RowKey
+from grader.classroom.intake.enrolment import teams_of
 from grader.classroom.intake.roster import Person
-from grader.classroom.publishing.holds import Hold
+from grader.classroom.publishing.holds import Hold, chosen_for, hold_of
+from grader.classroom.publishing.lateness import days_late
+from grader.classroom.store.changes import Cell, Kind, RowKey
+from grader.classroom.store.decisions import Decided, Decisions
+from grader.classroom.store.graded import GradedClass, HandIn
+from grader.classroom.store.register import Version, digest
 from grader.grading.rounding import rounded
+from grader.grading.score import ByHand, Total, add_up
+from grader.text import _
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A hand-in, with what was decided about it."""
+
+    handin: HandIn
+    members: list[Person]
+    """Those for whom it counts, or may count."""
+    decided: Decided
+    hold: Hold | None
+    by_hand: ByHand
+    total: Total
+
+    @property
+    def name(self) -> str:
+        names = ", ".join(person.name for person in self.members if person.name)
+        team = next((person.team for person in self.members if person.team), self.handin.name)
+        return f"{team} ({names})" if len(self.members) > 1 and names else names or self.handin.name
 
 
 @dataclass(frozen=True)
 class GradebookRow:
     person: Person
-    record: Record | None
-    folder: str
+    marked: Marked | None
+    own: Decided
+    """What was decided about this person alone."""
     exact: Fraction | None
     """The grade before any rounding."""
-    comment: str
-    hold: Hold | None = None
+    hold: Hold | None
 
     @property
     def score(self) -> float | None:
         return None if self.exact is None else rounded(self.exact)
 
     @property
+    def version(self) -> Version:
+        return self.marked.handin.record.version if self.marked else Version()
+
+    @property
     def status(self) -> str:
-        if self.score is not None:
-            return "graded"
-        if self.record is None:
-            return "pending" if self.hold else "no hand-in"
-        return "not graded" if "not_graded" in self.record.faults.values() else "pending"
+        if self.exact is not None:
+            return _("graded")
+        if self.marked is None:
+            return _("pending") if self.hold else _("no hand-in")
+        return _("not graded") if "not_graded" in self.marked.handin.record.faults.values() else _("pending")
+
+    @property
+    def comment(self) -> str:
+        """For a platform's sheet. The reason for a grade of their own is in it, since they may have no report."""
+        comment = self.own.comment or (self.marked.decided.comment if self.marked else "")
+        return "" if self.hold else "\n".join(filter(None, (self.own.reason, comment)))
+
+    @property
+    def by_hand(self) -> ByHand:
+        """Their team's, with any grade and comment of their own."""
+        shared = self.marked.by_hand if self.marked else ByHand()
+        own = replace(shared, comment=self.own.comment or shared.comment, held_because=_why_held(self.hold))
+        return own if self.own.override is None else replace(own, override=self.own.override, reason=self.own.reason)
+
+    @property
+    def folder(self) -> str:
+        """Of their report, under `students/`. One who is treated apart from their team has a report of their own."""
+        assert self.marked is not None
+        is_apart = self.own != Decided() and self.by_hand != self.marked.by_hand
+        return self.marked.handin.folder + (f"/member-{digest(self.person.id)[:8]}" if is_apart else "")
 
 
-def gradebook(
-    people: Sequence[Person],
-    records: Mapping[str, Record],
-    folders: Mapping[str, str],
-    typed: Mapping[RowKey, MarksRow],
-    holds: Mapping[RowKey, Hold],
-) -> list[GradebookRow]:
-    """Everyone in a team gets its grade, unless they have an override of their own."""
-    found = []
-    for person in people:
-        key = person.entry.id if person.entry else ""
-        own_row, record = RowKey(person.id, is_member=True), records.get(key)
-        own, hold = typed.get(own_row, MarksRow()), holds.get(own_row) or holds.get(RowKey(key))
-        exact = record.exact if record else None
-        if holds.get(own_row) in (Hold.CHANGED, Hold.CONFLICT):
-            exact = None
-        elif own.override is not None:
-            exact, hold = own.override, None
-        comment = "" if hold else own.comment or typed.get(RowKey(key), MarksRow()).comment
-        found.append(GradebookRow(person, record, folders.get(key, ""), exact, comment, hold))
-    return found
+class Gradebook:
+    def __init__(self, graded: GradedClass, decisions: Decisions, earlier: "Gradebook | None" = None) -> None:
+        """What has not changed since the `earlier` one is not worked out again."""
+        self.graded, self.rubric, self.decisions = graded, graded.rubric, decisions
+        self.revision, self.lost = len(decisions.log.history), decisions.log.lost
+        self._lost_rows = {change.cell.row for change in self.lost}
+        decided = {key: decisions.of(RowKey(key), each.record) for key, each in graded.handins.items()}
+        counting, team_holds = self._settle_teams(decided)
+        members: dict[str, list[Person]] = {key: [] for key in graded.handins}
+        for person in graded.people:
+            if counting[person.id]:
+                members[counting[person.id]].append(person)
+        drafts = {person.upload for person in graded.people if person.is_draft}
+        known = earlier.handins if earlier and earlier.graded is graded else {}
+        self.handins: dict[str, Marked] = {}
+        for key, handin in graded.handins.items():
+            row, before = RowKey(key), known.get(key)
+            hold = team_holds.get(row) or self._lost_in(row) or hold_of(decided[key], handin, key in drafts)
+            is_unchanged = (
+                before and before.decided is decided[key] and (before.hold, before.members) == (hold, members[key])
+            )
+            self.handins[key] = (
+                before if before and is_unchanged else self._marked(handin, members[key], decided[key], hold, before)
+            )
+        self.rows = [self._row(each, self.handins.get(counting[each.id]), team_holds) for each in graded.people]
+
+    @property
+    def teams(self) -> list[tuple[Marked, list[GradebookRow]]]:
+        """Each hand-in that counts, with those whose it is."""
+        teams: dict[str, list[GradebookRow]] = {}
+        for row in self.rows:
+            if row.marked:
+                teams.setdefault(row.marked.handin.id, []).append(row)
+        return [(self.handins[key], rows) for key, rows in teams.items()]
+
+    @cached_property
+    def awaiting_their_choices(self) -> list[Marked]:
+        """The hand-ins for which a file or a name was chosen, or taken back, since they were graded."""
+        return [each for each in self.handins.values() if each.decided.choices != each.handin.record.choices]
+
+    def _settle_teams(self, decided: dict[str, Decided]) -> tuple[dict[str, str], dict[RowKey, Hold]]:
+        """The hand-in that counts for each person, and the holds that come of it."""
+        counting, holds = {person.id: person.upload for person in self.graded.people}, dict[RowKey, Hold]()
+        for team in teams_of(self.graded.people):
+            uploads = {RowKey(person.upload) for person in team if person.upload}
+            if chosen := chosen_for(team, self.graded.handins, decided, self.decisions.register):
+                counting |= {person.id: chosen for person in team}
+                holds |= dict.fromkeys(uploads - {RowKey(chosen)}, Hold.NOT_CHOSEN)
+            elif uploads:
+                others = (RowKey(person.id, is_member=True) for person in team if not person.upload)
+                holds |= dict.fromkeys([*uploads, *others], Hold.RIVALS)
+        return counting, holds
+
+    def _lost_in(self, row: RowKey) -> Hold | None:
+        """A grade waits while the store lacks a change to its row, or to a comment that it was given."""
+        marks = (self.decisions.log[Cell(Kind.MARK, row, name)] for name in self.rubric.manual)
+        comments = (RowKey(key) for mark in marks for key in mark.comments)
+        return Hold.LOST if self.lost and not self._lost_rows.isdisjoint([row, *comments]) else None
+
+    def _marked(
+        self, handin: HandIn, members: list[Person], decided: Decided, hold: Hold | None, before: Marked | None
+    ) -> Marked:
+        late = days_late(handin, members, self.rubric, decided)
+        grade = decided.override, decided.reason, decided.comment, _why_held(hold)
+        by_hand = ByHand(decided.marks, late, *grade, decided.units, decided.remarks)
+        is_unchanged = before is not None and before.by_hand == by_hand
+        total = before.total if before and is_unchanged else add_up(handin.record.subtotals, self.rubric, by_hand)
+        return Marked(handin, members, decided, hold, by_hand, total)
+
+    def _row(self, person: Person, marked: Marked | None, team_holds: dict[RowKey, Hold]) -> GradebookRow:
+        """Everyone in a team gets its grade, unless they have one of their own."""
+        row = RowKey(person.id, is_member=True)
+        own = self.decisions.of(row, marked.handin.record if marked else None)
+        if hold := self._lost_in(row) or hold_of(own):
+            return GradebookRow(person, marked, own, None, hold)
+        if own.override is not None:
+            return GradebookRow(person, marked, own, own.override, None)
+        if marked is None:
+            return GradebookRow(person, None, own, None, team_holds.get(row))
+        return GradebookRow(person, marked, own, marked.total.exact, marked.hold)
 
 
-def by_handin(everyone: Sequence[GradebookRow]) -> list[list[GradebookRow]]:
-    """For each hand-in that counts, those whose it is."""
-    teams: dict[str, list[GradebookRow]] = {}
-    for each in everyone:
-        if each.record:
-            teams.setdefault(each.folder, []).append(each)
-    return list(teams.values())
-
-
-def written(score: float | Fraction | None) -> str:
-    """With a dot, which every platform reads in every language. No score is a blank, never 0."""
-    return "" if score is None else f"{float(score):.2f}".rstrip("0").rstrip(".")
+def _why_held(hold: Hold | None) -> str:
+    return hold.value if hold else ""

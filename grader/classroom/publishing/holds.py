@@ -1,80 +1,67 @@
 """Which grades wait for the instructor, whatever the code earns, and which hand-in counts for a team."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
 from enum import Enum
 
-from grader.classroom.intake.download import Entry
-from grader.classroom.intake.enrolment import teams_of
-from grader.classroom.intake.marks import MarksRow, RowKey
 from grader.classroom.intake.roster import Person
-from grader.classroom.publishing.decisions import Decisions
-from grader.classroom.review import Review
-from grader.classroom.store.register import Register, Version
+from grader.classroom.store.decisions import Decided
+from grader.classroom.store.graded import HandIn
+from grader.classroom.store.register import Known, Register, Version
 from grader.text import _
 
 
 class Hold(Enum):
     """Each with what the student reads."""
 
+    LOST = _("A mark is being checked. The instructor will look at it again.")
     CHANGED = _("The hand-in changed after it was marked. The instructor will look at it again.")
     CONFLICT = _("Two different marks were given. The instructor will choose.")
+    UNSCALED = _("The points changed after this was marked. The instructor will adjust the mark.")
+    CHOICE = _("This is waiting to be graded again.")
     RIVALS = _("Members of the team handed in different work. The instructor will choose.")
     DRAFT = _("This was left as a draft. The instructor will decide whether it counts.")
     NOT_CHOSEN = _("Another of the team's hand-ins is the one that counts.")
 
 
-def find_holds(
-    entries: Sequence[Entry], people: Sequence[Person], decisions: Decisions, register: Register
-) -> dict[RowKey, Hold]:
-    """Every member of a team is given the hand-in that counts, if there is one."""
-    typed = decisions.rows
-    marked = (each for each in entries if RowKey(each.id) in typed)
-    reviews = {RowKey(each.id): decisions.review(RowKey(each.id), each.version, register) for each in marked}
-    holds: dict[RowKey, Hold] = {}
-    for members in teams_of(people):
-        holds |= _settle_team(members, typed, reviews)
-    for row in _drafts(people):
-        is_released = reviews.get(row, Review()).is_confirmed or typed.get(row, MarksRow()).override is not None
-        if not is_released:
-            holds.setdefault(row, Hold.DRAFT)
-    stale = {row: Hold.CHANGED for row, found in reviews.items() if found.is_stale}
-    stale_members = dict.fromkeys(_stale_members(people, decisions, register), Hold.CHANGED)
-    return dict.fromkeys(decisions.conflicts, Hold.CONFLICT) | stale | holds | stale_members
+def hold_of(decided: Decided, handin: HandIn | None = None, is_draft: bool = False) -> Hold | None:
+    """A grade that a person set needs no mark, no file and no confirmation of a draft."""
+    if decided.stale:
+        return Hold.CHANGED
+    if decided.conflicts:
+        return Hold.CONFLICT
+    if decided.override is not None:
+        return None
+    if decided.unscaled:
+        return Hold.UNSCALED
+    if handin and decided.choices != handin.record.choices:
+        return Hold.CHOICE
+    return Hold.DRAFT if is_draft and not decided.confirmed_at else None
 
 
-def _drafts(people: Sequence[Person]) -> list[RowKey]:
-    return [RowKey(person.own_entry.id) for person in people if person.is_draft and person.own_entry]
+def chosen_for(
+    team: Sequence[Person], handins: Mapping[str, HandIn], decided: Mapping[str, Decided], register: Register
+) -> str | None:
+    """The id of the hand-in that counts. A confirmation chooses only among the uploads that were there by then."""
+    uploads = list(dict.fromkeys(person.upload for person in team if person.upload))
+    if len(uploads) < 2:
+        return next(iter(uploads), None)
+    first_shown: dict[Version, datetime] = {}
+    for key in uploads:
+        since, version = register.handins.get(key, Known([])).since, handins[key].record.version
+        first_shown[version] = min(since, first_shown.get(version, since))
+    newest = max(first_shown.values())
+    chosen = [key for key in uploads if (at := decided[key].confirmed_at) and at >= newest]
+    if not chosen and len(first_shown) == 1:
+        chosen = _among_copies([handins[key] for key in uploads], decided)
+    return chosen[0] if len(chosen) == 1 else None
 
 
-def _stale_members(people: Sequence[Person], decisions: Decisions, register: Register) -> Iterator[RowKey]:
-    for person in people:
-        row = RowKey(person.id, is_member=True)
-        if row in decisions.rows and decisions.review(row, _version_of(person), register).is_stale:
-            yield row
-
-
-def _version_of(person: Person) -> Version:
-    return person.entry.version if person.entry else Version()
-
-
-def _settle_team(
-    members: list[Person], typed: Mapping[RowKey, MarksRow], reviews: Mapping[RowKey, Review]
-) -> dict[RowKey, Hold]:
-    uploads = {RowKey(each.own_entry.id): each.own_entry for each in members if each.own_entry}
-    chosen = [row for row in uploads if len(uploads) == 1 or reviews.get(row, Review()).is_confirmed]
-    if len(uploads) > 1 and not chosen and len({entry.version for entry in uploads.values()}) == 1:
-        chosen = _among_copies(uploads, typed)
-    if len(chosen) != 1:
-        waiting = [RowKey(each.id, is_member=True) for each in members if uploads and not each.own_entry]
-        return dict.fromkeys([*uploads, *waiting], Hold.RIVALS)
-    for person in members:
-        person.entry = uploads[chosen[0]]
-    return {row: Hold.NOT_CHOSEN for row in uploads if row != chosen[0]}
-
-
-def _among_copies(uploads: Mapping[RowKey, Entry], typed: Mapping[RowKey, MarksRow]) -> list[RowKey]:
+def _among_copies(uploads: Sequence[HandIn], decided: Mapping[str, Decided]) -> list[str]:
     """The same work, uploaded twice: the copy that was marked counts, or else one that is on time."""
-    marked = [row for row in uploads if row in typed]
-    if len(marked) > 1 and any(typed[row] != typed[marked[0]] for row in marked):
+    marks = {each.id: replace(decided[each.id], stale=[]) for each in uploads if decided[each.id] != Decided()}
+    marked = list(marks)
+    if any(marks[key] != marks[marked[0]] for key in marked):
         return marked
-    return marked[:1] or [min(uploads, key=lambda row: uploads[row].is_late)]
+    return marked[:1] or [min(uploads, key=lambda each: each.is_late).id]

@@ -4,37 +4,45 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from grader.classroom.intake.download import Entry
-from grader.classroom.intake.marks import MarksRow
 from grader.classroom.intake.roster import Person
+from grader.classroom.store.decisions import Decided
+from grader.classroom.store.graded import HandIn
 from grader.course.dates import between
+from grader.course.rubric import Rubric
 from grader.errors import GraderError
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 
-def days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: MarksRow) -> Fraction | None:
-    """After any extension. None if it is marked late, and nothing says by how much."""
-    uploaders = [each for each in members if each.own_entry is entry and (each.submitted or each.late_by)]
+def require_comparable_dates(people: Sequence[Person], rubric: Rubric) -> None:
+    for person in people:
+        try:
+            _delay(person, rubric.late.deadline if rubric.late else None)
+        except ValueError as error:
+            raise GraderError(f"The lateness of {person.name} cannot be worked out: {error}.") from error
+
+
+def days_late(handin: HandIn, members: Sequence[Person], rubric: Rubric, decided: Decided) -> Fraction | None:
+    """After any extension. None if it is marked late and nothing says by how much, or if its dates do not compare."""
+    uploaders = [each for each in members if each.upload == handin.id and (each.submitted or each.late_by)]
     try:
-        return _days_late(entry, uploaders or members, deadline, typed)
-    except ValueError as error:
-        raise GraderError(f"The lateness of {entry.name} cannot be worked out: {error}.") from error
+        late = _days_late(uploaders or members, rubric.late.deadline if rubric.late else None, decided)
+    except ValueError:
+        return None
+    return Fraction(0) if late is None and not handin.is_late else late
 
 
-def _days_late(entry: Entry, members: Sequence[Person], deadline: datetime | None, typed: MarksRow) -> Fraction | None:
-    late, extension = typed.days_late, typed.extension
+def _days_late(members: Sequence[Person], deadline: datetime | None, decided: Decided) -> Fraction | None:
+    late, extension = decided.days_late, decided.extension
     if isinstance(extension, datetime):
-        spans = [between(extension, each.submitted) for each in members if each.submitted]
-        if spans and late is None:
+        spans = [between(extension, each.submitted) for each in members if each.submitted and late is None]
+        if spans:
             return _days(min(spans))
         extension = _days(between(deadline or extension, extension))
     if late is None:
         spans = [span for each in members if (span := _delay(each, deadline)) is not None]
         late = _days(min(spans)) if spans else None
-    if late is None:
-        return None if entry.is_late else Fraction(0)
-    return max(late - extension, Fraction(0))
+    return None if late is None else max(late - extension, Fraction(0))
 
 
 def _delay(person: Person, deadline: datetime | None) -> timedelta | None:

@@ -1,28 +1,30 @@
 """The class's most similar pairs, among this year's hand-ins and those of earlier years."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.grading.cache import STATE, digest, folder_names
 from grader.classroom.intake.belonging import class_name
 from grader.classroom.intake.download import read_download
+from grader.classroom.intake.roster import Person
 from grader.classroom.intake.sheets import as_one_cell, write_csv
-from grader.classroom.publishing.gradebook import GradebookRow
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import PROFILE, profile_of, read_profile
 from grader.classroom.similarity.ranking import Subject, rank
 from grader.classroom.similarity.traits import Trait
-from grader.classroom.store.markbook import Cell, Kind
+from grader.classroom.store.changes import Cell, Kind, RowKey
+from grader.classroom.store.database import STATE
+from grader.classroom.store.graded import Record
+from grader.classroom.store.register import digest
 from grader.classroom.written.answers import Finder
 from grader.classroom.written.kept import keep, readable
 from grader.classroom.written.store import save_answers
 from grader.grading.context import Context
-from grader.reports.output import write_whole
+from grader.reports.output import OutputFolder, write_whole
 
-SIMILARITY = f"{STATE}/similarity.json"
+SIMILAR, SIMILARITY = "similarity.csv", f"{STATE}/similarity.json"
 WORTH_A_LOOK = 0.6
 EARLIER_YEARS = "\0"
 
@@ -32,10 +34,8 @@ class Compared:
     id: str
     name: str
     state: str
-    """Its folder, from the output folder."""
+    """Its folder, from the output folder. It is another when the work has changed."""
     team: str
-    stamp: str
-    """It changes when the profile does."""
 
     @property
     def is_earlier(self) -> bool:
@@ -54,7 +54,7 @@ class SimilarPair:
     @property
     def cell(self) -> Cell:
         """Where the desk notes that it has been looked at."""
-        return Cell(Kind.SEEN, self.first.id, self.second.id)
+        return Cell(Kind.SEEN, RowKey(self.first.id), self.second.id)
 
 
 @dataclass(frozen=True)
@@ -75,41 +75,37 @@ def read_similarity(out: Path) -> Similarity:
     return _JSON.validate_json((out / SIMILARITY).read_bytes())
 
 
-def find_similar(context: Context, compared: Sequence[Compared], out: Path) -> Similarity:
+def find_similar(context: Context, compared: Sequence[Compared], out: OutputFolder) -> None:
     """It is worked out again only if some hand-in has changed."""
-    stamp = digest(compared)
-    if (out / SIMILARITY).exists() and (earlier := read_similarity(out)).stamp == stamp:
-        return earlier
-    subjects = [Subject(read_profile(out / each.state), each.team) for each in compared]
-    ranking = rank(subjects, traits_of_code(list(context.starter.values())))
-    pairs = [
-        SimilarPair(compared[each.first], compared[each.second], each.score, each.code, each.prose, each.mistakes)
-        for each in ranking.pairs
-    ]
-    similarity = Similarity(stamp, pairs, ranking.ignored)
-    write_whole(out / SIMILARITY, _JSON.dump_json(similarity))
-    return similarity
+    path, stamp = out.path / SIMILARITY, digest(compared)
+    if not (path.exists() and read_similarity(out.path).stamp == stamp):
+        subjects = [Subject(read_profile(out.path / each.state), each.team) for each in compared]
+        ranking = rank(subjects, traits_of_code(list(context.starter.values())))
+        pairs = [
+            SimilarPair(compared[each.first], compared[each.second], each.score, each.code, each.prose, each.mistakes)
+            for each in ranking.pairs
+        ]
+        write_whole(path, _JSON.dump_json(Similarity(stamp, pairs, ranking.ignored)))
+    out.write(SIMILAR, _as_csv(read_similarity(out.path)))
 
 
-def of_this_year(everyone: Sequence[GradebookRow]) -> list[Compared]:
-    compared: dict[str, Compared] = {}
-    for row in everyone:
-        if row.record and (entry := row.person.entry):
-            inputs, state = row.record.inputs, f"{STATE}/students/{row.folder}"
-            team = f"team {row.person.team}" if row.person.team else f"hand-in {entry.id}"
-            stamp = digest(inputs.of_verdicts, inputs.points)
-            compared.setdefault(entry.id, Compared(entry.id, row.record.name, state, team, stamp))
+def of_this_year(people: Sequence[Person], records: Mapping[str, Record]) -> list[Compared]:
+    """The same work from two members of a team is compared once."""
+    compared: dict[object, Compared] = {}
+    for person in (each for each in people if each.upload):
+        record, team = records[person.upload], f"team {person.team}" if person.team else f"hand-in {person.upload}"
+        compared.setdefault(
+            (team, record.version), Compared(person.upload, person.team or person.name, record.state, team)
+        )
     return list(compared.values())
 
 
 def of_an_earlier_year(context: Context, download: Path, project: Collection[str], out: Path) -> Iterator[Compared]:
     """They are read, and never run."""
-    entries = read_download(download, project)
-    folders, rules = folder_names(entries), digest(context.rubric.model_dump_json(), context.versions)
-    for entry in entries:
+    rules = digest(context.rubric.model_dump_json(), context.versions)
+    for entry in read_download(download, project):
         files, _refusal, version = entry.examine()
-        stamp = digest(version, rules)
-        state = f"{STATE}/earlier/{folders[entry.id]}-{stamp}"
+        state = f"{STATE}/earlier/{digest(version, rules)}"
         if not (out / state / PROFILE).exists():
             work = readable(files)
             answers = Finder(work, context.rubric, context.translate).answers()
@@ -117,10 +113,10 @@ def of_an_earlier_year(context: Context, download: Path, project: Collection[str
             save_answers(answers, out / state)
             profile_of(context, files, [each.prose for each in answers.values()], None).save(out / state)
         name = f"{class_name(download)}/{entry.id}"
-        yield Compared(name, f"{entry.name} ({class_name(download)})", state, EARLIER_YEARS, stamp)
+        yield Compared(name, f"{entry.name} ({class_name(download)})", state, EARLIER_YEARS)
 
 
-def similarity_csv(similarity: Similarity) -> bytes:
+def _as_csv(similarity: Similarity) -> bytes:
     rows = [["first", "second", "score", "code", "answers", "mistakes", "first_name", "second_name"]]
     for pair in similarity.pairs:
         ids, names = (pair.first.id, pair.second.id), (pair.first.name, pair.second.name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from grader.classroom.store.register import digest
 from grader.classroom.written.figures import Figure, figure_in
 from grader.classroom.written.kept import NOTEBOOK, PDF, Work, suffix
 from grader.classroom.written.notebook import Cell, read_notebook
@@ -28,6 +29,7 @@ class Part:
     following: str = ""
     next_heading: str = ""
     may_go_on: bool = False
+    can_be_opened: bool = True
 
     @property
     def is_a_pdf(self) -> bool:
@@ -42,6 +44,11 @@ class Answer:
     figure: Figure | None = None
     prose: str = ""
     """The Markdown under the heading, to compare with others'."""
+    digest: str = ""
+    """Of all that a marker reads of it. Empty if it is not certain where in the hand-in the answer lies."""
+
+
+Answers = dict[str, Answer]
 
 
 class Finder:
@@ -58,13 +65,16 @@ class Finder:
         item = self._rubric.manual[name]
         heading, answer = item.heading or item.title or name, Answer()
         paths = self._named(item.file, answer) or self._documents()
+        is_named = bool(item.file and not answer.notices)
         with_the_heading = [path for path in paths if self._sections(path, heading)]
         found = self._most_likely(with_the_heading)
         if found:
             self._add_sections(answer, found, heading)
             answer.parts += map(Part, self._pdfs_mentioned(answer.prose))
         else:
-            self._add_whole(answer, self._most_likely(paths), heading, is_named=bool(item.file and not answer.notices))
+            self._add_whole(answer, self._most_likely(paths), heading, is_named)
+        if (found or is_named) and not self._unread:
+            answer.digest = digest([self._substance(part, heading) for part in answer.parts])
         if len(self._most_likely(with_the_heading or paths)) < len(with_the_heading or paths):
             answer.notices.append(_("Files that are named after another assignment were left out."))
         answer.notices += self._unreadable(self._most_likely(paths))
@@ -72,6 +82,16 @@ class Finder:
             answer.figure = figure_in(self._printed(found or self._most_likely(paths)), item.figure)
         answer.notices = list(map(self._translate, answer.notices))
         return answer
+
+    def _substance(self, part: Part, heading: str) -> object:
+        """Its cells and its pictures, wherever in the notebook they lie. Code that is folded below is left out."""
+        pictures = re.findall(r'src="(data:[^"]*)"', part.html + part.following * part.may_go_on)
+        if part.cell is None:
+            return self._work[part.path], pictures
+        cells = []
+        for section in self._sections(part.path, heading):
+            cells += [*section.cells, *(each for each in section.following if part.may_go_on or each.kind != "code")]
+        return [(cell.text, cell.outputs) for cell in cells], pictures
 
     def _named(self, patterns: Sequence[str], answer: Answer) -> list[str]:
         named = [path for path in self._work if any(_fits(path, pattern) for pattern in patterns)]

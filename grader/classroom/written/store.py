@@ -1,11 +1,12 @@
 """Saves a hand-in's answers for the desk, and the documents that they are in for the offline page."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.written.answers import Answer
+from grader.classroom.written.answers import Answer, Answers
 from grader.classroom.written.kept import PDF, Work, suffix
 from grader.classroom.written.pdf import inert_pdf
 from grader.classroom.written.render import Renderer
@@ -34,12 +35,21 @@ def document_names(answers: Mapping[str, Answer], folder: str) -> dict[str, str]
     }
 
 
-def write_documents(names: Mapping[str, str], work: Work, translate: Translator, out: OutputFolder) -> None:
-    for path, name in names.items():
-        if suffix(path) != PDF:
-            out.write(name, document_page(work, path, path, translate).encode())
-        elif pdf := inert_pdf(work[path]):
-            out.write(name, pdf)
+def write_documents(answers: Answers, folder: str, work: Work, translate: Translator, out: OutputFolder) -> Answers:
+    """Returns the answers, with each PDF that cannot be read marked as such."""
+    unreadable = set()
+    for path, name in document_names(answers, folder).items():
+        if (
+            content := inert_pdf(work[path])
+            if suffix(path) == PDF
+            else document_page(work, path, path, translate).encode()
+        ):
+            out.write(name, content)
+        else:
+            unreadable.add(path)
+    for answer in answers.values():
+        answer.parts = [replace(part, can_be_opened=part.path not in unreadable) for part in answer.parts]
+    return answers
 
 
 def document_page(work: Work, path: str, title: str, translate: Translator) -> str:

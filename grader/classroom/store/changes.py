@@ -1,0 +1,111 @@
+"""What a person can decide, and the record of one change to it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from grader.classroom.store.register import Version
+
+Step = Literal["do", "undo", "redo"]
+
+
+class Kind(StrEnum):
+    """What a cell is about."""
+
+    MARK = "mark"
+    """For the question that the item names."""
+    COMMENT = "comment"
+    """A reusable one, with its deduction. The row is its own id, and the item is the question."""
+    UNIT = "unit"
+    OVERRIDE = "override"
+    REASON = "reason"
+    """The sheet's, for its override. The desk keeps its own in the override's text."""
+    REMARK = "remark"
+    EXTENSION = "extension"
+    """The points are a number of days, or else the text is the new deadline."""
+    DAYS_LATE = "days_late"
+    USE = "use"
+    """The text has a file on each line."""
+    NAME = "name"
+    """The item is a name of the assignment's, and the text is the student's name for it."""
+    CONFIRMATION = "confirmation"
+    SEEN = "seen"
+    """A similar pair has been looked at. The item is the second hand-in's id."""
+
+
+class RowKey(NamedTuple):
+    """Whom a decision is about: a hand-in, or one person."""
+
+    id: str
+    is_member: bool = False
+
+    def __str__(self) -> str:
+        return f"member {self.id}" if self.is_member else self.id
+
+
+class Cell(NamedTuple):
+    """One thing to decide. The desk and the marks sheet each have their own cell for it."""
+
+    kind: Kind
+    row: RowKey
+    item: str = ""
+    in_sheet: bool = False
+
+    @property
+    def at_desk(self) -> "Cell":
+        return self._replace(in_sheet=False)
+
+    @property
+    def twins(self) -> tuple["Cell", "Cell"]:
+        return self.at_desk, self._replace(in_sheet=True)
+
+
+@dataclass(frozen=True)
+class Value:
+    points: Fraction | None = None
+    """For a mark, those before the deductions of its comments."""
+    text: str = ""
+    comments: tuple[str, ...] = ()
+    waived: tuple[str, ...] = ()
+    """The comments that a mark had when it was given full marks. They deduct nothing from it."""
+    out_of: Fraction | None = None
+    """What the question, the unit or the assignment was worth when the points were given."""
+    is_doubtful: bool = False
+    """It was typed in the sheet while the question's points changed, so it may be out of either."""
+    typed: str = ""
+    """What the sheet's cell reads. It stays when the desk rescales the value, or sets it aside."""
+
+    def __bool__(self) -> bool:
+        return self.points is not None or bool(self.text or self.comments)
+
+
+class Marker(NamedTuple):
+    id: str
+    name: str = ""
+
+
+THE_SHEET = Marker("sheet")
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    action: str
+    """The changes of one action are undone together."""
+    at: datetime
+    marker: Marker
+    cell: Cell
+    value: Value
+    version: Version
+    """The work that the marker had before them."""
+    step: Step = "do"
+    reverts: str = ""
+    """For an undo or a redo, the action that it takes back."""
+    restores: str = ""
+    """For an undo or a redo, the change whose value counts again, if there was one."""
+
+
+def as_text(value: Fraction | datetime) -> str:
+    return f"{float(value):.10g}" if isinstance(value, Fraction) else value.isoformat(" ", "seconds")

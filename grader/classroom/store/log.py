@@ -1,0 +1,140 @@
+"""The log of changes in memory: what stands in each cell, and what each marker can undo."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from grader.classroom.store.changes import Cell, Change, Kind, Marker, RowKey, Step, Value
+from grader.classroom.store.register import Version
+
+
+class Log:
+    def __init__(self, witnessed: Iterable[Change] = ()) -> None:
+        """`witnessed` lists the changes that the file is known to have held."""
+        self.history: list[Change] = []
+        self.by_id: dict[str, Change] = {}
+        self._by_cell: dict[Cell, list[Change]] = {}
+        self._by_row: dict[RowKey, list[Change]] = {}
+        self._by_action: dict[str, list[Change]] = {}
+        self.comment_changes: list[Change] = []
+        self._stacks: dict[tuple[str, Step], list[str]] = defaultdict(list)
+        """For each marker, the actions that an undo or a redo would take back, the next one last."""
+        self._missing = {change.cell: change for change in witnessed}
+
+    def add(self, change: Change) -> None:
+        if change.action not in self._by_action:
+            self._stack_up(change)
+        self.by_id[change.id] = change
+        self._by_action.setdefault(change.action, []).append(change)
+        if self._origin(change) != self.standing(change.cell):
+            self._by_cell.setdefault(change.cell, []).append(change)
+            self._by_row.setdefault(change.cell.row, []).append(change)
+        if change.cell.kind is Kind.COMMENT:
+            self.comment_changes.append(change)
+        if change.cell in self._missing and change.at >= self._missing[change.cell].at:
+            del self._missing[change.cell]
+        self.history.append(change)
+
+    def __getitem__(self, cell: Cell) -> Value:
+        return self._by_cell[cell][-1].value if cell in self._by_cell else Value()
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self._by_cell)
+
+    def changes_of(self, cell: Cell) -> list[Change]:
+        return self._by_cell.get(cell, [])
+
+    def changes_in(self, row: RowKey) -> list[Change]:
+        return self._by_row.get(row, [])
+
+    def standing(self, cell: Cell) -> Change | None:
+        """The change whose value counts. After an undo, it is the earlier one again."""
+        return self._origin(self._by_cell[cell][-1]) if cell in self._by_cell else None
+
+    def stamp(self, cell: Cell) -> str:
+        """What a page must have seen in order to replace another marker's value."""
+        return change.id if (change := self.standing(cell)) else ""
+
+    def filled(self, row: RowKey | None = None) -> list[Change]:
+        """The standing changes that hold something, in one row or in all."""
+        cells = self.cells if row is None else dict.fromkeys(each.cell for each in self.changes_in(row))
+        return [change for change in map(self.standing, cells) if change and change.value]
+
+    def comments(self, question: str, as_of: datetime | None = None) -> dict[str, Value]:
+        """By id, in the order in which they were written."""
+        changes = (each for each in self.comment_changes if as_of is None or each.at <= as_of)
+        latest = {each.cell.row.id: each.value for each in changes if each.cell.item == question}
+        return {key: comment for key, comment in latest.items() if comment}
+
+    @property
+    def lost(self) -> list[Change]:
+        """What the file once held and now lacks, as when an older copy is put in its place."""
+        return [change for change in list(self._missing.values()) if change.value != self[change.cell]]
+
+    def revertible(self, marker: Marker, step: Step) -> list[str]:
+        return self._stacks[marker.id, step]
+
+    def reversal(self, action: str) -> list[tuple[Change, Change | None, bool]]:
+        """For each cell of an action: its last change, what stood before the action, and whether it can go back.
+
+        It cannot if somebody has changed the cell since, or has given the comment that the action wrote.
+        """
+        changes, reversal = self._by_action[action], []
+        cells = {change.cell: change for change in changes}
+        for cell, last in cells.items():
+            history = self.changes_of(cell)
+            first = next((at for at, each in enumerate(history) if each.action == action), None)
+            before = self._origin(history[first - 1]) if first else None
+            is_untouched = first is not None and self.standing(cell) == self._origin(last)
+            removes_a_comment = cell.kind is Kind.COMMENT and before is None
+            is_in_use = removes_a_comment and any(
+                cell.row.id in each.value.comments and each.cell not in cells for each in self.filled()
+            )
+            reversal.append((last, before, is_untouched and not is_in_use))
+        return reversal
+
+    def _origin(self, change: Change) -> Change | None:
+        return change if change.step == "do" else self.by_id.get(change.restores)
+
+    def _stack_up(self, change: Change) -> None:
+        to_undo, to_redo = (self.revertible(change.marker, step) for step in ("undo", "redo"))
+        if change.step == "do":
+            to_redo.clear()
+        else:
+            self.revertible(change.marker, change.step).remove(change.reverts)
+        (to_redo if change.step == "undo" else to_undo).append(change.action)
+
+
+@dataclass
+class Action:
+    """The changes that one key, form or save of the sheet makes. They are stored together, or not at all."""
+
+    log: Log
+    marker: Marker
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    continues: str = ""
+    """An earlier action to be undone with it, as when a note is saved while it is being typed."""
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def is_stored(self) -> bool:
+        """A page that got no answer sends its action again."""
+        return f"{self.id}/0" in self.log.by_id
+
+    def set(self, cell: Cell, value: Value, version: Version = Version()) -> None:  # noqa: B008  # it is immutable
+        is_continuing = self.log.revertible(self.marker, "undo")[-1:] == [self.continues]
+        action = self.continues if is_continuing else self.id
+        self.changes.append(
+            Change(f"{self.id}/{len(self.changes)}", action, self.at, self.marker, cell, value, version)
+        )
+
+    def revert(self, action: str, step: Step) -> None:
+        """Takes back one of the marker's own actions. A cell that cannot go back keeps what it has."""
+        for change, before, can_go_back in self.log.reversal(action):
+            kept = before if can_go_back else self.log.standing(change.cell)
+            self.set(change.cell, kept.value if kept else Value(), kept.version if kept else Version())
+            self.changes[-1] = replace(self.changes[-1], step=step, reverts=action, restores=kept.id if kept else "")

@@ -1,0 +1,84 @@
+"""A command is one thing that a marker did. It says what it is about, and what the page showed of that."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from grader.classroom.intake.sheets import DECIMAL
+from grader.classroom.store.changes import Cell, Kind, RowKey, Value
+from grader.classroom.store.log import Action
+from grader.classroom.store.register import Version
+from grader.desk import views
+from grader.desk.views import roll
+from grader.text import _, joined
+
+LONGEST_TEXT = 10_000
+
+
+class RefusalError(Exception):
+    """The command cannot be taken. The page keeps it, and shows this reason."""
+
+
+class OvertakenError(RefusalError):
+    """Another marker has changed the cell. The second argument is the stamp with which to replace their value."""
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    do: str
+    whose: str = ""
+    """The token of a hand-in, or of a student."""
+    item: str = ""
+    kind: Kind = Kind.MARK
+    is_member: bool = False
+    seen: str = ""
+    version: str = ""
+    out_of: Fraction | None = None
+    points: str = ""
+    text: str = ""
+    comment: str = ""
+    clear: bool = False
+    action: str = ""
+    """The one to take back, or for a note the one that it continues."""
+
+    @property
+    def cell(self) -> Cell:
+        if self.kind is Kind.COMMENT:
+            return Cell(self.kind, RowKey(self.comment), self.item)
+        if self.is_member and (student := roll().students.get(self.whose)):
+            return Cell(self.kind, RowKey(student.person.id, is_member=True), self.item)
+        if not self.is_member and (marked := roll().handins.get(self.whose)):
+            return Cell(self.kind, RowKey(marked.handin.id), self.item)
+        raise RefusalError(_("This is no longer in the class."))
+
+    @property
+    def work(self) -> Version:
+        """If the hand-in has changed since the page showed it, the mark is kept for this version, and so waits."""
+        code, _bar, data = self.version.partition("|")
+        return Version(code, data)
+
+    @property
+    def typed_text(self) -> str:
+        if len(self.text) > LONGEST_TEXT:
+            raise RefusalError(_("This text is longer than {limit} characters.", limit=LONGEST_TEXT))
+        return self.text.replace("\r\n", "\n").strip()
+
+    def save(self, action: Action, value: Value) -> None:
+        """Another marker's value is never replaced unseen."""
+        cell, log = self.cell, action.log
+        last = log.changes_of(cell)[-1:]
+        is_unseen = last and last[0].marker.id != action.marker.id and log.stamp(cell) != self.seen
+        if is_unseen and value != log[cell]:
+            who = _("{marker} has changed this since you opened it.", marker=views.signature(last[0].marker))
+            now = _("It is now: {value}", value=roll().book.decisions.in_words(cell) or log[cell].text[:200] or "–")
+            raise OvertakenError(joined([who, now]), log.stamp(cell))
+        action.set(cell, value, self.work)
+
+
+def as_number(text: str, most: Fraction) -> Fraction | None:
+    if not (text := text.strip()):
+        return None
+    if not DECIMAL.fullmatch(text) or (number := Fraction(text.replace(",", "."))) > most:
+        limit = views.translate().number(float(most))
+        raise RefusalError(_("Type a number from 0 to {most}, like 1.5 or 1,5.", most=limit))
+    return number

@@ -1,0 +1,79 @@
+"""The history of changes."""
+
+import flask
+
+from grader.classroom.store.changes import Cell, Change, Kind
+from grader.classroom.store.scheme import Scheme
+from grader.desk import views
+from grader.desk.state import token
+from grader.desk.views import page, roll
+from grader.text import _
+
+pages = flask.Blueprint("history", __name__)
+CHANGES_ON_A_PAGE = 100
+KINDS = {
+    Kind.MARK: _("Mark"),
+    Kind.COMMENT: _("Reusable comment"),
+    Kind.UNIT: _("Points of a unit"),
+    Kind.OVERRIDE: _("Grade"),
+    Kind.REASON: _("Reason"),
+    Kind.CONFIRMATION: _("Confirmation"),
+    Kind.REMARK: _("Comment on the whole"),
+    Kind.EXTENSION: _("Extension"),
+    Kind.DAYS_LATE: _("Days late"),
+    Kind.USE: _("File to grade"),
+    Kind.NAME: _("Accepted name"),
+    Kind.SEEN: _("Similar pair looked at"),
+}
+
+
+@pages.get("/history")
+def changes() -> str:
+    """Of the class, or `of` one hand-in."""
+    whose, history = flask.request.args.get("of"), roll().book.decisions.log.history
+    listed = [each for each in history if whose in (None, token(each.cell.row.id))]
+    end = flask.request.args.get("before", len(listed), type=int)
+    start = max(end - CHANGES_ON_A_PAGE, 0)
+    return page("history.html", changes=listed[start:end][::-1], start=start, whose=whose, **IN_WORDS)
+
+
+def link_to(cell: Cell) -> str:
+    """The page on which it is decided."""
+    marked, is_a_question = roll().counting.get(token(cell.row.id)), cell.item in roll().book.rubric.manual
+    if cell.kind is Kind.MARK and is_a_question and marked:
+        return flask.url_for("questions.answer", name=cell.item, key=token(cell.row.id))
+    if cell.kind is Kind.COMMENT and is_a_question:
+        return flask.url_for("questions.everyone", name=cell.item)
+    if cell.kind is Kind.SEEN:
+        return flask.url_for("similar.pairs")
+    student = token(marked.members[0].id if marked and marked.members and not cell.row.is_member else cell.row.id)
+    return (
+        flask.url_for("students.student", key=student)
+        if student in roll().students
+        else flask.url_for("history.changes")
+    )
+
+
+def subject_of(cell: Cell) -> str:
+    whose = (roll().students if cell.row.is_member else roll().handins).get(token(cell.row.id))
+    name = views.name_of(whose) if whose else "" if views.hides_names() else cell.row.id
+    item = "" if cell.kind is Kind.SEEN else views.title_of(cell.item)
+    return " · ".join(
+        filter(None, (views.translate()(KINDS[cell.kind]), item, "" if cell.kind is Kind.COMMENT else name))
+    )
+
+
+def value_of(change: Change) -> str:
+    """A mark is shown with its comments as they were then."""
+    value, kind, points, texts = change.value, change.cell.kind, change.value.points, [change.value.text]
+    if kind is Kind.MARK and value.out_of is not None:
+        scheme = Scheme(value.out_of, roll().book.decisions.log.comments(change.cell.item, as_of=change.at))
+        points, texts = scheme.as_given(value), [*(each.text for each in scheme.given(value).values()), value.text]
+    if value and (kind in (Kind.CONFIRMATION, Kind.SEEN) or (kind is Kind.USE and views.hides_names())):
+        return "✓"
+    figures = [views.translate().number(float(each)) for each in (points, value.out_of) if each is not None]
+    amount = "" if points is None else f"−{figures[0]}" if kind is Kind.COMMENT else " / ".join(figures)
+    return " · ".join(filter(None, (amount, *(text[:200] for text in texts)))) or "–"
+
+
+IN_WORDS = {"link_to": link_to, "subject_of": subject_of, "value_of": value_of}
