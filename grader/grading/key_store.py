@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import shutil
 import sys
@@ -28,16 +29,23 @@ class KeyStore:
 
     def get(self, question: object) -> Outcomes | None:
         try:
-            with (self._folder / _digest(question)).open("rb") as file:
-                return read_reply(file).outcomes
+            seal, _, frame = (self._folder / _digest(question)).read_bytes().partition(b"\n")
+            if seal != self._seal(question, frame):
+                return None
+            return read_reply(io.BytesIO(frame)).outcomes
         except (OSError, EOFError, WireError):
             return None
 
     def put(self, question: object, outcomes: Outcomes) -> None:
         with contextlib.suppress(OSError), tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-            draft.write(encode_reply(Reply(outcomes=outcomes)))
+            frame = encode_reply(Reply(outcomes=outcomes))
+            draft.write(self._seal(question, frame) + b"\n" + frame)
             draft.close()
             Path(draft.name).replace(self._folder / _digest(question))
+
+    def _seal(self, question: object, frame: bytes) -> bytes:
+        """A file's first line. It fits only these very bytes, as the answer to this question, in this store."""
+        return _digest((self._folder.name, question, hashlib.sha256(frame).digest())).encode()
 
 
 def open_store(loaded: LoadedAssignment, seed: str | None) -> KeyStore | None:

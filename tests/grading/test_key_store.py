@@ -2,12 +2,15 @@
 
 import contextlib
 
+import numpy as np
 import pytest
 
 from grader.authoring.new import new_assignment
 from grader.course.course import Course
 from grader.grading.answer_key import LiveAnswerKey
 from grader.grading.context import open_context
+from grader.grading.key_store import KeyStore
+from grader.sandbox.replies import Outcome
 from tests.support import GOOD, checks, in_softmax, run
 
 
@@ -56,6 +59,31 @@ def test_a_damaged_answer_is_worked_out_again(mine, tmp_path):
         path.write_bytes(path.read_bytes()[:20])
 
     assert graded(mine, slip(mine)) == first
+
+
+def stored(folder, question):
+    folder.mkdir(exist_ok=True)
+    store, before = KeyStore(folder), set(folder.iterdir())
+    store.put(question, (Outcome(values={"loss": np.arange(3.0)}),))
+    (path,) = set(folder.iterdir()) - before
+    assert store.get(question)[0].values["loss"].tolist() == [0, 1, 2]
+    return store, path
+
+
+def test_no_flipped_bit_is_taken_for_an_answer(tmp_path):
+    store, path = stored(tmp_path, "question")
+    whole = path.read_bytes()
+    for at, byte in enumerate(whole):
+        path.write_bytes(whole[:at] + bytes([byte ^ 1]) + whole[at + 1 :])
+        assert store.get("question") is None, at
+
+
+@pytest.mark.parametrize(("folder", "question"), [("ours", "another"), ("theirs", "question")])
+def test_a_whole_file_in_the_wrong_place_is_not_taken_for_an_answer(tmp_path, folder, question):
+    store, path = stored(tmp_path / "ours", "question")
+    stored(tmp_path / folder, question)[1].replace(path)
+
+    assert store.get("question") is None
 
 
 def test_student_code_cannot_read_it(mine, tmp_path):
