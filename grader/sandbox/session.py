@@ -125,8 +125,9 @@ class Session:
         except StoppedError as stop:
             # Running everything has one allowance for the whole hand-in, which what a unit needs does not share.
             self._stops += 1
-            stops = len(stuck) if load.program.reading.is_whole else self._stops
-            if stop.running is None or stop.running in stuck or stops > MAX_STUCK_STATEMENTS:
+            # Only what this child was told counts: another thread may have added to `stuck` while it ran.
+            stops = len(load.stuck) if load.program.reading.is_whole else self._stops
+            if stop.running is None or stop.running in load.stuck or stops > MAX_STUCK_STATEMENTS:
                 self._failure, self.loading = stop, dataclasses.replace(self.loading, was_cut_short=True)
             else:
                 stuck[stop.running] = stop

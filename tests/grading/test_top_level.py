@@ -28,6 +28,14 @@ def test_top_level_code_that_cannot_be_run_in_full_leaves_a_crash_in_doubt(conte
     assert (result.score, "takes too long" in result.flags[0].detail) == (None, True)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_units_that_need_the_same_slow_statement_are_all_held(context, threads):
+    files = GOOD | {LOSS: "import time\nONE = time.sleep(60) or 1\n" + GOOD[LOSS].replace("reg * ", "ONE * reg * ")}
+    result = run(with_limits(context, seconds=0.5), files, "softmax_vec", "hinge_vec", threads=threads)
+
+    assert [unit.score for unit in result.units] == [None, None]
+
+
 def test_importing_a_library_is_not_the_students_time(context):
     files = in_softmax("import sklearn.linear_model, scipy.stats")
     result = run(with_limits(context, seconds=0.3), files, "softmax_vec")
