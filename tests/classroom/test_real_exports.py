@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from grader.classroom.intake.download import read_download
+from grader.classroom.intake.roster import read_roster
 from grader.errors import GraderError
 from tests.support import needs, write
 
@@ -83,6 +84,27 @@ def test_groups_are_told_apart_and_found_under_their_cleaned_names(evening):
     groups = [("1.1",), ("11",), ("Zoé & Omar",), ("L'équipe",)]
     evening.run(rosters=worksheet(evening, *groups, columns=("Group",)))
     assert evening.grades == {"1": "", "2": "10", "3": "10", "4": "10"}
+
+
+@pytest.mark.parametrize("name", ["Solo", "0", "N.A"])
+def test_a_moodle_group_is_a_group_whatever_its_name(evening, name):
+    hand_in(evening, f"{name}_7")
+    evening.run(rosters=worksheet(evening, (name,), (name,), ("",), columns=("Group",)))
+    assert evening.grades == {"1": "10", "2": "10", "3": ""}
+
+
+@pytest.mark.parametrize(
+    ("table", "team"),
+    [
+        ("name,canvas_user_id,group_name\nAnn,1,Solo", "Solo"),
+        ("name,canvas_user_id,team\nAnn,1,Solo", ""),
+        ("name,id,group name\nAnn,1,Solo", ""),
+        ("Full name,Identifier,team\nAnn,Participant 1,Solo", ""),
+    ],
+)
+def test_only_a_column_that_was_typed_can_say_no_team(evening, table, team):
+    (person,) = read_roster(*evening.roster(table), with_dates=False).people
+    assert person.team == team
 
 
 @pytest.mark.parametrize("status", ["Draft (not submitted) -  - ", "Brouillon (non remis)"])

@@ -124,7 +124,11 @@ def _person(sheet: Sheet, row: int, key: int, is_moodle: bool, with_dates: bool)
     person = Person(
         typed, name, cell(*TEAM, *(("group", "groupe") if is_moodle else ())), [*filter(None, map(cell, OTHER_IDS))]
     )
-    person.team = "" if label(person.team) in NO_TEAM else person.team
+    # A platform's group is a group, whatever its name. Only in a column that was typed can a word mean "no team".
+    is_moodles_group = is_moodle and sheet.column(*TEAM) is None
+    is_canvas_group = sheet.column("canvas user id") is not None and person.team == cell("group name")
+    if label(person.team) in NO_TEAM and not (is_moodles_group or is_canvas_group):
+        person.team = ""
     status = " ".join(fold(cell(*STATUS)).split())
     person.is_from_moodle, person.is_draft = is_moodle, is_moodle and status.startswith(("draft", "brouillon"))
     if with_dates:
