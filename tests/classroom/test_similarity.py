@@ -61,6 +61,37 @@ def test_names_order_comments_and_idle_lines_change_no_trait():
     assert len(traits(OTHERS[1]) & traits(ORIGINAL)) < len(traits(ORIGINAL)) / 5
 
 
+def traits_around(line):
+    return traits(f"import numpy as xp\ndef f(self, a, b, c):\n    a = c * 2\n    {line}\n    return a - 1\n")
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("a = np.dot(a.T, b)", "a = a.T @ b", "a = a.T.dot(b)", "a = xp.matmul(np.transpose(a), b)", "a = a.t().mm(b)"),
+        ("a = np.sum(a * b, axis=1)", "a = (a * b).sum(axis=1)", "a = np.multiply(b, a).sum(1)"),
+        ("a = torch.mean(a, dim=0)", "a = a.mean(0)"),
+        ("a += b * c", "a = a + b * c", "a = b * c + a", "a = np.add(a, b * c)"),
+        ("a = np.reshape(np.square(a), (b, -1))", "a = (a ** 2).reshape(b, -1)"),
+        ("a[b, c] -= 1", "a[b, c] = a[b, c] - 1"),
+        ("self.w /= np.max(a)", "self.w = self.w / a.max()"),
+    ],
+)
+def test_the_spelling_of_an_operation_changes_no_trait(spellings):
+    for other in spellings[1:]:
+        assert traits_around(other) == traits_around(spellings[0]), other
+
+
+def test_an_update_that_nothing_reads_counts_in_either_spelling():
+    assert traits("def step(w, dw):\n    w -= 0.1 * dw") == traits("def step(w, dw):\n    w = w - 0.1 * dw") != set()
+
+
+def test_different_operations_stay_different():
+    lines = ("a = a @ b.T", "a = b.T @ a", "a = a * b.T", "a -= b.T", "a = b.T - a", "a = a.sum(0)", "a = a.sum(1)")
+
+    assert len({frozenset(traits_around(line)) for line in lines}) == len(lines)
+
+
 def test_the_starter_and_what_most_share_count_for_nothing():
     of_most, given = range(100), range(100, 200)
     subjects = [subject("a", [*of_most, *given]), subject("b", [*of_most, *given]), subject("c", of_most), subject("d")]

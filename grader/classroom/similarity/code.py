@@ -1,4 +1,4 @@
-"""What is left of code when its names, comments, order and idle lines are taken away.
+"""What is left of code when its names, spellings, comments, order and idle lines are taken away.
 
 Each statement gives several traits: the shape of each of its expressions, its own shape, and its shape together with
 those of the statements that compute what it reads. The last kind follows the data, and so survives reordering.
@@ -8,12 +8,13 @@ import ast
 import builtins
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from grader.classroom.similarity.traits import Trait, trait
 from grader.submission.source import Source
+from grader.submission.spelling import library_names, one_spelling
 
 SMALLEST_EXPRESSION = 5
 """In nodes."""
@@ -35,20 +36,23 @@ def traits_of_code(sources: Sequence[Source]) -> dict[Trait, list[Lines]]:
     """With where each is found."""
     found: dict[Trait, list[Lines]] = defaultdict(list)
     for source in sources:
+        libraries = library_names(source)
         for origin, cell in source.parsed.cells.items():
             nodes = [each.node for each in source.parsed.statements if each.origin == origin and each.node]
             with contextlib.suppress(RecursionError, ValueError):  # nesting, or a number, beyond all reason
-                for statement, each in _traits_of_scope(nodes, is_a_function=False):
+                for statement, each in _traits_of_scope(nodes, libraries, is_a_function=False):
                     found[each].append(Lines(source.path, cell.number, statement.lineno, _last_line(statement)))
     return found
 
 
-def _traits_of_scope(body: Sequence[ast.stmt], is_a_function: bool) -> Iterator[tuple[ast.stmt, Trait]]:
+def _traits_of_scope(
+    body: Sequence[ast.stmt], libraries: Container[str], is_a_function: bool
+) -> Iterator[tuple[ast.stmt, Trait]]:
     everything = list(_statements(body))
     for definition in (each for each in everything if isinstance(each, DEFINITIONS)):
-        yield from _traits_of_scope(definition.body, not isinstance(definition, ast.ClassDef))
+        yield from _traits_of_scope(definition.body, libraries, not isinstance(definition, ast.ClassDef))
     statements = _live(everything) if is_a_function else everything
-    shapes = {each: _Shape(each) for each in statements if not isinstance(each, DEFINITIONS)}
+    shapes = {each: _Shape(each, libraries) for each in statements if not isinstance(each, DEFINITIONS)}
     makers: dict[str, list[Trait]] = defaultdict(list)
     for statement, shape in shapes.items():
         yield from ((statement, each) for each in (shape.whole, *shape.parts))
@@ -100,7 +104,7 @@ def _live(statements: list[ast.stmt]) -> list[ast.stmt]:
 
     def is_dead(statement: ast.stmt) -> bool:
         targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
-        is_an_assignment = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign)
+        is_an_assignment = isinstance(statement, ast.Assign | ast.AnnAssign)
         return is_an_assignment and all(isinstance(each, ast.Name) and each.id not in read for each in targets)
 
     live = [each for each in statements if not is_dead(each)]
@@ -109,7 +113,7 @@ def _live(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
     """A definition may read the variables around it. The body of a loop or a branch is met in its turn."""
-    for child in ast.iter_child_nodes(statement):
+    for child in ast.iter_child_nodes(one_spelling(statement, ())):
         if isinstance(statement, DEFINITIONS) or not isinstance(child, ast.stmt):
             yield from ast.walk(child)
 
@@ -121,17 +125,16 @@ def _last_line(statement: ast.stmt) -> int:
 class _Shape:
     """One statement. Variables and the attributes of `self` lose their names; libraries' names and numbers stay."""
 
-    def __init__(self, statement: ast.stmt) -> None:
+    def __init__(self, statement: ast.stmt, libraries: Container[str]) -> None:
+        self._libraries = libraries
         self.reads: set[str] = set()
         self.writes: set[str] = set()
         self.parts: list[Trait] = []
         self.whole = self._of(statement)[0]
-        if isinstance(statement, ast.AugAssign):
-            self.reads |= self.writes
 
     def _of(self, node: Any) -> tuple[Trait, int]:
         """With its size."""
-        match node:
+        match node := one_spelling(node, self._libraries):
             case ast.Name(name) if name in KEPT_NAMES and name not in ("input", "id", "filter"):
                 return trait(name), 1
             case ast.Name(name, context) | ast.Attribute(ast.Name("self"), name, context):
@@ -140,8 +143,6 @@ class _Shape:
                 return trait(type(node).__name__), 1
             case ast.Constant(value):
                 return trait("text" if isinstance(value, str) else repr(value)), 1
-            case ast.AnnAssign(target, _annotation, ast.expr() as value):
-                return self._of(ast.Assign([target], value))
         return self._of_its_children(node)
 
     def _of_its_children(self, node: Any) -> tuple[Trait, int]:
