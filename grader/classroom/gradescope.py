@@ -18,7 +18,7 @@ from grader.packaging import engine_files, requirements
 from grader.reports.output import OutputFolder, write_whole
 from grader.results import CheckResult, Result, UnitResult
 from grader.submission.handin import open_handin
-from grader.text import Language
+from grader.text import Language, Translator, _
 
 MEMORY_MB = 384
 """What is left for student code of a container's 768 MB."""
@@ -49,26 +49,25 @@ def export(loaded: LoadedAssignment, rubric: Path, language: Language | None, pa
 
 
 def run(root: Path) -> bool:
-    """A submission that could not be graded gets no `score`, but `tests` that say why: Gradescope needs one of them."""
+    """Whether the submission got its final grade. Valid results are written either way."""
     private = [root / name for name in ("source", "submission", "results", "submission_metadata.json")]
     (root / "results").mkdir(exist_ok=True)
     for path in private:
         path.chmod(0o700)
+    language: Any = (root / "source/language").read_text("ascii") or None
     try:
-        results = as_results(_graded(root, private))
+        results = as_results(_graded(root, private, language))
     except GraderError as error:
-        test = {"name": "Not graded", "status": "failed", "output": str(error), "output_format": "text"}
-        results = {"output": str(error), "output_format": "text", "tests": [test]}
+        results = _held({"output": str(error), "tests": []}, 0, language or "en")
     write_whole(root / "results/results.json", json.dumps(results, indent=1).encode())
-    return "score" in results
+    return "extra_data" not in results
 
 
-def _graded(root: Path, private: list[Path]) -> Result:
+def _graded(root: Path, private: list[Path], language: Language | None) -> Result:
     course = Course(root / "source/course")
     rubric = _for_a_container(course.rubric(course.root / "rubrics/rubric.yaml"))
     loaded = course.load(rubric.assignment)
     about = json.loads((root / "submission_metadata.json").read_bytes())
-    language: Any = (root / "source/language").read_text("ascii") or None
     with open_context(loaded, rubric, language=language, private=private, disposable=True) as context:
         result = grade(context, open_handin(root / "submission").files, str(about["id"]))
     for flag in result.flags:
@@ -94,8 +93,8 @@ def _for_a_container(rubric: Rubric) -> Rubric:
 def as_results(result: Result) -> dict[str, Any]:
     waiting = (check.message for unit in result.units for check in unit.checks if check.score is None)
     remarks = dict.fromkeys([*waiting, *(each.reason for each in result.adjustments), *result.notes])
-    return {
-        **({} if result.score is None else {"score": result.score}),
+    results = {
+        "score": result.score,
         "output": "\n".join(remarks),
         "output_format": "text",
         "stdout_visibility": "hidden",
@@ -105,6 +104,16 @@ def as_results(result: Result) -> dict[str, Any]:
             for minor, check in enumerate(unit.checks, start=1)
         ],
     }
+    so_far = result.earned + sum(each.points or 0 for each in result.adjustments)
+    return _held(results, so_far, result.language) if result.score is None else results
+
+
+def _held(results: dict[str, Any], so_far: float, language: Language) -> dict[str, Any]:
+    """Gradescope needs a score, so it gets the points so far. While a test is hidden, it shows the student no total."""
+    notice = Translator(language)(_("This is not your final grade. The instructor has to look at your work first."))
+    flag = {"name": "Held: set this grade by hand", "status": "failed", "visibility": "hidden"}
+    held = {"score": round(so_far, 2), "output": f"{notice}\n{results['output']}", "tests": [flag, *results["tests"]]}
+    return results | held | {"output_format": "text", "extra_data": {"held": True}}
 
 
 def _test(unit: UnitResult, check: CheckResult) -> dict[str, Any]:
@@ -116,11 +125,11 @@ def _test(unit: UnitResult, check: CheckResult) -> dict[str, Any]:
         check.advice,
         check.score_reason,
     )
+    status = "passed" if check.status == "passed" or check.kind == "advice" else "failed"
+    verdict = {"score": check.score, "max_score": check.max_score, "status": status}
     return {
         "name": f"{unit.title} – {check.title}",
-        **({} if check.score is None else {"score": check.score}),
-        "max_score": check.max_score,
-        "status": "passed" if check.status == "passed" or check.kind == "advice" else "failed",
+        **({} if check.score is None else verdict),  # what is undecided has not failed
         "output": "\n".join(filter(None, lines)),
         "output_format": "text",
         "visibility": "after_published" if check.hidden else "visible",

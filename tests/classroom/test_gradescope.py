@@ -71,23 +71,32 @@ assert gradescope.run(pathlib.Path.cwd())
     assert_graded(container)
 
 
-def test_what_could_not_be_graded_has_no_score(container):
+def held_results(root):
+    assert not gradescope.run(root)
+    results = read_json(root / "results/results.json")
+    assert results["output"].startswith("This is not your final grade.")
+    assert (results["tests"][0]["visibility"], results["extra_data"]) == ("hidden", {"held": True})
+    return results
+
+
+def test_a_held_result_has_the_points_so_far_and_what_is_undecided_has_not_failed(container):
     (container / "source/course/assignments/data/digits.npz").unlink()
-    assert not gradescope.run(container)
-    results = read_json(container / "results/results.json")
-    assert "score" not in results
-    assert ["score" in test for test in results["tests"] if "digits" in test["name"]] == [False] * 3
+
+    results = held_results(container)
+
+    so_far = sum(test.get("score", 0) for test in results["tests"])
+    assert results["score"] == pytest.approx(so_far - 1, abs=0.1)  # it is a day late
+    undecided = [test for test in results["tests"] if "digits" in test["name"]]
+    assert [test.keys() & {"score", "status"} for test in undecided] == [set()] * 3
 
 
 def test_with_nothing_to_grade_the_results_are_still_valid(container):
     shutil.rmtree(container / "submission")
     write(container / "submission", {"report.pdf": ""})
 
-    gradescope.run(container)
+    results = held_results(container)
 
-    results = read_json(container / "results/results.json")
-    assert "score" not in results
-    assert "no Python file" in results["tests"][0]["output"]
+    assert (results["score"], "no Python file" in results["output"]) == (0, True)
 
 
 def test_a_students_own_due_date_counts():
