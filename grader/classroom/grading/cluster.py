@@ -2,14 +2,17 @@
 
 import atexit
 import contextlib
+import logging
+import pickle
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from grader.classroom.grading.cache import digest
 from grader.classroom.grading.running import Request, failed, run_handin
@@ -17,14 +20,12 @@ from grader.course.course import Course, LoadedAssignment
 from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
+from grader.grading.workers import Answer, Item
 from grader.packaging import engine_files
 from grader.reports.files import as_json, from_json
 from grader.results import Result
 from grader.submission.files import Files
 from grader.text import Language
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 FEWEST_IN_FLIGHT, PER_THREAD = 32, 2
 """How many hand-ins are on their way at once. Workers that join later find work waiting."""
@@ -65,28 +66,42 @@ class Cluster:
     """The client's side."""
 
     def __init__(self, client: Any, context: Context, trust: bool) -> None:
-        self._client, self._context = client, context
+        def call(function: bytes, arguments: bytes) -> Any:
+            """A local function travels whole. So only a running task needs the package, and can report its lack."""
+            return pickle.loads(function)(*pickle.loads(arguments))
+
+        self._client, self._context, self._call = client, context, call
         setup = Setup.of(context, trust)
-        client.run(_opened_once, setup)  # a worker that cannot confine code stops the batch before it starts
-        self._setup = client.submit(_unchanged, setup, pure=False)
+        client.run(call, pickle.dumps(_opened_once), pickle.dumps([setup]))  # an unfit worker stops the batch here
+        # As a task, it is sent once, and the scheduler can hand it out again if its worker dies.
+        self._grade = client.submit(bytes, pickle.dumps(partial(_on_a_worker, setup)), pure=False)
 
     def run(self, request: Request) -> Result:
         from distributed import KilledWorker
 
         contents = replace(request.files, code={}), {path: each.content for path, each in request.files.code.items()}
-        task = self._client.submit(_on_a_worker, self._setup, replace(request, files=Files({})), *contents, pure=False)
+        arguments = pickle.dumps([replace(request, files=Files({})), *contents])
         try:
-            return from_json(task.result())
+            return from_json(self._client.submit(self._call, self._grade, arguments, pure=False).result())
         except KilledWorker:
             return failed(self._context, request.student, "Each worker that took this hand-in died.")
 
     def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[tuple[Item, Answer]]:
-        """`work` runs here, on threads that spend their time waiting for `run`."""
-        pool = ThreadPoolExecutor(max(PER_THREAD * sum(self._client.nthreads().values()), FEWEST_IN_FLIGHT))
+        """`work` runs here, on threads that spend their time waiting for `run`. Their number follows the workers'."""
+        pool, unsent, has_said_so = ThreadPoolExecutor(len(items) or 1), list(reversed(items)), False
+        waiting: dict[Future[Answer], Item] = {}
         try:
-            waiting = {pool.submit(work, item): item for item in items}
-            for future in as_completed(waiting):
-                yield waiting.pop(future), future.result()
+            while unsent or waiting:
+                threads = sum(self._client.nthreads().values())
+                while unsent and len(waiting) < max(PER_THREAD * threads, FEWEST_IN_FLIGHT):
+                    item = unsent.pop()
+                    waiting[pool.submit(work, item)] = item
+                done = wait(waiting, timeout=1, return_when=FIRST_COMPLETED).done
+                if not (done or threads or has_said_so):
+                    print("Waiting for a worker to join the cluster. Ctrl+C stops the batch.", file=sys.stderr)
+                has_said_so = not threads and (has_said_so or not done)
+                for future in done:
+                    yield waiting.pop(future), future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -94,20 +109,27 @@ class Cluster:
 @contextlib.contextmanager
 def connected(address: str, context: Context, trust: bool) -> Iterator[Cluster]:
     try:
+        import dask
         from distributed import Client
+        from distributed.comm.core import CommClosedError
     except ImportError as error:
         raise GraderError("A cluster needs Dask. Install the package again with its extra `cluster`.") from error
     try:
         client: Any = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise GraderError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client:
-        yield Cluster(client, context, trust)
-
-
-def _unchanged(setup: Setup) -> Setup:
-    """As a task, it is sent once, and the scheduler can hand it out again if its worker dies."""
-    return setup
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        try:
+            yield Cluster(client, context, trust)
+        except ImportError as error:
+            raise GraderError(f"A worker lacks a package ({error}). Install the same ones as here.") from error
+        except Exception as error:  # a lost scheduler has many kinds, by what was under way
+            if client.status == "running" and not isinstance(error, CommClosedError):
+                raise
+            logging.getLogger("distributed.client").disabled = True  # it would print its failure to reconnect
+            raise GraderError(
+                f"The scheduler at {address} was lost. Run this again: what was graded is kept."
+            ) from error
 
 
 def _on_a_worker(setup: Setup, request: Request, files: Files, code: dict[str, bytes]) -> bytes:
