@@ -1,14 +1,16 @@
 """The package, installed in a fresh environment outside the checkout."""
 
+import io
 import re
 import subprocess
 import sys
 import tomllib
 from urllib.request import urlopen
 
+import pypdf
 import pytest
 
-from tests.support import GOOD, ROOT, in_softmax, notebook, read_json, write
+from tests.support import GOOD, ROOT, in_softmax, markdown, notebook, read_json, write
 
 pytestmark = pytest.mark.slow
 
@@ -100,6 +102,31 @@ def test_the_lowest_versions_grade_a_hand_in_and_a_class(lowest, tmp_path):
     assert "10 / 10" in call(lowest / "bin/grader", "grade", ROOT / "examples/right", cwd=tmp_path).stdout
     call(lowest / "bin/grader", "batch", "class", cwd=tmp_path)
     assert (tmp_path / "out/class/grades.csv").read_text("utf-8").count(",10,10,") == 2
+
+
+def test_the_lowest_versions_show_a_written_answer_and_a_pdf_with_restrictions(lowest, tmp_path):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.encrypt("", "owner", algorithm="AES-256")
+    writer.write(pdf := io.BytesIO())
+    answer = markdown("## Question 1\n$\\frac{a}{b} \\sout{c} \\tag{1}$ ![](plot.png) See the PDF.")
+    write(tmp_path / "class/a", GOOD | {"a.ipynb": notebook(answer), "plot.png": "plot", "a.pdf": pdf.getvalue()})
+    rubric = (ROOT / "rubrics/tp1.yaml").read_text("utf-8") + "manual: {q1: {points: 1, title: Question 1}}\n"
+    write(tmp_path, {"rubric.yaml": rubric})
+
+    call(lowest / "bin/grader", "batch", "class", "--rubric", "rubric.yaml", "--out", "out", cwd=tmp_path)
+
+    page = (tmp_path / "out/answers.html").read_text("utf-8")
+    for part in (
+        "<strong>Question 1</strong>",
+        "<mfrac>",
+        '"horizontalstrike"',
+        'src="data:image/png;base64,cGxvdA=="',
+    ):
+        assert part in page
+    (link,) = re.findall(r'href="([^"]+\.pdf)"', page)
+    copy = pypdf.PdfReader(tmp_path / "out" / link)
+    assert (copy.is_encrypted, len(copy.pages)) == (False, 1)
 
 
 def test_a_handout_works_with_colabs_ipython_and_upgrades_nothing(lowest, tmp_path):
