@@ -8,10 +8,14 @@ import pypdf
 import pytest
 from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
+from grader.classroom.written import render
 from grader.classroom.written.answers import Finder
 from grader.classroom.written.figures import figure_in
+from grader.classroom.written.kept import MOST_PICTURES, readable
 from grader.classroom.written.pdf import inert_pdf
+from grader.classroom.written.store import document_page
 from grader.course.rubric import Rubric
+from grader.submission.files import Files
 from grader.text import Translator
 from tests.support import as_bytes, markdown, notebook
 
@@ -60,7 +64,17 @@ def test_an_answer_is_whole_and_under_its_own_question(cells):
 
 
 @pytest.mark.parametrize(
-    ("asked", "is_open"), [("Why?", True), ("Why?\n\n**Réponse :**", True), ("Why? Because.", False)]
+    ("asked", "is_open"),
+    [
+        ("Why?", True),
+        ("Explain the gradient.", True),
+        ("Why? Justify it.", True),
+        ("Answer in a few lines, and say why the gradient of this loss is bounded.", True),
+        ("Why?\n\n**Réponse :**", True),
+        ("Why?\n\n**Your answer:** *write it here.*", True),
+        ("Why?\n\n**Answer:** The loss is convex, so each small step against the gradient lowers it.", False),
+        ("Why?\n### Réponse\nThe loss is convex, so each small step against the gradient lowers it.", False),
+    ],
 )
 def test_what_follows_is_offered_and_is_opened_if_the_answer_seems_empty(asked, is_open):
     (part,) = of_cells(f"## Question 1\n{asked}", "## The gradient\nMORE")["q1"].parts
@@ -134,6 +148,110 @@ def test_a_function_is_set_apart_from_its_argument_but_not_from_its_base():
     assert "<mi>log</mi><mn>2</mn>" in html
 
 
+def html_of(text):
+    return of_cells(f"## Question 1\n{text}")["q1"].parts[0].html
+
+
+@pytest.mark.parametrize(
+    ("formula", "part"),
+    [
+        (r"L=1 \\ M=2", "<mn>1</mn></mtd></mtr><mtr><mtd><mi>M</mi>"),
+        (r"L=1 \\[2pt] M=2", "<mn>1</mn></mtd></mtr><mtr><mtd><mi>M</mi>"),
+        (r"\begin{equation}L=1 \newline M=2\label{a}\end{equation}", "<mn>1</mn></mtd></mtr><mtr><mtd><mi>M</mi>"),
+        (r"a \not= b", "≠"),
+        (r"a \not\in b", "∉"),
+        (r"x = 1 \tag{3}", '<mspace width="2em"></mspace><mtext>(3)'),
+        (r"\mathbb{1}_{y=k}", "𝟙"),
+        (r"\cancelto{0}{x}", "<mi>x</mi></mrow></menclose><mrow><mn>0</mn></mrow></mover>"),
+        (r"\mathds 1", "𝟙"),
+        (r"\mathcal L", "ℒ"),
+    ],
+)
+def test_a_formula_says_what_was_typed(formula, part):
+    assert part in html_of(f"$${formula}$$")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [r"\unknown{x}", r"\not x", r"\frac{a \\ b}{c}", r"\rlap{/}x", r"\mathbb{RN}", r"\begin{odd}a & b\end{odd}"],
+)
+def test_a_formula_that_would_be_shown_wrongly_is_shown_as_typed(formula):
+    assert f"<code>{formula.replace('&', '&amp;')}</code>" in html_of(f"${formula}$")
+
+
+@pytest.mark.parametrize(
+    ("marked", "unmarked"),
+    [
+        *((rf"$\{command}{{xyz}}$", "$xyz$") for command in ("cancel", "bcancel", "xcancel", "sout", "boxed")),
+        ("$\\boldsymbol{w}$", "$w$"),
+        ("<strike>wrong</strike>", "wrong"),
+        ("~~$xyz$~~", "$xyz$"),
+        ("<span style='color: red; text-decoration: LINE-THROUGH'>wrong</span>", "wrong"),
+        ("<font style='text-decoration-line:line-through'>wrong</font>", "wrong"),
+        ("<table><tr style='text-decoration:line-through'><td>no</table>", "<table><tr><td>no</table>"),
+    ],
+)
+def test_what_is_struck_out_or_marked_looks_so(browser, marked, unmarked):
+    def picture(text):
+        page.set_content(document_page({"a.md": text.encode()}, "a.md", "A", Translator("en")))
+        page.add_style_tag(content="menclose { padding: 0 !important }")  # so that only a line makes a difference
+        return page.locator(".cell").screenshot()
+
+    with browser.new_page() as page:
+        assert picture(marked) != picture(unmarked) == picture(unmarked)
+
+
+def test_no_other_style_or_class_is_kept():
+    html = html_of("<p class='origin' style='position: fixed; text-decoration: line-through'>a</p><b class='x'>b</b>")
+
+    assert ("struck" in html, "fixed" in html, "origin" in html, '"x"' in html) == (True, False, False, False)
+
+
+@pytest.mark.parametrize(
+    ("data", "ending"),
+    [
+        ({"application/vnd.plotly.v1+json": {"data": []}}, "[Not shown here: application/vnd.plotly.v1+json]"),
+        ({"application/x-widget": {}, "text/plain": "Output()"}, "Output() [Not shown here: application/x-widget]"),
+        ({"text/html": "<div></div><script>draw()</script>"}, "[Not shown here: text/html]"),
+        ({"text/html": "<b>Loss</b><script>draw()</script>"}, "Loss [Not shown here: script]"),
+        ({"image/tiff": PICTURE}, "[Not shown here: image/tiff]"),
+        ({"application/vnd.plotly.v1+json": {}, "image/png": PICTURE}, "show"),
+        ({"text/plain": "3"}, "show 3"),
+    ],
+)
+def test_an_output_is_shown_or_leaves_a_notice(data, ending):
+    assert shown(of_cells("## Question 1", code("show", {"data": data}))["q1"]).endswith(ending)
+
+
+@pytest.mark.parametrize(("name", "value"), [("made_safe", None), ("LONGEST_FORMATTED", 5)])
+def test_a_cell_that_is_shown_raw_says_so_and_keeps_its_pictures(monkeypatch, name, value):
+    monkeypatch.setattr(render, name, value)
+    found = of_cells("## Question 1", code("figure", {"data": {"text/html": "a"}}, {"data": {"image/png": PICTURE}}))
+
+    assert shown(found["q1"]).count("[This could not be formatted") == 2
+    assert PICTURE in found["q1"].parts[0].html
+
+
+def test_a_picture_is_found_in_another_letter_case_even_among_many():
+    files = {f"data/{at}.png": "" for at in range(MOST_PICTURES)} | {"figs/My Plot.PNG": base64.b64decode(PICTURE)}
+    files["a.md"] = "## Question 1\n![](Figs/my%20plot.png)"
+
+    assert PICTURE in answers(readable(Files.of(files)))["q1"].parts[0].html
+
+
+@pytest.mark.parametrize("name", ["my plot.png", "my%20plot.png"])
+def test_an_attachment_is_found_whether_or_not_its_name_is_escaped(name):
+    cell = markdown("## Question 1\n![](attachment:my%20plot.png)") | {"attachments": {name: {"image/png": PICTURE}}}
+
+    assert PICTURE in of_cells(cell)["q1"].parts[0].html
+
+
+def test_of_two_pictures_that_differ_only_in_case_the_one_that_is_named_is_shown():
+    files = {"A.png": "other", "a.png": base64.b64decode(PICTURE), "a.md": "## Question 1\n![](a.png)"}
+
+    assert PICTURE in answers(files)["q1"].parts[0].html
+
+
 def test_pictures_and_outputs_are_shown_and_what_cannot_be_leaves_a_word():
     cell = markdown("## Question 1\n![](attachment:a.png) ![](img/my%20plot.png) ![](https://example.org/c.png)")
     outputs = [
@@ -146,7 +264,8 @@ def test_pictures_and_outputs_are_shown_and_what_cannot_be_leaves_a_word():
     found = answers({"tp/a.ipynb": cells, "tp/img/my plot.png": base64.b64decode(PICTURE)})["q1"]
 
     assert found.parts[0].html.count(f"data:image/png;base64,{PICTURE}") == 3
-    assert shown(found).endswith("[Not shown here: https://example.org/c.png] plot () a plot 100% ValueError")
+    assert "[Not shown here: https://example.org/c.png] plot" in shown(found)
+    assert shown(found).endswith("plot () a plot [Not shown here: text/html] 100% ValueError")
 
 
 @pytest.mark.parametrize(
@@ -175,3 +294,24 @@ def test_a_pdf_keeps_its_pages_and_loses_its_script():
 
     assert (b"JavaScript" in original.getvalue(), b"JavaScript" in cleaned) == (True, False)
     assert (len(pypdf.PdfReader(io.BytesIO(cleaned)).pages), inert_pdf(b"junk")) == (1, None)
+
+
+@pytest.mark.parametrize("algorithm", ["RC4-128", "AES-128", "AES-256"])
+@pytest.mark.parametrize("password", ["", "secret"])
+def test_a_pdf_with_restrictions_is_read_unless_it_needs_a_password(algorithm, password):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.encrypt(password, "owner", algorithm=algorithm)
+    writer.write(original := io.BytesIO())
+    cleaned = inert_pdf(original.getvalue())
+
+    assert cleaned is None if password else not pypdf.PdfReader(io.BytesIO(cleaned)).is_encrypted
+
+
+def test_a_pdf_is_not_read_in_the_callers_process(monkeypatch):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.write(original := io.BytesIO())
+    monkeypatch.setattr(pypdf, "PdfReader", None)
+
+    assert inert_pdf(original.getvalue()).startswith(b"%PDF")

@@ -14,8 +14,19 @@ FORMULA = re.compile(
     re.MULTILINE,
 )
 PLACE = re.compile("\ue000(\\d+)\ue001")
-ALIGNMENT = re.compile(r"\\(begin|end)\{(?:aligned|align|alignat|eqnarray|gather|gathered|multline)\*?\}")
-"""latex2mathml knows only `align`, whose lines it numbers unless it has a star."""
+RESPELLINGS = {
+    r"\\(begin|end)\{(?:aligned|align|eqnarray|gather|gathered|multline)\*?\}": r"\\\1{align*}",
+    r"\\(?:begin|end)\{equation\*?\}|\\(?:label|require)\{[^{}]*\}": "",
+    r"\\\\\[[-\d. ]+[a-z]{2}\]|\\newline\b": r"\\\\",
+    r"\\not\s*=": r"\\neq ",
+    r"\\cancelto(\{[^{}]*\})": r"\\overset\1\\cancel",
+    r"\\tag\b": r"\\qquad\\tag",
+    r"\\math(?:bb|bbm|ds)\s*(?:1|\{1\})": "{𝟙}",
+    r"\\(mathbb|mathcal|mathfrak)\s+([A-Za-z])": r"\\\1{\2}",
+}
+"""Into what latex2mathml and Chromium set rightly. The lines of an `align` with no star would get numbers."""
+SHOWN_WRONGLY = re.compile(r'\\|<mi>[&}]<|linebreak=|<mpadded[^>]* width="0|"(double-struck|script|fraktur)"')
+"""A command or a sign that was not understood. A break, an overlap or an alphabet that the page would lose."""
 BEFORE_AN_ARGUMENT = re.compile(
     r"(?<!<msub>)(?<!<msup>)(<mi>[a-z]{2,}</mi>)(?=<(?:mi|mn|msub|msup|msubsup|mfrac|mover)\b)"
 )
@@ -38,13 +49,17 @@ def around_formulas(markdown: str, render: Callable[[str], str]) -> str:
 
 
 def _as_mathml(formula: str, is_display: bool) -> str:
-    """One that cannot be read is shown as it was typed. So is one with a `%`, after which LaTeX drops the line."""
-    as_typed = f"<code>{html.escape(formula)}</code>"
-    if re.search(r"(?<!\\)%", formula):
-        return as_typed
+    """One that would be shown wrongly is shown as typed. So is one with a `%`, after which LaTeX drops the line."""
+    as_typed, display = f"<code>{html.escape(formula)}</code>", "block" if is_display else "inline"
+    for pattern, respelling in RESPELLINGS.items():
+        formula = re.sub(pattern, respelling, formula)
     try:
-        mathml = convert(ALIGNMENT.sub(r"\\\1{align*}", formula), display="block" if is_display else "inline")
+        mathml = convert(formula, display=display)
+        if "linebreak=" in mathml:
+            mathml = convert(rf"\displaylines{{{formula}}}", display=display)
     except Exception:  # it has a class for each kind of slip, and no common one
+        return as_typed
+    if SHOWN_WRONGLY.search(mathml) or re.search(r"(?<!\\)%", formula):
         return as_typed
     mathml = BEFORE_AN_ARGUMENT.sub(r"<mrow>\1<mtext>&#x2009;</mtext></mrow>", mathml)
     # latex2mathml does not escape what `\text` holds.

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from grader.reports.output import writing_whole
 from grader.submission.files import Files
@@ -32,10 +33,10 @@ def readable(files: Files) -> dict[str, bytes]:
     for path, content in files.data.items():
         if suffix(path) == PDF or (suffix(path) in DOCUMENTS and len(content) <= LARGEST_TEXT):
             work[path] = content
-    texts = [content for path, content in work.items() if suffix(path) in (NOTEBOOK, ".md")]
+    texts = [unquote(work[path]).casefold() for path in work if suffix(path) in (NOTEBOOK, ".md")]
     pictures = [path for path in files.data if suffix(path) in IMAGE_TYPES]
     for path in pictures:
-        if len(pictures) <= MOST_PICTURES or any(PurePosixPath(path).name.encode() in text for text in texts):
+        if len(pictures) <= MOST_PICTURES or any(PurePosixPath(path).name.casefold() in text for text in texts):
             work[path] = files.data[path]
     return dict(sorted(work.items()))
 

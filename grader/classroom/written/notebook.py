@@ -12,7 +12,7 @@ from grader.submission.notebooks import encodable
 ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 Bundle = Mapping[str, str]
-"""One output, or one attachment, by media type."""
+"""One output, or one attachment, by media type. Of what is neither text nor a picture, only the type is kept."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _output(output: Mapping[str, Any]) -> Bundle:
 
 
 def _bundle(data: Mapping[str, Any]) -> Bundle:
-    return {kind: _text(value) for kind, value in data.items() if kind.startswith(("text/", "image/"))}
+    return {encodable(kind): _text(data[kind]) if kind.startswith(("text/", "image/")) else "" for kind in data}
 
 
 def _text(lines: str | list[str]) -> str:

@@ -1,6 +1,7 @@
 """Turns the cells of a notebook, or a whole file, into HTML that is safe to show."""
 
 import base64
+import contextlib
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from grader.classroom.written.notebook import Bundle, Cell, read_notebook
 from grader.classroom.written.safe_html import if_it_is_a_tag, made_safe
 from grader.reports.page import highlighted
 from grader.reports.words import printable
+from grader.submission.names import fold
 from grader.text import Translator, _
 
 LONGEST_OUTPUT = 100_000
@@ -40,7 +42,7 @@ class Renderer:
             try:
                 return self.cells(read_notebook(content), with_anchors)
             except ValueError:
-                return _plain(text)
+                return self._as_typed(text)
         return self.cells([Cell(1, {".md": "markdown", ".py": "code"}.get(kind, "raw"), text)])
 
     def cells(self, cells: Iterable[Cell], with_anchors: bool = False) -> Markup:
@@ -48,46 +50,54 @@ class Renderer:
         return Markup("\n").join(pattern.format(cell.number, self._cell(cell)) for cell in cells)
 
     def _cell(self, cell: Cell) -> Markup:
-        """One that a parser gives up on is shown as it was typed."""
-        try:
-            return self._formatted(cell)
-        except Exception:  # each parser has its own kinds
-            return _plain(cell.text) + Markup().join(self._printed(each.get("text/plain", "")) for each in cell.outputs)
+        """One that is too long, or that a parser gives up on, is shown as it was typed, with a notice."""
+        if len(cell.text) <= LONGEST_FORMATTED:
+            with contextlib.suppress(Exception):  # each parser has its own kinds
+                return self._formatted(cell)
+        return self._as_typed(cell.text) + Markup().join(map(self._plain_output, cell.outputs))
+
+    def _as_typed(self, text: str) -> Markup:
+        return self._notice(_("[This could not be formatted, and is shown as it was typed.]")) + _plain(text)
+
+    def _notice(self, message: str) -> Markup:
+        return Markup('<p class="left-out">{}</p>').format(printable(self.translate(message)))
 
     def _formatted(self, cell: Cell) -> Markup:
-        is_short = len(cell.text) <= LONGEST_FORMATTED
-        if cell.kind == "markdown" and is_short:
+        if cell.kind == "markdown":
             return self._markdown(cell.text, cell)
-        is_code = cell.kind == "code" and is_short
+        is_code = cell.kind == "code"
         source = Markup('<pre class="source">{}</pre>').format(highlighted(cell.text)) if is_code else _plain(cell.text)
         return source + Markup().join(self._output(output, cell) for output in cell.outputs)
 
     def _markdown(self, text: str, cell: Cell) -> Markup:
-        return self._safe(around_formulas(printable(text), _markdown().render), cell)
-
-    def _safe(self, html: str, cell: Cell) -> Markup:
+        html = around_formulas(printable(text), _markdown().render)
         return made_safe(html, partial(self._picture, cell), self.translate)
 
     def _output(self, output: Bundle, cell: Cell) -> Markup:
         """In its richest form that can be shown."""
-        if address := _picture_in(output):
-            return self._image(address)
         forms = (("text/markdown", self._markdown), ("text/latex", self._markdown), ("text/html", self._table))
-        for kind, render in forms:
+        for kind, render in () if _picture_in(output) else forms:
             if 0 < len(output.get(kind, "")) <= LONGEST_FORMATTED and (shown := render(output[kind], cell)).strip():
                 return Markup('<div class="output">{}</div>').format(shown)
-        return self._printed(output.get("text/plain", ""))
+        return self._plain_output(output)
+
+    def _plain_output(self, output: Bundle) -> Markup:
+        """Its picture. Or else its text, and a notice that names any richer form, such as a widget."""
+        if address := _picture_in(output):
+            return self._image(address)
+        richer = ", ".join(kind for kind in output if kind != "text/plain")
+        notice = self._notice(_("[Not shown here: {name}]", name=richer[:200])) if richer else Markup()
+        return self._printed(output.get("text/plain", "")) + notice
 
     def _table(self, html: str, cell: Cell) -> Markup:
-        """Empty if nothing is left of it, as of a plot that is drawn by a script."""
-        shown = self._safe(printable(html), cell)
-        return shown if shown.striptags() or "<img" in shown else Markup()
+        """Empty if nothing is left of it. A script may have drawn more than is left, so it leaves a notice."""
+        shown = made_safe(printable(html), partial(self._picture, cell), self.translate)
+        notice = self._notice(_("[Not shown here: {name}]", name="script")) if "<script" in html.lower() else Markup()
+        return shown + notice if shown.striptags() or "<img" in shown else Markup()
 
     def _printed(self, text: str) -> Markup:
-        if len(text) > LONGEST_OUTPUT:
-            gap = self.translate(
-                _("[{count} characters of this output are left out.]", count=len(text) - LONGEST_OUTPUT)
-            )
+        if (excess := len(text) - LONGEST_OUTPUT) > 0:
+            gap = self.translate(_("[{count} characters of this output are left out.]", count=excess))
             text = f"{text[: LONGEST_OUTPUT // 2]}\n{gap}\n{text[-LONGEST_OUTPUT // 2 :]}"
         return Markup('<pre class="output" tabindex="0">{}</pre>').format(printable(text)) if text.strip() else Markup()
 
@@ -98,9 +108,12 @@ class Renderer:
         if source.startswith("data:image/"):
             return source
         name = unquote(source)
-        if name.startswith("attachment:"):
-            return _picture_in(cell.attachments.get(name.removeprefix("attachment:"), {}))
+        for key, attached in cell.attachments.items():
+            if name == f"attachment:{unquote(key)}":
+                return _picture_in(attached)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), name.replace("\\", "/")))
+        if path not in self.work:  # the student's own system may not tell letter cases apart
+            path = next((each for each in self.work if fold(each) == fold(path)), path)
         kind = IMAGE_TYPES.get(suffix(path))
         return _address(kind, self.work[path]) if kind and path in self.work else None
 

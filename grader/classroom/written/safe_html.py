@@ -10,23 +10,23 @@ from markupsafe import Markup, escape
 
 from grader.text import Translator, _
 
-PROSE = (
-    "a b blockquote br caption center code dd del div dl dt em hr i img ins kbd li mark ol p pre s small span strong"
-)
-TABLES = "sub sup table tbody td tfoot th thead tr u ul"
+PROSE = "a b blockquote br center code del div em hr i img ins kbd mark p pre s small span strike strong sub sup u"
+TABLES = "caption dd details dl dt li ol summary table tbody td tfoot th thead tr ul"
 MATHML = (
     "math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow ms mspace msqrt mstyle "
     "msub msubsup msup mtable mtd mtext mtr munder munderover"
 )
 OF_MATHML = (
     "accent columnalign display displaystyle fence form largeop linethickness lspace mathvariant maxsize minsize "
-    "movablelimits rspace scriptlevel stretchy"
+    "movablelimits notation rspace scriptlevel stretchy"
 )
 ATTRIBUTES = {
     **{tag: set(OF_MATHML.split()) for tag in MATHML.split()},
     **{"mspace": {"width"}, "a": {"href"}, "img": {"src", "alt", "width"}, "ol": {"start"}},
     **{tag: {"colspan", "rowspan"} for tag in ("td", "th")},
 }
+TAGS = {*PROSE.split(), *TABLES.split(), *MATHML.split()}
+STRUCK_OUT = re.compile("line-through", re.IGNORECASE)
 NOT_SHOWN = ("iframe", "video", "audio", "object", "embed", "canvas")
 TAG = re.compile(r"""</?(?P<name>\w+)(\s+[\w:-]+\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))*\s*/?>""")
 KNOWN_TAGS = {*nh3.ALLOWED_TAGS, *NOT_SHOWN, "font", "big", "svg", "script", "style"}
@@ -50,10 +50,13 @@ def made_safe(html: str, pictures: Pictures, translate: Translator) -> Markup:
         heading.wrap(page.new_tag("p"))
     for tag in page.find_all(["img", "svg", *NOT_SHOWN]):
         _as_a_picture(tag, pictures, translate)
+    for tag in page.find_all(style=STRUCK_OUT):  # of all that a style can say, this changes what the words mean
+        tag.name, tag["class"] = tag.name if tag.name in TAGS else "span", "struck"
     cleaned = nh3.clean(
         str(page),
-        tags={*PROSE.split(), *TABLES.split(), *MATHML.split()},
+        tags=TAGS,
         attributes=ATTRIBUTES,
+        allowed_classes={tag: {"struck"} for tag in TAGS},
         attribute_filter=_if_harmless,
         url_schemes={"http", "https", "data"},
         url_relative="deny",

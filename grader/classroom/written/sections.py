@@ -17,6 +17,7 @@ ENDS_A_LABEL = re.compile(r"$| ?[-–—:.)(*_]")
 """What follows `Question 1` in a label, and not in a sentence that starts with it."""
 LOWEST_LEVEL = 6
 CELLS_AFTER = 3
+WORDS_IN_A_PLACEHOLDER = 10
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Section:
 
     @property
     def may_go_on(self) -> bool:
-        """It stops before anything that could be an answer: at its heading, a question or the word for an answer."""
-        lines = self.cells[-1].text.strip().split("\n")
-        last = plain(MARKUP.sub("", lines[-1]))
-        is_a_marker = AN_ANSWER.match(last) and not re.search(r"\w", AN_ANSWER.sub("", last))
-        return self.cells[-1].kind == "markdown" and bool(
-            is_a_marker or last.endswith(("?", ":", "…")) or len(lines) == 1 == len(self.cells)
-        )
+        """A question reads like an answer, so only words under a label such as "Answer:" show that one was given."""
+        lines = [line for cell in self.cells for line in cell.text.split("\n")]
+        for at, line in enumerate(lines):
+            words = plain(MARKUP.sub("", line))
+            if (label := AN_ANSWER.match(words)) and ENDS_A_LABEL.match(words, label.end()):
+                return len(" ".join([words[label.end() :], *lines[at + 1 :]]).split()) <= WORDS_IN_A_PLACEHOLDER
+        return True
 
 
 @dataclass(frozen=True)
