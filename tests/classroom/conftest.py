@@ -8,7 +8,13 @@ from grader.authoring.new import new_assignment
 from grader.classroom.batch import run_batch
 from grader.classroom.options import BatchOptions
 from grader.course.course import Course
-from tests.support import write
+from tests.support import markdown, notebook, write
+
+QUESTION = "manual: {q1: {points: 2, title: Question 1}}\n"
+
+
+def answered(text):
+    return notebook(markdown(f"## Question 1\n{text}"))
 
 
 @dataclass
@@ -28,6 +34,10 @@ class Evening:
 
     def add_to_rubric(self, text):
         self.rubric.write_text(self.rubric.read_text() + text)
+
+    def change_rubric(self, old, new):
+        assert old in self.rubric.read_text()
+        self.rubric.write_text(self.rubric.read_text().replace(old, new))
 
     def type_marks(self, text):
         write(self.out, {"marks.csv": text})

@@ -8,7 +8,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from grader.classroom.store.markbook import Cell, Kind, Markbook
+from grader.classroom.store.changes import Cell, Kind, RowKey
+from grader.classroom.store.database import Store
 from tests.pages import assert_accessible
 from tests.support import markdown, notebook, read_json, write, zipped
 
@@ -30,23 +31,6 @@ def answer(text, printed="accuracy: 0.4"):
 
 
 @pytest.fixture
-def marker(browser):
-    """Opens a link in a browser of its own."""
-    contexts = []
-
-    def opened(link, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.goto(link)
-        return page
-
-    yield opened
-    for each in contexts:
-        each.close()
-
-
-@pytest.fixture
 def three(evening):
     evening.add_to_rubric(QUESTIONS)
     for name in ("ada", "bob", "eve"):
@@ -58,18 +42,23 @@ def three(evening):
 
 
 def press(page, *keys):
-    """Each key that leads to another page waits for it."""
     for key in keys:
-        if key in ("Enter", "ArrowLeft", "ArrowRight", "Control+z", "a"):
-            with page.expect_navigation():
-                page.keyboard.press(key)
-        else:
-            page.keyboard.press(key)
+        page.keyboard.press(key)
 
 
 def click(page, text, within=""):
-    with page.expect_navigation():
-        page.locator(f"{within} :is(a, button):visible", has_text=text).first.click()
+    page.locator(f"{within} :is(a, button):visible", has_text=text).first.click()
+    page.wait_for_selector("body:not([aria-busy])")
+
+
+def q1(evening):
+    log = Store(evening.out).read_log()
+    return [str(log[Cell(Kind.MARK, RowKey(key), "q1")].points) for key in ("ada", "bob", "eve")]
+
+
+def up_to_date(page):
+    page.evaluate("outbox.settle()")
+    expect(page.locator("#status.current")).to_be_visible()
 
 
 def saved(page):
@@ -110,8 +99,9 @@ def test_a_class_is_marked_by_keyboard_from_the_download_to_the_upload_files(eve
     press(page, "Escape", "Enter", "p")
     page.keyboard.type("0,25")
     press(page, "Enter")
-    expect(page.locator(".progress")).to_have_text("3 / 3")
-    page.fill("[name=deduction]", "1")
+    expect(page.locator("#end")).to_contain_text("All the answers are marked.")
+    press(page, "Enter")
+    page.fill("[id^=comment-] [name=points]", "1")
     click(page, "Save for everyone")
     click(page, "Back to the questions")
 
@@ -126,25 +116,28 @@ def test_the_files_follow_a_mark_with_nothing_asked_for(three, start_desk, marke
     page = marker(start_desk(three.out).link + "question/q1/next")
     press(page, "f")
     saved(page)
-    page.reload()
 
-    expect(page.locator("#status.current")).to_be_visible()
+    up_to_date(page)
     assert three.grades == {"ada": "12", "bob": "", "eve": ""}
 
 
-def test_marks_survive_a_killed_server_and_a_rerun_and_an_unsaved_one_says_so(three, start_desk, marker):
+def test_what_a_killed_desk_could_not_save_says_so_and_is_saved_by_the_next(three, start_desk, marker):
     desk = start_desk(three.out)
     page = marker(desk.link + "question/q1/next")
     press(page, "f", "Enter", "0")
     saved(page)
     desk.stop(signal.SIGKILL)
-    press(page, "f")
+    press(page, "Enter", "f")
     expect(page.locator("#saved")).to_have_text("Not saved")
-    expect(page.get_by_role("alert")).to_contain_text("the desk does not answer")
-
+    expect(page.locator("#trouble")).to_contain_text("The desk does not answer")
+    expect(page.locator("#status")).to_have_text("This page is out of date.")
     three.run()
     assert three.grades == {"ada": "12", "bob": "10", "eve": ""}
-    expect(marker(start_desk(three.out).link).locator(".progress")).to_have_text("2 / 3")
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(start_desk(three.out).link)
+
+    expect(page.locator(".progress")).to_have_text("3 / 3")
 
 
 def test_two_markers_are_given_different_answers_and_never_overwrite_each_other_unseen(three, start_desk, marker):
@@ -152,34 +145,103 @@ def test_two_markers_are_given_different_answers_and_never_overwrite_each_other_
     one, other = marker(link), marker(link)
     assert [page.inner_text("#whose") for page in (one, other)] == ["ada", "bob"]
     press(other, "ArrowLeft")
-    expect(other.locator("#answer")).to_contain_text("has this answer open too")
+    expect(other.locator("#notices")).to_contain_text("has this answer open too")
 
     press(one, "f")
-    saved(one)
+    expect(other.locator("#points")).to_have_value("2")
     press(other, "0")
-    expect(other.get_by_role("alert")).to_contain_text("has changed this since you opened it. Its points are now 2.")
-    assert Markbook(three.out)[Cell(Kind.MARK, "ada", "q1")].points == 2
-    other.get_by_role("button", name="Replace it with mine").click()
+    expect(other.locator("#refused")).to_contain_text("has changed this since you opened it. It is now: 2")
+    assert (q1(three)[0], other.inner_text("#saved")) == ("2", "Not saved")
+    click(other, "Replace it with mine")
     saved(other)
+    assert q1(three)[0] == "0"
     press(other, "Control+z")
 
     expect(other.locator("#points")).to_have_value("2")
-    assert [change.value.points for change in Markbook(three.out).history] == [2, 0, 2]
 
 
-def test_a_bad_number_is_refused_and_holds_the_page(three, start_desk, marker):
+@pytest.mark.parametrize(
+    ("keys", "marks"),
+    [
+        ("f Enter 0", ["2", "0", "None"]),
+        ("F Enter 0 Control+z Control+z 0", ["0", "None", "None"]),
+        ("f Enter 0 Control+z Control+z Control+y Control+Shift+Z p 1 Enter f", ["2", "1", "2"]),
+        ("ArrowRight ArrowRight f ArrowRight 0", ["None", "None", "2"]),
+        ("f Enter f Enter f Enter 0", ["2", "2", "2"]),
+        ("f Enter f a a Control+z 0 Enter p 1 , 5 5 Backspace Escape", ["2", "0", "3/2"]),
+    ],
+)
+def test_keys_count_as_if_pressed_slowly_from_the_first_page_on(three, start_desk, marker, keys, marks):
+    page = marker(start_desk(three.out).link, latency=300)
+    press(page, "Enter", *keys.split())
+    saved(page)
+
+    assert q1(three) == marks
+
+
+def test_half_typed_points_never_count_and_a_note_is_undone_whole(three, start_desk, marker):
     page = marker(start_desk(three.out).link + "question/q1/next")
-    page.fill("#points", "7")
-    page.keyboard.press("Enter")
+    press(page, "p")
+    page.keyboard.type("0,25", delay=800)
+    press(page, "Escape", "t")
+    page.keyboard.type("abc", delay=800)
+    press(page, "Enter", "Escape", "Control+z")
+    saved(page)
+    assert (q1(three)[0], page.input_value("#note")) == ("1/4", "")
 
-    expect(page.get_by_role("alert")).to_contain_text("Type a number from 0 to 2")
-    assert (page.inner_text("#whose"), page.input_value("#points"), Markbook(three.out).history) == ("ada", "7", [])
+    press(page, "Control+z")
+    saved(page)
+    assert q1(three)[0] == "None"
+
+
+def test_a_bad_number_is_listed_under_its_student_and_holds_up_no_other(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    press(page, "p", "7", "Enter", "f")
+    page.evaluate("outbox.settle()")
+    page.reload()
+
+    expect(page.locator("#refused")).to_contain_text("ada: 7 – Type a number from 0 to 2")
+    assert q1(three) == ["None", "2", "None"]
+
+
+def test_no_typed_text_is_discarded(three, start_desk, marker):
+    link = start_desk(three.out).link
+    page = marker(link + "question/q1/next")
+    page.fill(".new-comment [name=text]", "Half written")
+    press(page, "Escape", "f")
+    click(page, "Report and grade")
+    for name in ("remark", "override"):
+        page.click(f"#{name} summary")
+    page.fill("#remark textarea", "See me")
+    page.fill("#override [name=points]", "4")
+    page.fill("#override [name=text]", "Copied")
+    click(page, "Save", "#override")
+
+    assert (page.inner_text("#grade"), page.input_value("#remark textarea")) == ("4 / 12", "See me")
+    page.goto(link + "question/q1/next")
+    assert page.input_value(".new-comment [name=text]") == "Half written"
+
+
+def test_an_open_page_follows_the_sheet_and_an_undo(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "students")
+    page.fill("#search", "BO")
+    three.type_marks("student,q1\nbob,1\n")
+    expect(page.locator("tbody tr:visible")).to_have_text("bob11graded")
+
+    click(page, "bob")
+    page.click("#override summary")
+    page.fill("#override [name=points]", "4")
+    page.fill("#override [name=text]", "Copied")
+    press(page, "Enter", "Control+z")
+    expect(page.locator("#override button")).to_have_text("Save")
+    expect(page.frame_locator("#report").locator(".total")).to_contain_text("11 / 12")
+    assert [change.step for change in Store(three.out).read_log().history] == ["do", "do", "undo"]
 
 
 def test_names_are_hidden_on_request(three, start_desk, marker):
     page = marker(start_desk(three.out).link + "question/q1/next")
     assert "ada" in page.inner_text("main")
-    press(page, "a")
+    click(page, "Hide names")
 
     assert "ada" not in page.inner_html("main")
     with page.expect_popup() as whole:
@@ -197,9 +259,11 @@ def test_what_needs_the_instructor_is_settled_beside_the_report(evening, start_d
     page = marker(link)
 
     click(page, "two")
+    click(page, "q/loss.py")
+    expect(page.frame_locator("#file").locator("[data-line='2']")).to_be_visible()
     page.get_by_label("p/loss.py").check()
     click(page, "Grade this file")
-    expect(page.frame_locator("iframe").locator(".total")).to_contain_text("10 / 10")
+    expect(page.frame_locator("#report").locator(".total")).to_contain_text("10 / 10")
     page.goto(link)
     click(page, "typo")
     click(page, "Accept this name")
@@ -212,6 +276,7 @@ def test_what_needs_the_instructor_is_settled_beside_the_report(evening, start_d
     page.fill("#unit-squared [name=text]", "Said so in class.")
     click(page, "Save", "#unit-squared")
 
+    up_to_date(page)
     assert evening.grades == {"slip": "8", "two": "10", "typo": "10"}
     assert (
         "Said so in class." in read_json(evening.out / "students/slip/result.json")["units"][0]["remarks"][0]["reason"]
@@ -226,13 +291,12 @@ def test_a_conflict_with_the_sheet_is_shown_and_settled(three, start_desk, marke
     press(page, "f")
     saved(page)
     three.type_marks("student,q1\nada,1\n")
-    page.request.get(link + "status?wait")
-    assert three.grades["ada"] == ""
 
     page.goto(link)
     expect(page.locator("main")).to_contain_text("q1 is 1 in the sheet, and 2 at the desk.")
     click(page, "ada")
     click(page, "Take the sheet's")
+    up_to_date(page)
     assert three.grades["ada"] == "11"
 
 
@@ -277,7 +341,7 @@ def test_every_page_is_accessible(three, start_desk, marker, scheme, width):
     steps = [
         lambda: click(page, "two"),
         lambda: page.goto(link + "question/q1/next"),
-        lambda: (page.fill("#new-comment [name=text]", "Why?"), click(page, "Add")),
+        lambda: (page.fill(".new-comment [name=text]", "Why?"), click(page, "Add")),
         lambda: click(page, "Question 1"),
         lambda: click(page, "History"),
         lambda: click(page, "Students"),
@@ -293,39 +357,15 @@ def test_every_page_is_accessible(three, start_desk, marker, scheme, width):
         assert_accessible(page)
 
 
-def test_keys_that_are_pressed_before_a_save_returns_count_as_if_pressed_slowly(three, start_desk, marker):
+def test_an_open_answer_follows_a_resubmission_and_its_mark_is_kept_by_a_key(three, start_desk, marker):
     page = marker(start_desk(three.out).link + "question/q1/next")
-    page.fill("#new-comment [name=text]", "No proof")
-    page.fill("[name=deduction]", "0.5")
-    click(page, "Add")
-    press(page, "Enter")
-    page.evaluate("for (const key of 'f1') document.querySelector(`[data-key='${key}']`).click()")
-    saved(page)
-
-    assert page.input_value("#points") == "1.5"
-
-
-def test_a_page_that_shows_work_which_has_since_changed_saves_nothing(three, start_desk, marker):
-    page = marker(start_desk(three.out).link + "question/q1/next")
-    three.hand_in({"ada/ada.ipynb": answer("Another answer.")})
-    three.run()
-    page.fill("#new-comment [name=text]", "Fine")
-    page.get_by_role("button", name="Add").click()
-
-    expect(page.get_by_role("alert")).to_contain_text("The hand-in has changed")
-    assert Markbook(three.out).history == []
-
-
-def test_a_mark_for_work_that_has_changed_is_asked_for_again(three, start_desk, marker):
-    link = start_desk(three.out).link
-    page = marker(link + "question/q1/next")
     press(page, "f")
     saved(page)
     three.hand_in({"ada/ada.ipynb": answer("Another answer.")})
     three.run()
 
-    page.goto(link + "question/q1/next")
-    page.get_by_role("button", name="Keep this mark").click()
-    saved(page)
-    page.request.get(link + "status?wait")
-    assert three.grades["ada"] == "12"
+    expect(page.locator("#answer")).to_contain_text("Another answer.")
+    expect(page.locator("#stale")).to_contain_text("ada.ipynb")
+    press(page, "ArrowRight", "ArrowLeft", "k")
+    up_to_date(page)
+    assert (page.is_visible("#stale"), three.grades["ada"]) == (False, "12")

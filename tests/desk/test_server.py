@@ -5,7 +5,13 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from filelock import FileLock, Timeout
 
+from grader.classroom.batch import run_batch
+from grader.classroom.options import BatchOptions
+from grader.classroom.publishing.publish import LOCK
+from grader.course.course import Course
+from tests.desk.visiting import Visit
 from tests.support import grader
 
 
@@ -19,7 +25,8 @@ def desk(evening, start_desk):
 def ask(desk, path, method="GET", key=None, **headers):
     link = urlsplit(desk.link)
     connection = http.client.HTTPConnection(link.hostname, link.port, timeout=60)
-    connection.request(method, (link.path if key is None else key) + path, headers=headers)
+    body, headers["Content-Type"] = "{}" if method == "POST" else None, "application/json"
+    connection.request(method, (link.path if key is None else key) + path, body, headers)
     return connection.getresponse()
 
 
@@ -31,11 +38,11 @@ def test_it_listens_on_loopback_and_needs_its_key_its_host_and_its_origin(desk):
         ask(desk, "download/grades.csv", key="/wrong/"),
         ask(desk, "", Host="desk.example"),
         ask(desk, "", Origin="http://desk.example"),
-        ask(desk, "settings", "POST"),
-        ask(desk, "settings", "POST", Origin="null"),
-        ask(desk, "settings", "POST", Origin="http://127.0.0.1:1"),
+        ask(desk, "sync", "POST"),
+        ask(desk, "sync", "POST", Origin="null"),
+        ask(desk, "sync", "POST", Origin="http://127.0.0.1:1"),
     ]
-    allowed = [ask(desk, ""), ask(desk, "settings", "POST", Origin=own)]
+    allowed = [ask(desk, ""), ask(desk, "sync", "POST", Origin=own)]
 
     assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
     assert [each.status for each in (*refused, *allowed)] == [403] * len(refused) + [200, 200]
@@ -43,7 +50,7 @@ def test_it_listens_on_loopback_and_needs_its_key_its_host_and_its_origin(desk):
 
 
 def test_only_the_batchs_own_files_are_handed_out(desk):
-    statuses = [ask(desk, f"download/{name}").status for name in ("grades.csv", ".class.json", "..%2Fclass")]
+    statuses = [ask(desk, f"download/{name}").status for name in ("grades.csv", "desk.sqlite", "..%2Fclass")]
 
     assert statuses == [200, 404, 404]
 
@@ -55,12 +62,29 @@ def test_an_old_file_is_refused_with_the_reason(desk, evening):
     assert (response.status, "99 is more than 10" in response.read().decode()) == (409, True)
 
 
-def test_it_opens_after_the_cache_is_deleted(evening, start_desk):
+def test_with_the_cache_deleted_it_asks_for_a_batch_and_no_mark_is_lost(evening, start_desk):
     evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
     evening.run()
+    Visit(evening.out).submit("a", "Save", "override", points="3", text="Why")
     (evening.out / ".state").rename(evening.folder / "gone")
 
-    assert "2 of 2 students" in ask(start_desk(evening.out), "").read().decode()
+    assert "Run `grader batch`" in grader("mark", evening.out, "--no-browser").stderr
+    evening.run()
+    assert evening.grades == {"a": "3", "b": "7.5"}
+
+
+def test_a_first_batch_holds_the_lock(evening):
+    evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
+    tries = []
+
+    def try_the_lock(_done, _total):
+        with pytest.raises(Timeout):
+            FileLock(evening.out / LOCK).acquire(timeout=0)
+        tries.append("refused")
+
+    run_batch(Course(evening.folder / "course"), BatchOptions(evening.folder / "class", evening.out), try_the_lock)
+
+    assert tries == ["refused"] * 2
 
 
 def test_a_folder_that_is_no_batchs_is_refused(tmp_path):

@@ -84,14 +84,14 @@ class Finder:
         return answer
 
     def _substance(self, part: Part, heading: str) -> object:
-        """Its cells and its pictures, wherever in the notebook they lie. Code that is folded below is left out."""
-        pictures = re.findall(r'src="(data:[^"]*)"', part.html + part.following * part.may_go_on)
+        """Its cells and pictures, wherever they lie. Of the code that follows, only the outputs count."""
+        pictures = re.findall(r'src="(data:[^"]*)"', part.html + part.following)
         if part.cell is None:
             return self._work[part.path], pictures
-        cells = []
-        for section in self._sections(part.path, heading):
-            cells += [*section.cells, *(each for each in section.following if part.may_go_on or each.kind != "code")]
-        return [(cell.text, cell.outputs) for cell in cells], pictures
+        sections = self._sections(part.path, heading)
+        own = [(cell.text, cell.outputs) for section in sections for cell in section.cells]
+        following = [cell.outputs if cell.kind == "code" else cell.text for each in sections for cell in each.following]
+        return own, following, pictures
 
     def _named(self, patterns: Sequence[str], answer: Answer) -> list[str]:
         named = [path for path in self._work if any(_fits(path, pattern) for pattern in patterns)]

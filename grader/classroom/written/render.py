@@ -65,8 +65,7 @@ class Renderer:
     def _formatted(self, cell: Cell) -> Markup:
         if cell.kind == "markdown":
             return self._markdown(cell.text, cell)
-        is_code = cell.kind == "code"
-        source = Markup('<pre class="source">{}</pre>').format(highlighted(cell.text)) if is_code else _plain(cell.text)
+        source = _numbered(cell.text) if cell.kind == "code" else _plain(cell.text)
         return source + Markup().join(self._output(output, cell) for output in cell.outputs)
 
     def _markdown(self, text: str, cell: Cell) -> Markup:
@@ -116,6 +115,12 @@ class Renderer:
             path = next((each for each in self.work if fold(each) == fold(path)), path)
         kind = IMAGE_TYPES.get(suffix(path))
         return _address(kind, self.work[path]) if kind and path in self.work else None
+
+
+def _numbered(code: str) -> Markup:
+    line = Markup('<span class="line" data-line="{}">{}</span>')
+    lines = (line.format(*each) for each in enumerate(highlighted(code).split("\n"), start=1))
+    return Markup('<pre class="source">{}</pre>').format(Markup().join(lines))
 
 
 def _plain(text: str) -> Markup:

@@ -50,7 +50,9 @@ const keys = {
     const focused = document.activeElement;
     if (key === "Tab") {
       const stops = [...document.querySelectorAll("a[href], button, input, textarea, summary")].filter((each) => each.offsetParent);
-      stops[stops.indexOf(focused) + (shiftKey ? -1 : 1)]?.focus();
+      const stop = stops[stops.indexOf(focused) + (shiftKey ? -1 : 1)];
+      stop?.focus();
+      if (stop?.matches("input")) stop.select();
     } else if (!isAField(focused)) {
       if (key === "Enter" && focused !== document.body) focused.click();
     } else if (key === "Enter") {

@@ -1,0 +1,435 @@
+"""What is decided at the desk reaches the grades, is never lost, and never passes to other work unseen."""
+
+import shutil
+import zipfile
+
+import openpyxl
+import pytest
+
+from grader.classroom.grading import regrading
+from grader.desk.state import token
+from grader.errors import GraderError
+from tests.classroom.conftest import QUESTION, answered
+from tests.desk.visiting import Visit
+from tests.support import markdown, needs, notebook, read_json
+
+CHANGED, UNSCALED = "Changed after it was marked", "The points changed after it was marked"
+TEAM = "id,name,team\nann,Ann,T\nbo,Bo,T\ncy,Cy,T\n"
+
+
+@pytest.fixture
+def graded(evening):
+    evening.add_to_rubric(QUESTION)
+    for key in "abcd":
+        evening.hand_in({f"{key}/loss.py": evening.right, f"{key}/tp.ipynb": answered(f"Because {key}.")})
+    evening.run()
+    return evening
+
+
+@pytest.fixture
+def me(graded):
+    return Visit(graded.out)
+
+
+def marks(evening):
+    return [row["q1"] if row["score"] else "" for row in evening.table()]
+
+
+def remarks_to(evening, key):
+    remarks = read_json(evening.out / f"students/{key}/result.json")["units"][-1]["remarks"]
+    return [tuple(each.values()) for each in remarks]
+
+
+def test_the_desk_needs_neither_the_download_nor_the_course_nor_the_roster(graded):
+    graded.run(rosters=graded.roster("id,name\na,Ada\n"))
+    for name in ("class", "course"):
+        shutil.rmtree(graded.folder / name)
+    (graded.folder / "roster.csv").unlink()
+    graded.out = graded.out.rename(graded.folder / "moved")
+
+    Visit(graded.out).mark("a", "full")
+
+    assert (graded.table()[0]["name"], graded.grades["a"]) == ("Ada", "12")
+    assert read_json(graded.out / "students/a/result.json")["score"] == 12
+
+
+def test_changing_a_comment_changes_everyone_who_got_it(graded, me):
+    me.mark("a", "new comment", comment="c", text="No proof.", points="−0,5")
+    for do, fields in (("comment", {"comment": "c"}), ("points", {"points": "1"}), ("note", {"text": "Hard to read."})):
+        me.mark("b", do, **fields)
+    assert marks(graded) == ["1.5", "1", "", ""]
+
+    me.submit("/question/q1/", "Save for everyone", points="1", text="No proof at all.")
+    assert marks(graded) == ["1", "0.5", "", ""]
+    assert remarks_to(graded, "b") == [
+        ("No proof at all.", -1),
+        ("Adjusted by the instructor.", -0.5),
+        ("Hard to read.", 0),
+    ]
+    assert "Mark · Question 1 · a 1.5 / 2 · No proof." in me.text("/history")
+
+    me.submit("/question/q1/", "Delete")
+    assert marks(graded) == ["", "1.5", "", ""]
+
+
+def test_undoing_a_new_comment_leaves_it_to_those_whom_another_gave_it(graded, me):
+    you = Visit(graded.out, beside=me)
+    me.mark("a", "new comment", comment="c", text="Why?", points="1")
+    you.mark("b", "comment", comment="c")
+
+    assert me.do("undo")["go"].endswith(token("a"))
+    assert marks(graded) == ["", "1", "", ""]
+    assert "nothing to undo" in me.do("undo")["notice"]
+    me.do("redo")
+    assert marks(graded) == ["1", "1", "", ""]
+    assert not Visit(graded.out, beside=me).page("/history").select("form")
+
+
+@pytest.mark.parametrize(
+    ("do", "fields", "reason"),
+    [
+        ("comment", {"comment": "gone"}, "was removed meanwhile"),
+        ("new comment", {"comment": "c", "text": "Nice", "points": "+0.1"}, "cannot add points"),
+        ("points", {"points": "7"}, "from 0 to 2"),
+        ("note", {"text": "x" * 10_001}, "longer than"),
+        ("points", {"points": "1", "whose": "nobody"}, "no longer in the class"),
+        ("unheard of", {}, "does not understand"),
+    ],
+)
+def test_what_cannot_be_stored_is_refused_with_the_reason(me, do, fields, reason):
+    assert reason in me.mark("a", do, **fields)["error"]
+    assert me.desk.store.read_log().history == []
+
+
+def test_a_command_that_arrives_twice_is_carried_out_once(graded, me):
+    first = {"id": "1", "do": "full", "whose": token("a"), "item": "q1", "version": me.view("a")["version"]}
+    me.sync(first, first | {"id": "2", "do": "points", "points": "1"}, first)
+
+    assert (me.view("a")["points"], len(me.desk.store.read_log().history)) == ("1", 2)
+
+
+def test_another_markers_change_is_never_replaced_unseen(graded, me):
+    Visit(graded.out, beside=me).mark("a", "full")
+
+    refusal = me.mark("a", "points", points="0", seen="")
+    assert ("It is now: 2" in refusal["error"], marks(graded)[0]) == (True, "2")
+    me.mark("a", "points", points="0", seen=refusal["theirs"])
+    assert marks(graded)[0] == "0"
+
+
+@pytest.mark.parametrize(
+    ("points", "button", "expected"),
+    [
+        (3, "Rescale", ["3", "0", "2.63", "1.5"]),
+        (3, "Keep", ["3", "0", "1.75", "1"]),
+        (0.5, "Rescale", ["0.5", "0", "0.44", "0.25"]),
+        (0.5, "Keep", ["0.5", "0", "0.5", "0.5"]),
+    ],
+)
+def test_when_a_questions_points_change_the_marks_between_zero_and_full_wait(graded, me, points, button, expected):
+    me.mark("a", "full")
+    me.mark("b", "new comment", comment="none", text="No answer", points="2")
+    me.mark("c", "new comment", comment="small", text="Small", points="0.25")
+    graded.type_marks("student,q1\nd,1\n")
+    me.publish()
+    graded.change_rubric("points: 2", f"points: {points}")
+    me.publish()
+    assert "hw.yaml has changed since the batch" in me.sync()["status"]["warning"]
+
+    assert (needs(graded.run()), marks(graded)) == ({UNSCALED: 2}, [*expected[:2], "", ""])
+    me.submit("/", button)
+    assert (marks(graded), needs(graded.run()), marks(graded)) == (expected, {}, expected)
+    assert not me.page("/").select(".urgent")
+
+    me.do("undo")
+    assert marks(graded) == [*expected[:2], "", ""]
+
+
+def test_marks_that_are_typed_while_the_points_change_are_never_guessed_at(graded):
+    graded.change_rubric("points: 2", "points: 3")
+    graded.type_marks("student,q1\na,3\nb,2\nc,0\nd,2.5\n")
+    graded.run()
+    assert marks(graded) == ["3", "", "0", "2.5"]
+
+    Visit(graded.out).submit("/", "Keep")
+    graded.type_marks("student,q1\na,3\nb,2\nc,0\nd,1\n")
+    graded.run()
+    assert marks(graded) == ["3", "2", "0", "1"]
+
+
+def test_a_units_points_follow_the_same_rule_and_a_set_grade_is_listed(graded, me):
+    graded.type_marks("student,q1,override,reason\na,2,,\nb,2,,\nc,,11,Why\nd,,5,Why\n")
+    me.submit("a", "Save", "unit", points="10", text="Fine")
+    me.submit("b", "Save", "unit", points="5", text="Half")
+    graded.change_rubric("squared: 10", "squared: 4")
+
+    found = needs(graded.run())
+
+    assert graded.grades == {"a": "6", "b": "", "c": "", "d": "5"}
+    assert (found[UNSCALED], found["Grades that were set when the total was another"]) == (2, 2)
+
+
+def test_where_the_sheet_disagrees_the_grade_waits_and_an_overruled_value_stays_so(graded, me):
+    me.submit("a", "Save", "override", points="9", text="Oral exam")
+    graded.type_marks("student,override,reason\na,3,Copied\n")
+    me.publish()
+    assert graded.grades["a"] == ""
+    assert all(each in me.student("a") for each in ("is 3 in the sheet, and 9 at the desk", "Copied", "Oral exam"))
+
+    me.submit("a", "Keep the desk's")
+    assert graded.grades["a"] == "9"
+    me.submit("a", "Take back", "override")
+    assert graded.grades["a"] == ""
+    assert "The marks sheet has 3. Copied It was set aside" in me.student("a")
+
+    graded.type_marks("student,override,reason\na,4,Copied\n")
+    me.publish()
+    assert graded.grades["a"] == "4"
+
+
+def test_the_sheets_mark_can_be_taken_and_the_comments_stay(graded, me):
+    me.mark("a", "new comment", comment="c", text="Why?", points="0.5")
+    graded.type_marks("student,q1\na,1\nb,1\n")
+    me.publish()
+    me.submit("a", "Take the sheet's")
+
+    assert (marks(graded)[:2], remarks_to(graded, "a")[0]) == (["1", "1"], ("Why?", -0.5))
+
+
+def test_what_was_typed_in_a_sheet_outlives_the_sheet(graded):
+    graded.type_marks("student,q1,comment\na,1.5,=Good\n")
+    graded.run()
+    (graded.out / "marks.csv").unlink()
+    graded.run()
+    assert marks(graded) == ["1.5", "", "", ""]
+
+    sheet = openpyxl.load_workbook(graded.out / "marks.xlsx")
+    sheet.active["C3"] = 2
+    sheet.save(graded.out / "marks.xlsx")
+    graded.run()
+    assert (marks(graded), read_json(graded.out / "students/a/result.json")["comment"]) == (
+        ["1.5", "2", "", ""],
+        "=Good",
+    )
+
+
+def test_only_a_changed_answer_is_asked_for_again_and_the_desk_says_what_changed(graded, me):
+    def with_code(code):
+        return notebook(markdown("## Question 1\nBecause."), markdown("## Code"), code)
+
+    graded.hand_in({"c/tp.ipynb": with_code("x = 1")})
+    graded.run()
+    for key in "abc":
+        me.mark(key, "full")
+    graded.hand_in({"a/loss.py": graded.slip, "b/tp.ipynb": answered("No idea."), "c/tp.ipynb": with_code("x = 2")})
+
+    assert (needs(graded.run())[CHANGED], graded.grades) == (1, {"a": "9.5", "b": "", "c": "12", "d": ""})
+    assert (me.view("b")["isMarked"], me.view("b")["stale"].endswith("have changed: tp.ipynb.")) == (False, True)
+
+    me.mark("b", "confirm mark")
+    assert (me.view("b")["stale"], graded.grades["b"]) == ("", "12")
+
+
+def test_a_mark_for_a_version_that_has_just_been_replaced_is_kept_and_waits(graded, me):
+    shown = me.view("a")["version"]
+    graded.hand_in({"a/tp.ipynb": answered("Another answer.")})
+    graded.run()
+
+    assert (me.mark("a", "full", version=shown), graded.grades["a"]) == ({}, "")
+    me.submit("a", "Confirm this hand-in")
+    assert graded.grades["a"] == "12"
+    graded.hand_in({"a/tp.ipynb": answered("A third.")})
+    graded.run()
+    assert graded.grades["a"] == ""
+
+
+@pytest.mark.parametrize(
+    ("button", "expected"), [("Put them back", ["2", "0", "1", "2"]), ("Go on", ["2", "2", "", "2"])]
+)
+def test_a_file_that_was_replaced_by_an_older_copy_is_noticed(graded, me, button, expected):
+    me.mark("a", "full")
+    me.mark("b", "full")
+    shutil.copy(graded.out / "desk.sqlite", graded.folder / "copy")
+    me.mark("b", "points", points="0")
+    me.mark("c", "points", points="1")
+    shutil.copy(graded.folder / "copy", graded.out / "desk.sqlite")
+    me.mark("d", "full")
+
+    assert ("desk.sqlite has changed" in me.sync()["status"]["warning"], marks(graded)) == (True, ["2", "", "", "2"])
+    assert needs(graded.run())["desk.sqlite was replaced, and lacks some marks"] == 2
+    me.submit("/", button)
+    assert (me.sync()["status"]["warning"], marks(graded)) == ("", expected)
+
+
+def test_a_store_that_is_gone_stops_the_batch(graded, me):
+    me.mark("a", "full")
+    (graded.out / "desk.sqlite").unlink()
+
+    with pytest.raises(GraderError, match=r"desk\.sqlite is gone"):
+        graded.run()
+    assert me.client.post("/sync", json={}).status_code == 500
+
+
+def test_a_draft_counts_once_it_is_confirmed(evening):
+    evening.hand_in({f"{who}_assignsubmission_file/loss.py": evening.right for who in ("Ada_11", "Bob_12")})
+    rows = "Participant 11,Ada,Draft (not submitted),,10\nParticipant 12,Bob,Submitted for grading,,10\n"
+    evening.run(rosters=evening.roster(f"Identifier,Full name,Status,Grade,Maximum Grade\n{rows}"))
+    assert evening.grades["11"] == ""
+
+    Visit(evening.out).submit("11", "Confirm this hand-in")
+    assert evening.grades["11"] == "10"
+
+
+def test_a_teammates_new_upload_reopens_the_choice(evening):
+    evening.hand_in({"ann/loss.py": evening.slip, "bo/loss.py": "def squared_loss(p, y): return 1, y"})
+    evening.run(rosters=evening.roster(TEAM))
+    me = Visit(evening.out)
+    assert "The team T has several hand-ins. Ann (ann) The code earns 7.5." in me.student("cy")
+    me.submit("cy", "Let this one count", f"confirmation-{token('ann')}")
+    assert set(evening.grades.values()) == {"7.5"}
+
+    evening.hand_in({"bo/loss.py": evening.right})
+    assert (needs(evening.run()), set(evening.grades.values())) == ({"A team handed in different work": 3}, {""})
+    assert "confirmed before a teammate's new upload" in me.student("cy")
+
+    for key, grade in (("bo", "10"), ("ann", "7.5")):
+        me.submit("cy", "Let this one count", f"confirmation-{token(key)}")
+        assert set(evening.grades.values()) == {grade}
+
+
+def test_a_member_with_a_grade_of_their_own_is_shown_it_and_told_why(evening):
+    evening.hand_in({"ann/loss.py": evening.right, "di/loss.py": evening.slip})
+    evening.run(rosters=evening.roster(TEAM))
+    me = Visit(evening.out)
+    me.submit("bo", "Save", f"override-{token('member bo')}", points="4", text="Absent all term.")
+
+    assert evening.grades == {"ann": "10", "bo": "4", "cy": "10", "di": "7.5"}
+    assert [me.page(f"/student/{token(key)}").select_one("#grade").text for key in ("ann", "bo")] == [
+        "10 / 10",
+        "4 / 10",
+    ]
+    with zipfile.ZipFile(evening.out / "reports.zip") as reports:
+        assert [b"Absent all term." in reports.read(name) for name in reports.namelist()] == [False, True, False, False]
+
+    me.submit("bo", "Take back", f"override-{token('member bo')}")
+    assert [path for path in evening.out.glob("students/**/report.html") if b"Absent" in path.read_bytes()] == []
+
+
+def test_the_row_that_the_grader_wrote_for_a_teams_hand_in_takes_an_override(evening):
+    evening.hand_in({"ann/loss.py": evening.right, "di/loss.py": evening.slip})
+    evening.run(rosters=evening.roster(TEAM))
+    sheet = openpyxl.load_workbook(evening.out / "marks.xlsx")
+    assert sheet.active["B2"].value == "T (Ann, Bo, Cy)"
+    sheet.active["C2"], sheet.active["D2"] = 3, "Why"
+    sheet.save(evening.out / "marks.xlsx")
+
+    evening.run()
+
+    assert evening.grades == {"ann": "3", "bo": "3", "cy": "3", "di": "7.5"}
+
+
+@pytest.fixture
+def tied(evening):
+    evening.hand_in({"a/p/loss.py": evening.right, "a/q/loss.py": evening.slip, "b/loss.py": evening.slip})
+    return evening
+
+
+def test_each_tying_file_shows_what_it_earns_and_is_chosen_with_no_download(tied):
+    assert needs(tied.run()) == {"Several files could be the answer": 1}
+    shutil.rmtree(tied.folder / "class")
+    me = Visit(tied.out)
+    assert "p/loss.py The code earns 10. q/loss.py The code earns 7.5." in me.student("a")
+
+    me.submit("a", "Grade this file", text="q/loss.py")
+    assert tied.grades["a"] == "7.5"
+    me.submit("a", "Take back", "use")
+    assert tied.grades["a"] == ""
+    me.submit("a", "Save", "unit", points="6", text="Two versions.")
+    assert tied.grades["a"] == "6"
+
+
+def test_a_name_is_accepted_for_one_hand_in(evening):
+    evening.hand_in(
+        {"a/loss.py": evening.right.replace("def squared_loss", "def sqaured_loss"), "b/loss.py": evening.slip}
+    )
+    evening.run()
+    Visit(evening.out).submit("a", "Accept this name")
+
+    assert (evening.grades["a"], evening.run().ran, evening.grades["a"]) == ("10", 0, "10")
+
+
+def test_a_chosen_file_is_forgotten_when_a_resubmission_lacks_it(tied):
+    tied.run()
+    Visit(tied.out).submit("a", "Grade this file", text="q/loss.py")
+    shutil.rmtree(tied.folder / "class/a/q")
+
+    assert (needs(tied.run()), tied.grades["a"]) == ({}, "10")
+
+
+@pytest.mark.parametrize(
+    ("batch", "desk", "is_confined"), [(False, True, True), (True, False, True), (True, True, False)]
+)
+def test_only_the_hand_in_with_a_new_choice_runs_and_never_less_confined(tied, monkeypatch, batch, desk, is_confined):
+    tied.run(trust=batch)
+    ran, run = [], regrading.run_handin
+    monkeypatch.setattr(
+        regrading, "run_handin", lambda context, request: ran.append(request.student) or run(context, request)
+    )
+    me = Visit(tied.out, trust=desk)
+    me.submit("b", "Save", "remark", text="Good")
+    tied.type_marks("student,use\na,q\n")
+    me.publish()
+
+    assert (ran, tied.grades["a"]) == (["a"], "7.5")
+    assert [read_json(tied.out / f"students/{key}/result.json")["confined"] for key in "ab"] == [is_confined, not batch]
+
+
+def test_a_choice_that_cannot_be_graded_here_waits_and_says_so(tied):
+    tied.run()
+    shutil.rmtree(tied.folder / "class")
+    tied.type_marks("student,use\nb,loss.py\n")
+
+    assert "run `grader batch` again" in Visit(tied.out).sync()["status"]["text"]
+    assert tied.grades["b"] == ""
+
+
+def test_hidden_names_are_on_no_page(evening):
+    evening.add_to_rubric(QUESTION)
+    work = {"zelda/p/loss.py": evening.right, "zelda/q/zelda.py": evening.slip, "zelda/q/loss.py": evening.slip}
+    evening.hand_in(work | {"zelda/zelda.ipynb": answered("So."), "quentin/loss.py": evening.slip})
+    evening.run(rosters=evening.roster("id,name,team\nzelda,Zelda Z,Zorros\nquentin,Quentin Q,\nxena,Xena X,\n"))
+    me = Visit(evening.out)
+    me.mark("zelda", "full")
+    me.client.set_cookie("blind", "yes")
+    students = (f"/student/{token(key)}" for key in ("quentin", "xena"))
+
+    for path in (
+        "/",
+        "/students",
+        "/history",
+        "/similar/",
+        "/question/q1/",
+        f"/question/q1/{token('zelda')}",
+        *students,
+    ):
+        page = str(me.page(path)).lower()
+        assert [name for name in ("zelda", "quentin", "xena", "zorros") if name in page] == [], path
+
+
+def test_lateness_is_told_as_it_is_charged_and_each_penalty_is_listed(evening):
+    evening.add_to_rubric("late: {per_day: 10%}\n")
+    evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
+    evening.type_marks("student,days_late\na,2.125\n")
+    evening.run()
+    me = Visit(evening.out)
+
+    assert "Late by 2 d 3 h 0 min. Each day that is begun counts." in me.student("a")
+    assert "a : Days late: 3 (−3)" in me.text("/")
+    me.submit("a", "Save", "extension", text="1")
+    assert evening.grades["a"] == "8"
+
+
+def test_moodles_default_group_is_said_to_get_no_feedback(evening):
+    evening.hand_in({f"{who}_assignsubmission_file/loss.py": evening.right for who in ("Default group", "Red_3")})
+
+    assert needs(evening.run()) == {"Not in Moodle's feedback zip": 1}
