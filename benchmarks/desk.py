@@ -1,4 +1,4 @@
-"""The desk with a large class: the time to the next answer, and to rank the pairs.
+"""The desk with a large class: the time to the next answer and to the grade files, and to rank the pairs.
 
 python -m benchmarks.desk [--count 3000]
 """
@@ -28,6 +28,15 @@ from grader.submission.source import Source
 WORDS = "the loss is close to one because each score starts near zero and so every class has about equal weight".split()  # noqa: SIM905
 STYLES = 40
 """How many ways there are to write each file. Most traits are then shared by many, which is the slow case."""
+NEXT_ANSWER = """async () => {
+  const start = performance.now();
+  document.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", code: "Enter" }));
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector("#answer .origin"));
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - start;
+}"""
+"""Milliseconds from the key until the next answer has been drawn."""
 
 
 @click.command(help=__doc__)
@@ -40,7 +49,7 @@ def main(count: int) -> None:
         with subprocess.Popen(command("mark", out, "--no-browser"), stdout=subprocess.PIPE, text=True) as desk:
             assert desk.stdout is not None
             try:
-                _time_the_marking(desk.stdout.readline().strip())
+                _time_the_marking(desk.stdout.readline().strip(), out)
             finally:
                 desk.terminate()
                 desk.communicate()
@@ -81,23 +90,32 @@ def _graded_class(folder: Path, count: int, draw: random.Random) -> Path:
     return folder / "out"
 
 
-def _time_the_marking(link: str) -> None:
-    """From the key, just after a mark, to the next answer's page, while the files are being brought up to date."""
+def _time_the_marking(link: str, out: Path) -> None:
+    """At 8 keys a second, while the reports and the zip are being written again."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{link}question/q1/next")
-        seconds = []
-        for _ in range(60):
-            page.keyboard.press("f")
-            page.wait_for_timeout(300)
+        for path in ("", "students", "question/q1/", "question/q1/next"):
             start = time.perf_counter()
-            with page.expect_navigation():
-                page.keyboard.press("Enter")
-            seconds.append(time.perf_counter() - start)
-        click.echo(f"next answer: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
+            page.goto(link + path)
+            click.echo(f"opening /{path}: {time.perf_counter() - start:.2f} s")
+        to_the_answer, to_the_file = [], []
+        for _ in range(60):
+            page.wait_for_timeout(125)
+            page.keyboard.press("f")
+            page.wait_for_timeout(125)
+            to_the_answer.append(page.evaluate(NEXT_ANSWER) / 1000)
+        for _ in range(30):
+            row, start = f"\n{page.inner_text('#whose')},10,".encode(), time.perf_counter()
+            page.keyboard.press("0")
+            while row not in (out / "grades.csv").read_bytes():
+                time.sleep(0.01)
+            to_the_file.append(time.perf_counter() - start)
+            page.keyboard.press("Enter")
+        for label, seconds in (("next answer", to_the_answer), ("a mark in grades.csv", to_the_file)):
+            click.echo(f"{label}: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
         start = time.perf_counter()
-        page.request.get(f"{link}status?wait", timeout=0)
-        click.echo(f"the files were up to date {time.perf_counter() - start:.0f} s after the last mark")
+        page.request.get(f"{link}download/reports.zip", timeout=0)
+        click.echo(f"reports.zip was up to date {time.perf_counter() - start:.1f} s after the last mark")
 
 
 if __name__ == "__main__":

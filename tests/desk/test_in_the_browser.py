@@ -48,7 +48,7 @@ def press(page, *keys):
 
 def click(page, text, within=""):
     page.locator(f"{within} :is(a, button):visible", has_text=text).first.click()
-    page.wait_for_selector("body:not([aria-busy])")
+    page.wait_for_selector("html:not([aria-busy])")
 
 
 def q1(evening):
@@ -62,6 +62,7 @@ def up_to_date(page):
 
 
 def saved(page):
+    page.wait_for_selector("html:not([aria-busy])")
     expect(page.locator("#saved")).to_have_text("Saved")
 
 

@@ -106,6 +106,16 @@ def type_together(pages, streams, halfway=lambda: None):
             halfway()
 
 
+def marks_and_grades(evening):
+    """By the note that each report has."""
+    given = {}
+    for row in evening.table()[1:]:
+        remarks = read_json(evening.out / f"students/{row['student']}/result.json")["units"][-1]["remarks"]
+        if row["score"] or remarks:
+            given[remarks[-1]["reason"]] = Fraction(row["q1"]), Fraction(row["score"])
+    return given
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_mark_and_grade_is_what_they_meant(evening, start_desk, marker, seed):
     evening.add_to_rubric(QUESTION)
@@ -121,7 +131,7 @@ def test_every_mark_and_grade_is_what_they_meant(evening, start_desk, marker, se
 
     type_together(pages, [each.keys(8, edits_comments=True) for each in typists])
     for page in pages:
-        page.wait_for_selector("body:not([aria-busy]) #marking")
+        page.wait_for_selector("html:not([aria-busy]) #marking")
     type_together(pages, [each.keys(4, edits_comments=False) for each in typists], lambda: desk.stop(signal.SIGKILL))
     desk = start_desk(evening.out)
     for page in pages:
@@ -132,15 +142,10 @@ def test_every_mark_and_grade_is_what_they_meant(evening, start_desk, marker, se
     time.sleep(2)  # each page hears where the other marker is
     type_together(pages, [each.keys(8, edits_comments=True) for each in typists])
     for page in pages:
-        page.wait_for_selector("body:not([aria-busy]) #marking")
+        page.wait_for_selector("html:not([aria-busy]) #marking")
         page.evaluate("outbox.settle()")
         assert page.inner_text("#alerts").strip() == ""
     assert desk.stop() == 0
 
-    given = {}
-    for row in evening.table()[1:]:
-        remarks = read_json(evening.out / f"students/{row['student']}/result.json")["units"][-1]["remarks"]
-        if row["score"] or remarks:
-            given[remarks[-1]["reason"]] = Fraction(row["q1"]), Fraction(row["score"])
     meant = {tag: min(mark.score(deductions), FULL) for each in typists for tag, mark in each.marks.items()}
-    assert given == {tag: (mark, 10 + mark) for tag, mark in meant.items()}
+    assert marks_and_grades(evening) == {tag: (mark, 10 + mark) for tag, mark in meant.items()}

@@ -10,11 +10,11 @@ const keys = {
   // If `work` fails to bring the page that the keys were meant for, they are not used on another.
   async holdDuring(work) {
     this.holds += 1;
-    document.body.ariaBusy = "true";
+    document.documentElement.ariaBusy = "true";
     const hasArrived = await work().catch(() => false);
     this.holds -= 1;
     if (!hasArrived && this.waiting.splice(0).length) say(words("keysUnused"));
-    if (!this.holds) document.body.ariaBusy = null;
+    if (!this.holds) document.documentElement.ariaBusy = null;
     while (!this.holds && this.waiting.length) {
       const stroke = this.waiting.shift();
       if (!this.act(stroke)) this.imitate(stroke);
