@@ -58,7 +58,7 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
         try:
             link = desk.stdout.readline().strip()
             assert b"2 of 2 students" in urlopen(link).read()
-            assert b"use strict" in urlopen(f"{link}static/desk.js").read()
+            assert b"use strict" in urlopen(f"{link}desk.js").read()
         finally:
             desk.terminate()
     assert "pip install torch" in grader("release", "as-tp1", check=False).stderr

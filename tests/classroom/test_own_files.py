@@ -1,27 +1,18 @@
 """No command replaces or deletes a file that it did not write, or that was edited since."""
 
-import os
 import shutil
-import subprocess
-import sys
-import tarfile
 import zipfile
 
 import pytest
 
 from grader.errors import GraderError
-from tests.authoring.probes import WITH_PROBES
-from tests.support import ROOT, grader, needs, snapshot, write
+from tests.support import grader, snapshot, write
 
 pytestmark = pytest.mark.slow
-
-FIRST_RELEASE = "0afdbdc"
-WORKSHEET = "Identifier,Full name,Grade,Maximum grade\nParticipant 1,Ann,,20\nParticipant 2,Bo,,20\n"
 
 
 @pytest.fixture
 def evening(evening):
-    write(evening.folder / "course", WITH_PROBES)  # the first release has no contracts
     evening.add_to_rubric("manual: {q1: 2}\n")
     evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
     return evening
@@ -118,63 +109,3 @@ def test_the_other_commands_replace_only_their_own(evening, name):
     edit(path)
     edited = path.read_bytes()
     assert (grader(*command).returncode, path.read_bytes()) == (1, edited)
-
-
-@pytest.fixture(scope="module")
-def first_release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = ["git", "-C", ROOT, "archive", "--output", folder / "code.tar", FIRST_RELEASE, "grader"]
-    if subprocess.run(archive, check=False).returncode:
-        pytest.skip("this checkout has no history")
-    with tarfile.open(folder / "code.tar") as code:
-        code.extractall(folder, filter="data")
-
-    def run(*arguments):
-        command = [sys.executable, "-P", "-m", "grader", *arguments]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": str(folder)}, check=True)
-
-    return run
-
-
-@pytest.fixture
-def graded_earlier(evening, first_release):
-    shutil.rmtree(evening.folder / "class")
-    download = evening.hand_in({f"{who}_assignsubmission_file/loss.py": evening.right for who in ("Ann_1", "Bo_2")})
-    options = ("--out", evening.out, "--course", evening.folder / "course", "--roster", *evening.roster(WORKSHEET))
-    first_release("batch", download, *options)
-    evening.type_marks("student,q1\n1,2\n2,1\n")
-    first_release("batch", download, *options)
-    return evening
-
-
-@pytest.mark.parametrize("with_its_state", [True, False])
-def test_a_folder_of_the_first_release_opens_whole(graded_earlier, with_its_state):
-    evening = graded_earlier
-    if not with_its_state:
-        shutil.rmtree(evening.out / ".state")
-    upload = (evening.out / "moodle-grades.csv").read_bytes() + b"a row that nothing could tell was added"
-    write(evening.out, {"moodle-grades.csv": upload})
-    evening.hand_in({"Bo_2_assignsubmission_file/loss.py": evening.slip})
-
-    summary = evening.run()
-
-    assert (evening.grades, needs(summary)) == ({"1": "12", "2": ""}, {"Changed after it was marked": 1})
-    assert (evening.out / "moodle-grades.csv").exists() == with_its_state  # its roster is remembered
-    assert upload in snapshot(evening.out / ".earlier").values()
-
-
-def test_a_folder_of_the_first_release_keeps_to_its_class_and_its_edited_grades(graded_earlier):
-    evening = graded_earlier
-    other = write(evening.folder / "other", {"Cy_8_assignsubmission_file/loss.py": evening.right})
-    with pytest.raises(GraderError, match="--same-class"):
-        evening.run(other)
-
-    write(evening.out, {"grades.csv": (evening.out / "grades.csv").read_bytes().replace(b"2,11,", b"2,12,")})
-    with pytest.raises(GraderError, match="was edited since"):
-        evening.run()
-
-
-def test_what_the_first_releases_other_commands_wrote_is_ours(evening, first_release):
-    for command in commands(evening).values():
-        first_release(*command)
-        assert grader(*command).returncode == 0

@@ -4,13 +4,16 @@ import dataclasses
 
 import pytest
 
-from grader.classroom.grading.cache import Inputs, Record
-from grader.classroom.intake.download import Entry
 from grader.classroom.intake.roster import Person
 from grader.classroom.publishing import dashboard
 from grader.classroom.publishing.concerns import Concern
-from grader.classroom.publishing.gradebook import GradebookRow
-from grader.classroom.store.register import Version
+from grader.classroom.publishing.gradebook import Gradebook
+from grader.classroom.store.decisions import Decisions
+from grader.classroom.store.graded import Choices, GradedClass, HandIn, Inputs, Record, UnitOutline
+from grader.classroom.store.log import Log
+from grader.classroom.store.register import Contents, Register, Version
+from grader.grading.rounding import Points
+from grader.grading.score import Subtotal
 from grader.reports.files import read_result, write_reports
 from grader.reports.fixes import first_fixes
 from grader.reports.output import OutputFolder
@@ -81,17 +84,33 @@ def test_a_result_reads_back_whole(result, report):
 
 
 def class_page(context, folder, count):
-    def standing(n):
+    def handin(n):
         mistakes = {"missing-mean": "A hint."} if n % 3 == 0 else {}
-        faults = {"mlp.overfitting": "failed"}
-        units = dict.fromkeys(context.rubric.units, 1)
-        record = Record(Inputs(*"abcdef"), Version(), n % 11, units, faults, mistakes, (), "", {})
-        person = Person(str(n), ATTACK if n == 2 else f"Élève {n}", entry=Entry(str(n), "", "folders", folder))
-        return GradebookRow(person, record, str(n), n % 11, "")
+        subtotals = {
+            name: Subtotal(Points(each.points * (n % 11) / 10, each.points), True)
+            for name, each in rubric.units.items()
+        }
+        record = Record(
+            "",
+            Inputs(*"abcde"),
+            Choices(),
+            Version(),
+            Contents(),
+            True,
+            subtotals,
+            {"mlp.value": "failed"},
+            mistakes,
+            (),
+            {},
+        )
+        return HandIn(str(n), "", "folders", False, str(n), record)
 
-    everyone = list(map(standing, range(count)))
-    concerns = [Concern("Several files", "Choose.", [(everyone[:2], ATTACK)])]
-    text = dashboard.render_index(context, everyone, concerns, moved=[], files=["grades.csv"], command="grader mark")
+    rubric, units = context.rubric, {"mlp": UnitOutline("MLP", {"mlp.value": ("Its value", "value")})}
+    people = [Person(str(n), ATTACK if n == 2 else f"Élève {n}", upload=str(n)) for n in range(count)]
+    graded = GradedClass("TP1", "en", rubric, units, {str(n): handin(n) for n in range(count)}, people, [], False, {})
+    book = Gradebook(graded, Decisions(Log(), rubric, Register()))
+    concerns = [Concern("Several files", "Choose.", [(book.rows[:2], ATTACK)])]
+    text = dashboard.render_index(book, concerns=concerns, moved=[], files=["grades.csv"], command="grader mark")
     (folder / "index.html").write_text(text, "utf-8")
     return folder / "index.html"
 
