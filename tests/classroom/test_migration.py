@@ -139,7 +139,6 @@ def marked_earlier(evening, python_of):
         *(("mark", key, "q1", 2, "", ()) for key in ("overruled", "disputed", "bo", "two", "unit")),
         ("overruled", "overruled", "mark q1", None, "1", ()),
         ("confirmation", "bo", "", None, "yes", ()),
-        ("member override", "cy", "", 3, "Absent.", ()),
         ("use", "two", "", None, "p/loss.py", ()),
         ("unit", "unit", "squared", 9, "Nearly.", ()),
         ("days_late", "less", "", 3, "", ()),
@@ -148,7 +147,7 @@ def marked_earlier(evening, python_of):
     batch()
     evening.hand_in({f"{key}/tp.ipynb": answered("Another answer.") for key in ("changed", "confirmed")})
     batch()
-    decide(("confirmation", "confirmed", "", None, "yes", ()))
+    decide(("confirmation", "confirmed", "", None, "yes", ()), ("member override", "cy", "", 3, "Absent.", ()))
     batch()
     return evening
 
