@@ -205,7 +205,7 @@ def _note_as_shown(plan: Plan, graded: GradedClass) -> None:
         if known.version != record.version:
             known.version, known.since = record.version, now
         register.contents[digest(*record.version)] = record.contents
-    register.points |= {name: item.points for name, item in (plan.rubric.units | plan.rubric.manual).items()}
+    register.points = {name: item.points for name, item in (plan.rubric.units | plan.rubric.manual).items()}
 
 
 def _as_a_class(plan: Plan, records: Mapping[str, Record]) -> GradedClass:

@@ -22,9 +22,9 @@ from grader.classroom.intake.marks import cell_under
 from grader.classroom.options import BatchOptions
 from grader.classroom.plan import Plan, make_plan
 from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, Marker, RowKey, Value, as_text
-from grader.classroom.store.database import STATE, WITNESS, Store
+from grader.classroom.store.database import FORMAT, STATE, WITNESS, Store
 from grader.classroom.store.decisions import Decisions
-from grader.classroom.store.graded import Choices, Inputs, Record
+from grader.classroom.store.graded import Inputs, Record
 from grader.classroom.store.log import Action, Log
 from grader.classroom.store.register import Known, Register, Version
 from grader.classroom.store.scheme import Scheme
@@ -50,77 +50,76 @@ def old_register(store: Store) -> Register:
     out = store.out
     if (out / WITNESS).exists() and not store.format:
         raise GraderError(f"{store.path} is gone. Put it back, or choose another --out to start without its marks.")
-    results = sorted(out.glob("students/*/result.json"))
-    adopt_files(out, [*out.glob("*.*"), *results, *out.glob("students/*/report.html")])
-    register, old = Register(), _stored(out, REGISTER)
-    for path in results:
+    adopt_files(out, [*out.glob("*.*"), *out.glob("students/*/*")])
+    register = _from_the_results(out)
+    if overview := _stored(out, OVERVIEW):
+        items = overview["units"] | overview["questions"]
+        register.points = {name: Fraction(item["points"]) for name, item in items.items()}
+    if old := _stored(out, REGISTER):
+        register.assignment, register.download = old["assignment"], old["download"]
+        register.course, register.options = old.get("course"), old["options"]
+        register.people = {key: _version(**version) for key, version in old["people"].items()}
+        for key, known in old["handins"].items():
+            version = known["version"] and _version(**known["version"])
+            register.handins[key] = Known(known["names"], known["source"], version)
+    return register
+
+
+def _from_the_results(out: Path) -> Register:
+    run = _stored(out, RUN)
+    absent = [key for key, (_score, work) in run.pop("grades", {}).items() if not work]
+    register = Register(options=run, people=dict.fromkeys(absent, Version()))
+    for path in sorted(out.glob("students/*/result.json")):
         with contextlib.suppress(ValueError, KeyError, TypeError):  # it is somebody else's file
             result = json.loads(path.read_bytes())
             register.handins[result["student"]] = Known([result["name"]], version=Version(result["digest"], UNKNOWN))
             register.assignment = result["assignment"]
             register.points |= {unit["id"]: Fraction(str(unit["max_score"])) for unit in result["units"]}
-    if overview := _stored(out, OVERVIEW):
-        register.points = {
-            name: Fraction(each["points"]) for name, each in (overview["units"] | overview["questions"]).items()
-        }
-    if not old:
-        register.options = _stored(out, RUN)
-        register.people = {
-            key: Version() for key, (_score, work) in register.options.get("grades", {}).items() if not work
-        }
-        return register
-    handins = {
-        key: Known(each["names"], each["source"], each["version"] and _version(**each["version"]))
-        for key, each in old["handins"].items()
-    }
-    people = {key: _version(**each) for key, each in old["people"].items()}
-    return Register(
-        old["assignment"], old["download"], old.get("course"), old["options"], handins, people, register.points
-    )
+    return register
 
 
 def create_store(plan: Plan, store: Store) -> None:
     """With the old register, the desk's log, and the work that each cell of the sheet was typed for."""
-    entries, register, log = {entry.id: entry for entry in plan.entries}, plan.register, Log()
+    entries = {entry.id: entry for entry in plan.entries}
 
     def completed(version: Version, key: str) -> Version:
         is_the_same_code = version.data == UNKNOWN and key in entries and entries[key].version.code == version.code
         return entries[key].version if is_the_same_code else version
 
-    for key, known in register.handins.items():
+    for key, known in plan.register.handins.items():
         known.version = known.version and completed(known.version, key)
-    for change in _of_the_desk(plan, store):
-        log.add(change)
+    log, overruled = _old_log(store, plan.register)
     sheet = Action(log, THE_SHEET, "old-sheet")
-    for cell, value, version in _of_the_sheet(plan, store, log):
+    for cell, value, version in _old_cells(store.out, plan):
         sheet.set(cell, value, completed(version, cell.row.id))
-    store.create(register, [*(_with_a_fixed_zero(each, log) for each in log.history), *sheet.changes])
+    for cell, value in plan.typed.items():
+        as_it_was_noted = value.text[:16] if cell.kind is Kind.EXTENSION and value.text else value.typed
+        if log[cell.at_desk] and overruled.get(cell.at_desk) == as_it_was_noted:
+            sheet.set(cell, Value(typed=value.typed))
+    store.create(plan.register, [*(_with_a_fixed_zero(each, log) for each in log.history), *sheet.changes])
     if (store.out / REGISTER).exists():
         (store.out / EARLIER).mkdir(exist_ok=True)
         (store.out / REGISTER).replace(store.out / EARLIER / REGISTER)
 
 
-def _old_rows(store: Store) -> list[tuple[Any, ...]]:
-    if not store.format:
-        return []
-    with store.connected() as connection:
-        return connection.execute("SELECT * FROM changes ORDER BY id").fetchall()
+def _old_log(store: Store, register: Register) -> tuple[Log, dict[Cell, str]]:
+    """The desk's changes, and for each cell the sheet's value that the desk overruled."""
+    log, overruled, rows = Log(), {}, []
+    if store.format:
+        with store.connected() as connection:
+            rows = connection.execute("SELECT * FROM changes ORDER BY id").fetchall()
+    for number, at, marker, name, kind, row, item, points, text, comments, code, data, _undoes in rows:
+        if kind == "overruled":
+            overruled[_cell(row, *item.rsplit(" ", 1))] = text
+            continue
+        key, cell, who = f"old-{number}", _cell(row, kind, item), Marker(marker, name)
+        value = Value(points and Fraction(points), text, tuple(json.loads(comments)), out_of=_out_of(cell, register))
+        log.add(Change(key, key, datetime.fromisoformat(at), who, cell, value, _version(code, data)))
+    return log, overruled
 
 
-def _of_the_desk(plan: Plan, store: Store) -> Iterator[Change]:
-    for number, at, marker, name, kind, row, item, points, text, comments, code, data, _undoes in _old_rows(store):
-        if kind != "overruled":
-            cell = Cell(Kind(kind.removeprefix("member ")), RowKey(row, kind.startswith("member ")), item)
-            value = Value(points and Fraction(points), text, tuple(json.loads(comments)), out_of=_out_of(cell, plan))
-            yield Change(
-                f"old-{number}",
-                f"old-{number}",
-                datetime.fromisoformat(at),
-                Marker(marker, name),
-                cell,
-                value,
-                _version(code, data),
-            )
+def _cell(row: str, kind: str, item: str) -> Cell:
+    return Cell(Kind(kind.removeprefix("member ")), RowKey(row, is_member=kind.startswith("member ")), item)
 
 
 def _with_a_fixed_zero(change: Change, log: Log) -> Change:
@@ -130,69 +129,61 @@ def _with_a_fixed_zero(change: Change, log: Log) -> Change:
     return replace(change, value=replace(mark, points=Fraction(0))) if is_a_zero else change
 
 
-def _of_the_sheet(plan: Plan, store: Store, log: Log) -> Iterator[tuple[Cell, Value, Version]]:
-    """A value that the desk overruled is set aside. With no sheet, each is cleared again, as it was."""
-    for key, columns in _stored(store.out, REGISTER).get("cells", {}).items():
+def _old_cells(out: Path, plan: Plan) -> Iterator[tuple[Cell, Value, Version]]:
+    """What was last seen in each cell of the sheet. If there is no sheet now, it is cleared again, as it was then."""
+    for key, columns in _stored(out, REGISTER).get("cells", {}).items():
         row = RowKey(key) if key in plan.register.handins else RowKey(key.removeprefix("member "), is_member=True)
         for heading, seen in columns.items():
             cell, text = cell_under(heading, row), seen["value"]
             if cell.kind is Kind.CONFIRMATION:
                 value = Value(text=text, typed=text)
             else:
-                value = Value(Fraction(text), out_of=_out_of(cell, plan), typed=as_text(Fraction(text)))
+                value = Value(Fraction(text), out_of=_out_of(cell, plan.register), typed=as_text(Fraction(text)))
             yield cell, value, _version(**seen["version"])
             if plan.sheet is None:
                 yield cell, Value(), Version()
-    overruled = {
-        (row, item): text for *_who, kind, row, item, _, text, _, _, _, _ in _old_rows(store) if kind == "overruled"
-    }
-    for cell, value in plan.typed.items():
-        text = overruled.get((cell.row.id, f"{'member ' * cell.row.is_member}{cell.kind} {cell.item}"))
-        is_the_same = text == value.typed or (cell.kind is Kind.EXTENSION and text == value.text[:16])
-        if is_the_same and log[cell.at_desk]:
-            yield cell, Value(typed=value.typed), Version()
 
 
 def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, Record]] | None:
-    """The last batch's verdicts, so that the desk opens with no code run and no download. None if they are gone."""
+    """The last batch's verdicts, so that the desk opens with no code run and no download.
+
+    None if they are gone, or if the checks have changed since.
+    """
     out, overview = store.out, _stored(store.out, OVERVIEW)
-    if not overview or store.format > 1:
+    if not overview or store.format == FORMAT:
         return None
     register, entries = old_register(store), []
     states = {key: f"{STATE}/students/{each['folder']}" for key, each in overview["handins"].items()}
     platform: Layout = "moodle" if "moodle-feedback.zip" in overview["files"] else "canvas"
-    for key, each in overview["handins"].items():
-        known, kept = register.handins[key], out / states[key] / KEPT
+    for key, handin in overview["handins"].items():
+        known, kept, is_late = register.handins[key], out / states[key] / KEPT, handin["days_late"] is None
         layout = "folders" if known.source else platform
-        entries.append(Entry(key, known.names[-1], layout, out, each["days_late"] is None, [("", kept)], known.source))
-        entries[-1].version = _version(**each["version"])
+        entries.append(Entry(key, known.names[-1], layout, out, is_late, [("", kept)], known.source))
+        entries[-1].version = _version(**handin["version"])
     options = replace(BatchOptions.of(register, out), is_same_class=True)
     plan = make_plan(find_course(course or Path(register.course or BUNDLED)), options, entries, register, Log())
-    log = Log()
-    for change in _of_the_desk(plan, store):
-        log.add(change)
-    decisions, records = Decisions(log, plan.rubric, register), {}
-    for entry in entries:
-        old, work = _stored(out, f"{states[entry.id]}/record.json"), read_kept(out / states[entry.id])
-        verdicts = read_result(out / states[entry.id] / "verdicts.json")
-        if old["inputs"]["course"] != plan.loaded.under(plan.rubric).stamp or old["units"].keys() != {
-            *plan.rubric.units,
-            *plan.rubric.manual,
-        }:
-            return None
-        translate = Translator(verdicts.language, plan.loaded.catalogues)
-        checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
-        checked = replace(checked, result=translate(checked.result))
-        in_the_sheet = plan.typed.get(cell_under("use", RowKey(entry.id)), Value()).text.splitlines()
-        chosen = decisions.choices(RowKey(entry.id), entry.version, work)
-        choices = Choices(chosen.use or tuple(sorted(in_the_sheet)), chosen.names)
-        inputs, answers = (
-            Inputs(*map(old["inputs"].get, Inputs._fields)),
-            Finder(work, plan.rubric, translate).answers(),
-        )
-        records[entry.id] = Record.of(states[entry.id], inputs, choices, entry.version, checked, work, answers)
-        records[entry.id].save(checked, out)
-    return plan, records
+    checks = _stored(out, f"{states[entries[0].id]}/record.json")["inputs"]["course"], overview["units"].keys()
+    has_its_answers = overview["questions"].keys() >= plan.rubric.manual.keys()
+    if checks != (plan.loaded.under(plan.rubric).stamp, plan.rubric.units.keys()) or not has_its_answers:
+        return None
+    decisions = Decisions(_old_log(store, register)[0], plan.rubric, register)
+    return plan, {entry.id: _record(plan, entry, states[entry.id], decisions) for entry in entries}
+
+
+def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Record:
+    out, row = plan.options.out, RowKey(entry.id)
+    verdicts, work = read_result(out / state / "verdicts.json"), read_kept(out / state)
+    inputs = Inputs(*map(_stored(out, f"{state}/record.json")["inputs"].get, Inputs._fields))
+    choices = decisions.choices(row, entry.version, work)
+    if in_the_sheet := plan.typed.get(cell_under("use", row)):
+        choices = choices._replace(use=choices.use or tuple(sorted(in_the_sheet.text.splitlines())))
+    translate = Translator(verdicts.language)
+    checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
+    checked = replace(checked, result=translate(checked.result))
+    answers = Finder(work, plan.rubric, translate).answers()
+    record = Record.of(state, inputs, choices, entry.version, checked, work, answers)
+    record.save(checked, out)
+    return record
 
 
 def _stored(out: Path, name: str) -> dict[str, Any]:
@@ -208,9 +199,8 @@ def _version(code: str, data: str | None) -> Version:
     return Version(code, UNKNOWN if data is None else data)
 
 
-def _out_of(cell: Cell, plan: Plan) -> Fraction | None:
-    points = plan.register.points
-    return sum(points.values(), Fraction(0)) if cell.kind is Kind.OVERRIDE else points.get(cell.item)
+def _out_of(cell: Cell, register: Register) -> Fraction | None:
+    return register.total if cell.kind is Kind.OVERRIDE else register.points.get(cell.item)
 
 
 def adopt_files(folder: Path, paths: list[Path]) -> None:

@@ -6,12 +6,14 @@ from fractions import Fraction
 
 import flask
 
-from grader.classroom.publishing.concerns import ALIKE, UNMARKED, concerns
+from grader.classroom.publishing.concerns import ALIKE, UNMARKED, Concern, concerns
+from grader.classroom.publishing.gradebook import GradebookRow
 from grader.classroom.publishing.publish import files_of
 from grader.classroom.similarity.pairs import read_similarity
 from grader.classroom.store.scheme import Scheme
 from grader.desk import history
 from grader.desk.queue import Queue
+from grader.desk.state import token
 from grader.desk.views import desk, page, roll
 
 pages = flask.Blueprint("home", __name__)
@@ -31,6 +33,7 @@ def first() -> str:
         needs=needs.values(),
         unscaled=list(_unscaled()),
         files=files_of(book),
+        in_blind_order=_in_blind_order,
         **history.IN_WORDS,
     )
 
@@ -38,6 +41,11 @@ def first() -> str:
 @pages.get("/desk.js")
 def script() -> flask.Response:
     return flask.Response(page("desk.js"), mimetype="text/javascript")
+
+
+def _in_blind_order(need: Concern) -> list[GradebookRow]:
+    rows = {token(row.person.id): row for people, _detail in need.items for row in people}
+    return [rows[key] for key in sorted(rows)]
 
 
 def _unscaled() -> Iterator[tuple[str, Scheme, Counter[Conversion]]]:
@@ -49,8 +57,8 @@ def _unscaled() -> Iterator[tuple[str, Scheme, Counter[Conversion]]]:
         assert scheme is not None
         marks = [each.value for each in waiting if each.cell.item == name and each.value.out_of != scheme.points]
         if marks or any(map(scheme.is_outdated, scheme.comments.values())):
-            rows = (
-                (scheme.score(each), each.out_of, *(scheme.converted(each, way) for way in (True, False)))
+            rows = [
+                (scheme.score(each), each.out_of, scheme.converted(each, True), scheme.converted(each, False))
                 for each in marks
-            )
+            ]
             yield name, scheme, Counter(sorted(rows, reverse=True))

@@ -33,7 +33,7 @@ class Queue:
     @cached_property
     def answers(self) -> dict[str, Marked]:
         """By token. While names are hidden, their order would give them away."""
-        order = sorted(roll().counting) if views.hides_names() else list(roll().counting)
+        order = sorted(roll().counting, key=None if views.hides_names() else lambda key: roll().counting[key].sort_key)
         if self.is_by_figure:
             order.sort(key=self._figure, reverse=True)
         return {key: roll().counting[key] for key in order}

@@ -43,6 +43,7 @@ class Roll:
 
     @cached_property
     def counting(self) -> dict[str, Marked]:
+        """Without those that a team uploaded in vain."""
         return {key: marked for key, marked in self.handins.items() if marked.hold is not Hold.NOT_CHOSEN}
 
     @cached_property

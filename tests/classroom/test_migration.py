@@ -155,7 +155,7 @@ def marked_earlier(evening, python_of):
 @pytest.mark.parametrize("way", ["the desk", "a batch", "a batch without the state"])
 def test_a_folder_of_the_second_release_opens_whole(marked_earlier, way):
     evening, told = marked_earlier, ("less", "sheet", "unit")
-    before = evening.table(), [read_json(evening.out / f"students/{key}/result.json") for key in told]
+    before = evening.grades, [read_json(evening.out / f"students/{key}/result.json") for key in told]
     assert [key for key, grade in evening.grades.items() if not grade] == ["absent", "changed", "disputed"]
     if way == "the desk":
         shutil.rmtree(evening.folder / "class")
@@ -166,7 +166,7 @@ def test_a_folder_of_the_second_release_opens_whole(marked_earlier, way):
 
     me = Visit(evening.out)
 
-    assert evening.table() == before[0]
+    assert evening.grades == before[0]
     for key, result in zip(told, before[1], strict=True):
         now = read_json(evening.out / f"students/{key}/result.json")
         assert [now[name] for name in ("comment", "adjustments")] == [result["comment"], result["adjustments"]]

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import re
-import secrets
 import shutil
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -103,7 +103,7 @@ class CachedGrader:
     ) -> Record:
         """With what a marker reads, and what copies are told by."""
         context, work = self._context, readable(files)
-        state = f"{STATE}/students/{folder}/{secrets.token_hex(6)}"
+        state = f"{STATE}/students/{folder}/{time.time_ns()}"
         finder = Finder(work, context.rubric, context.translate, files.uncopied)
         keep(work, self._out.path / state)
         answers = write_documents(finder.answers(), folder, work, context.translate, self._out)
@@ -117,9 +117,10 @@ class CachedGrader:
 
 
 def discard_old_records(out: Path, folder: str, record: Record) -> None:
-    """Call it once the class no longer refers to them. Those for the other choices stay."""
-    others = [each for each in records_in(out, folder) if each.choices != record.choices]
-    usable = [each for each in others if each.inputs == record.inputs and each.confined >= record.confined]
-    kept = {out / each.state for each in (record, *usable)}
+    """Call it once the class no longer refers to them. The latest for each other choice stays."""
+    usable = (
+        each for each in records_in(out, folder) if each.inputs == record.inputs and each.confined >= record.confined
+    )
+    kept = {out / each.state for each in {each.choices: each for each in (*usable, record)}.values()}
     for path in set((out / STATE / "students" / folder).iterdir()) - kept:
         shutil.rmtree(path) if path.is_dir() else path.unlink()

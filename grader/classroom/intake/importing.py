@@ -48,8 +48,10 @@ def _last_shown(row: RowKey, register: Register, alike: Mapping[str, Version]) -
 
 def _with_its_maximum(cell: Cell, value: Value, rubric: Rubric, register: Register) -> Value:
     """If the question's points have just changed, a mark that fits both is taken for the old, and waits."""
+    if cell.kind is Kind.OVERRIDE:
+        return replace(value, out_of=register.total or rubric.total)
     if cell.kind is not Kind.MARK or value.points is None:
-        return replace(value, out_of=rubric.total) if cell.kind is Kind.OVERRIDE else value
+        return value
     new = rubric.manual[cell.item].points
     old = register.points.get(cell.item, new)
     return replace(value, out_of=old if value.points <= old else new, is_doubtful=0 < value.points == old < new)

@@ -14,6 +14,7 @@ from grader.classroom.store.graded import GradedClass, HandIn
 from grader.classroom.store.register import Version, digest
 from grader.grading.rounding import rounded
 from grader.grading.score import ByHand, Total, add_up
+from grader.submission.names import fold
 from grader.text import _
 
 
@@ -34,6 +35,10 @@ class Marked:
         names = ", ".join(person.name for person in self.members if person.name)
         team = next((person.team for person in self.members if person.team), self.handin.name)
         return f"{team} ({names})" if len(self.members) > 1 and names else names or self.handin.name
+
+    @cached_property
+    def sort_key(self) -> str:
+        return fold(self.name)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,8 @@ class Store:
                 connection.execute(f"CREATE TABLE {table}")
             connection.execute("INSERT INTO register VALUES (?)", [_REGISTER.dump_json(register).decode()])
             connection.execute(f"PRAGMA user_version = {FORMAT}")
-            _insert(connection, changes)
+            lines = _insert(connection, changes)
+        self._witness(lines)
 
     def read_register(self) -> Register:
         with self.connected() as connection:
@@ -70,8 +71,7 @@ class Store:
                 action = Action(self._caught_up(connection), marker, **identity)  # type: ignore[arg-type]
                 yield action
                 lines = _insert(connection, action.changes)
-            with contextlib.suppress(OSError), (self.out / WITNESS).open("a", encoding="utf-8") as witness:
-                witness.writelines(f"{line}\n" for line in lines)
+            self._witness(lines)
             self.read_log()
 
     @contextlib.contextmanager
@@ -100,6 +100,10 @@ class Store:
             log.add(_CHANGE.validate_json(change))
         self._log = log
         return log
+
+    def _witness(self, lines: list[str]) -> None:
+        with contextlib.suppress(OSError), (self.out / WITNESS).open("a", encoding="utf-8") as witness:
+            witness.writelines(f"{line}\n" for line in lines)
 
     def _witnessed(self) -> Iterator[Change]:
         witness = self.out / WITNESS

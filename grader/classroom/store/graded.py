@@ -157,6 +157,7 @@ _CHECKED, _RECORD, _CLASS = TypeAdapter(Checked), TypeAdapter(Record), TypeAdapt
 
 
 def records_in(out: Path, folder: str) -> Iterator[Record]:
+    """The oldest comes first."""
     for path in sorted((out / STATE / "students" / folder).glob(f"*/{RECORD}")):
         try:
             yield _RECORD.validate_json(path.read_bytes())

@@ -63,3 +63,7 @@ class Register:
     """What each question and unit was worth in that run."""
     contents: dict[str, Contents] = field(default_factory=dict)
     """Of every version that a run has shown, by its `digest`."""
+
+    @property
+    def total(self) -> Fraction:
+        return sum(self.points.values(), Fraction(0))

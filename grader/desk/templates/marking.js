@@ -106,11 +106,13 @@ class Marking {
   // Marking.
 
   give(command, change, label) {
-    const { points, hasPoints, comments, note, isMarked, stale } = this.expected()[this.key];
+    const { points, hasPoints, comments, note, isMarked, stale, notices } = this.expected()[this.key];
     const before = { points, hasPoints, comments, note, isMarked, stale };
     const after = { ...before, stale: "", ...change };
     after.isMarked = after.hasPoints || after.comments.length > 0;
-    if (JSON.stringify(after) === JSON.stringify(before) && command.do !== "points") return null;
+    const changesNothing = JSON.stringify(after) === JSON.stringify(before) && command.do !== "points" && !notices.length;
+    if (changesNothing) return null;
+    if (command.do === "points" || command.do === "full") this.forgetRefusedPoints();
     const step = { action: newId(), key: this.key, before, after };
     const continued = this.stacks.undo.at(-1);
     if (command.action && continued?.action === command.action) continued.after = after;
@@ -121,6 +123,18 @@ class Marking {
     });
     this.show();
     return this.stacks.undo.at(-1).action;
+  }
+
+  forgetRefusedPoints() {
+    for (const entry of outbox.entries.filter(({ problem }) => problem)) {
+      const { command } = entry;
+      if (command.do === "points" && command.whose === this.key && command.item === this.question) outbox.remove(entry);
+    }
+  }
+
+  // The marker has been told of another's mark, so their next key may replace it.
+  acknowledge({ command, problem }) {
+    if (command.whose === this.key && problem.theirs !== undefined) this.shown.seen = problem.theirs;
   }
 
   send(command, key, expects, label) {

@@ -142,6 +142,7 @@ const outbox = {
     mine.onclick = () => this.insist(entry);
     dismiss.onclick = () => {
       this.remove(entry);
+      marking?.acknowledge(entry);
       this.show();
     };
     return notice;
