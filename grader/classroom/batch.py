@@ -24,11 +24,11 @@ from grader.classroom.publishing.concerns import Concern
 from grader.classroom.publishing.gradebook import Gradebook, GradebookRow
 from grader.classroom.similarity import pairs
 from grader.classroom.store.changes import RowKey
-from grader.classroom.store.database import DATABASE, FORMAT, Store
+from grader.classroom.store.database import FORMAT, Store
 from grader.classroom.store.decisions import Decisions
 from grader.classroom.store.graded import GRADED_CLASS, GradedClass, HandIn, Record, UnitOutline
 from grader.classroom.store.log import Log
-from grader.classroom.store.register import LONG_AGO, Known, Version, digest
+from grader.classroom.store.register import LONG_AGO, Contents, Known, Version, digest
 from grader.course.course import BUNDLED, Course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
@@ -50,20 +50,19 @@ class Summary:
 
     @property
     def lacks_torch(self) -> bool:
-        return any(
-            flag.is_for_lack_of_torch for each in self.book.graded.handins.values() for flag in each.record.flags
-        )
+        flags = (flag for each in self.book.graded.handins.values() for flag in each.record.flags)
+        return any(flag.is_for_lack_of_torch for flag in flags)
 
 
 def run_batch(course: Course, options: BatchOptions, progress: Progress) -> Summary:
     """A call that is refused leaves no new folder behind."""
     store = Store(options.out)
     first_plan = None if options.out.exists() else _plan(course, options, store)
-    with only_run_in(options.out):
+    with _only_run_in(options.out):
         plan = first_plan if first_plan and not store.format else _plan(course, options, store)
-        start(plan, store)
+        _start(plan, store)
         records, ran = _grade(plan, store, progress)
-        summary = conclude(plan, store, records, ran)
+        summary = _conclude(plan, store, records, ran)
         for handin in summary.book.graded.handins.values():
             discard_old_records(options.out, handin.folder, handin.record)
         return summary
@@ -72,34 +71,42 @@ def run_batch(course: Course, options: BatchOptions, progress: Progress) -> Summ
 def prepare_for_marking(out: Path, course: Path | None) -> None:
     """Makes sure that the folder holds a graded class. It runs no student code."""
     store = Store(out)
-    if store.format == FORMAT and (out / GRADED_CLASS).exists():
+    store.recreate_if_gone()
+    if _holds_a_graded_class(store):
         return
     if not (out / publish.LOCK).exists() and not (out / exports.GRADES).exists():
         advice = "Give the folder that `grader batch` wrote, which holds grades.csv."
         raise GraderError(f"{out} is not the output folder of a batch. {advice}")
-    with only_run_in(out):
+    with _only_run_in(out):
         if stored := migration.stored_grading(store, course):
-            start(stored[0], store)
-            conclude(stored[0], store, stored[1], ran=0)
-    if not (store.format == FORMAT and (out / GRADED_CLASS).exists()):
+            plan, records = stored
+            _start(plan, store)
+            _conclude(plan, store, records, ran=0)
+    if not _holds_a_graded_class(store):
         advice = "Run `grader batch` with this folder as --out, and then open the desk."
-        raise GraderError(f"{out} holds no verdicts that can be used, or lacks {DATABASE}. {advice}")
+        raise GraderError(f"{out} holds no verdicts that can be used. {advice}")
+
+
+def _holds_a_graded_class(store: Store) -> bool:
+    return store.format == FORMAT and (store.out / GRADED_CLASS).exists()
 
 
 @contextlib.contextmanager
-def only_run_in(out: Path) -> Iterator[None]:
+def _only_run_in(out: Path) -> Iterator[None]:
     lock = FileLock(out / publish.LOCK)
     try:
         lock.acquire(timeout=2)
     except Timeout:
         print(f"Waiting for another run in {out} to end.", file=sys.stderr, flush=True)
         lock.acquire()
-    with contextlib.ExitStack() as stack:
-        stack.callback(lock.release)
+    try:
         yield
+    finally:
+        lock.release()
 
 
 def _plan(course: Course, options: BatchOptions, store: Store) -> Plan:
+    store.recreate_if_gone()
     is_current = store.format == FORMAT
     register = store.read_register() if is_current else migration.old_register(store)
     options = options.completed_by(register.options)
@@ -114,16 +121,13 @@ def _plan(course: Course, options: BatchOptions, store: Store) -> Plan:
     return plan
 
 
-def start(plan: Plan, store: Store) -> None:
+def _start(plan: Plan, store: Store) -> None:
     """Stores the hand-ins' ids, and what is new in the marks sheet."""
     register, options, entries = plan.register, plan.options, {entry.id: entry for entry in plan.entries}
     if store.format != FORMAT:
         migration.create_store(plan, store)
-    register.assignment, register.download, register.options = (
-        plan.loaded.id,
-        str(options.download),
-        options.to_remember,
-    )
+    register.assignment, register.download = plan.loaded.id, str(options.download)
+    register.options = options.to_remember
     register.course = None if plan.loaded.course.root == BUNDLED else str(plan.loaded.course.root)
     sources = {entry.source for entry in plan.entries}
     for known in register.handins.values():
@@ -152,13 +156,10 @@ def _grade(plan: Plan, store: Store, progress: Progress) -> tuple[dict[str, Reco
     options, records, ran = plan.options, dict[str, Record](), 0
     # With a cluster no code runs here, so this machine need not be able to confine any.
     trust = options.trust or bool(options.cluster)
-    with open_context(
-        plan.loaded, plan.rubric, language=options.language, trust=trust, private=options.private
-    ) as context:
-        project = project_names(plan.loaded.course)
-        earlier = [
-            each for path in options.earlier for each in pairs.of_an_earlier_year(context, path, project, store.out)
-        ]
+    loaded, project, earlier = plan.loaded, project_names(plan.loaded.course), list[pairs.Compared]()
+    with open_context(loaded, plan.rubric, language=options.language, trust=trust, private=options.private) as context:
+        for download in options.earlier:
+            earlier += pairs.of_an_earlier_year(context, download, project, store.out)
         for entry, (record, did_run) in _graded(context, plan, store):
             records[entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.entries))
@@ -176,7 +177,7 @@ def _graded(context: Context, plan: Plan, store: Store) -> Iterator[tuple[Entry,
         yield from spread(lambda entry: grader.grade(entry, folders[entry.id]), plan.entries)
 
 
-def conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) -> Summary:
+def _conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) -> Summary:
     """Stores the graded class, and publishes it."""
     graded = _as_a_class(plan, records)
     with FileLock(store.out / publish.GRADES_LOCK):
@@ -188,7 +189,7 @@ def conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) 
         exports.write_grade_files(book, out := OutputFolder(store.out))
     if not (plan.options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
         names = {RowKey(key): marked.name for key, marked in book.handins.items()}
-        names |= {RowKey(row.person.id, is_member=True): row.person.name for row in book.rows if not row.marked}
+        names |= {RowKey(row.person.id, is_member=True): row.person.name for row in book.rows if row.may_be_apart}
         marks.write_sheet(out, names, plan.class_list, plan.rubric, book.decisions.log)
     needs, moved = publish.write_pages(book, out, plan.options.jobs)
     with FileLock(store.out / publish.GRADES_LOCK):
@@ -200,20 +201,25 @@ def _note_as_shown(plan: Plan, graded: GradedClass) -> None:
     """The pages will show these versions and these points, so the next marks are typed for them."""
     register = plan.register
     now = datetime.now(UTC) if register.people else LONG_AGO
+    places = {name: [item.heading or item.title or name, *item.file] for name, item in plan.rubric.manual.items()}
+    moved = [name for name, place in places.items() if register.places.get(name, place) != place]
     for key, handin in graded.handins.items():
         known, record = register.handins[key], handin.record
+        shown = register.contents.get(digest(*known.version or ()), Contents()).answers
+        known.repointed |= {
+            name: now for name in moved if shown.get(name) not in (None, record.contents.answers.get(name))
+        }
         if known.version != record.version:
             known.version, known.since = record.version, now
-        register.contents[digest(*record.version)] = record.contents
+    register.contents |= {digest(*each.record.version): each.record.contents for each in graded.handins.values()}
+    register.places = places
     register.points = {name: item.points for name, item in (plan.rubric.units | plan.rubric.manual).items()}
 
 
 def _as_a_class(plan: Plan, records: Mapping[str, Record]) -> GradedClass:
     options, rubric, assignment = plan.options, plan.rubric, plan.loaded.assignment
-    translate, folders = (
-        Translator(options.language or rubric.language, plan.loaded.catalogues),
-        folder_names(plan.entries),
-    )
+    translate = Translator(options.language or rubric.language, plan.loaded.catalogues)
+    folders = folder_names(plan.entries)
     units = {}
     for unit in (each for each in assignment.units.values() if each.id in rubric.units):
         checks = {each.name: (translate.gettext(each.title), each.kind) for each in unit.checks if rubric.runs(each)}

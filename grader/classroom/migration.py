@@ -22,11 +22,11 @@ from grader.classroom.intake.marks import cell_under
 from grader.classroom.options import BatchOptions
 from grader.classroom.plan import Plan, make_plan
 from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, Marker, RowKey, Value, as_text
-from grader.classroom.store.database import FORMAT, STATE, WITNESS, Store
+from grader.classroom.store.database import FORMAT, STATE, Store
 from grader.classroom.store.decisions import Decisions
-from grader.classroom.store.graded import Inputs, Record
+from grader.classroom.store.graded import Inputs, Record, contents_of
 from grader.classroom.store.log import Action, Log
-from grader.classroom.store.register import Known, Register, Version
+from grader.classroom.store.register import Known, Register, Version, digest
 from grader.classroom.store.scheme import Scheme
 from grader.classroom.written.answers import Finder
 from grader.classroom.written.kept import KEPT, read_kept
@@ -34,8 +34,8 @@ from grader.course.course import BUNDLED, find_course
 from grader.errors import GraderError
 from grader.grading.score import score_checks
 from grader.reports.files import read_result
-from grader.reports.output import OutputFolder
-from grader.text import Translator
+from grader.reports.output import OutputFolder, write_whole
+from grader.text import translator
 
 EARLIER, REGISTER, OVERVIEW, RUN = ".earlier", ".class.json", f"{STATE}/desk.json", f"{STATE}/run.json"
 UNKNOWN = "unknown"
@@ -48,8 +48,6 @@ UNDATED = (1980, 1, 1, 0, 0, 0)
 def old_register(store: Store) -> Register:
     """It is empty for a new folder. The files of 0.1.0 become the grader's own."""
     out = store.out
-    if (out / WITNESS).exists() and not store.format:
-        raise GraderError(f"{store.path} is gone. Put it back, or choose another --out to start without its marks.")
     adopt_files(out, [*out.glob("*.*"), *out.glob("students/*/*")])
     register = _from_the_results(out)
     if overview := _stored(out, OVERVIEW):
@@ -88,6 +86,8 @@ def create_store(plan: Plan, store: Store) -> None:
 
     for key, known in plan.register.handins.items():
         known.version = known.version and completed(known.version, key)
+    _note_the_contents(plan)
+    _forget_what_is_digested_otherwise(store.out)
     log, overruled = _old_log(store, plan.register)
     sheet = Action(log, THE_SHEET, "old-sheet")
     for cell, value, version in _old_cells(store.out, plan):
@@ -100,6 +100,24 @@ def create_store(plan: Plan, store: Store) -> None:
     if (store.out / REGISTER).exists():
         (store.out / EARLIER).mkdir(exist_ok=True)
         (store.out / REGISTER).replace(store.out / EARLIER / REGISTER)
+
+
+def _note_the_contents(plan: Plan) -> None:
+    """From the kept work, so that a later version with the same answers keeps its marks."""
+    for handin in _stored(plan.options.out, OVERVIEW).get("handins", {}).values():
+        with contextlib.suppress(FileNotFoundError):
+            work = read_kept(plan.options.out / STATE / "students" / handin["folder"])
+            answers = Finder(work, plan.rubric, translator("en")).answers()
+            plan.register.contents[digest(*_version(**handin["version"]))] = contents_of(work, answers)
+
+
+def _forget_what_is_digested_otherwise(out: Path) -> None:
+    """Or every grade that moves would be put down to a change in the hand-in and in the marks."""
+    if run := _stored(out, RUN):
+        for _score, inputs in run["grades"].values():
+            for name in ("handin", "by_hand") if inputs else ():
+                inputs.pop(name, None)
+        write_whole(out / RUN, json.dumps(run).encode())
 
 
 def _old_log(store: Store, register: Register) -> tuple[Log, dict[Cell, str]]:
@@ -177,7 +195,7 @@ def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Recor
     choices = decisions.choices(row, entry.version, work)
     if in_the_sheet := plan.typed.get(cell_under("use", row)):
         choices = choices._replace(use=choices.use or tuple(sorted(in_the_sheet.text.splitlines())))
-    translate = Translator(verdicts.language)
+    translate = translator(verdicts.language)
     checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
     checked = replace(checked, result=translate(checked.result))
     answers = Finder(work, plan.rubric, translate).answers()

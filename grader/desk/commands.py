@@ -25,6 +25,7 @@ class OvertakenError(RefusalError):
 @dataclass(frozen=True)
 class Command:
     id: str
+    """The page's own id, a dot, and the command's."""
     do: str
     whose: str = ""
     """The token of a hand-in, or of a student."""
@@ -64,12 +65,12 @@ class Command:
         return self.text.replace("\r\n", "\n").strip()
 
     def save(self, action: Action, value: Value) -> None:
-        """Another marker's value is never replaced unseen."""
+        """A value that came from another page is never replaced unseen."""
         cell, log = self.cell, action.log
-        last = log.changes_of(cell)[-1:]
-        is_unseen = last and last[0].marker.id != action.marker.id and log.stamp(cell) != self.seen
-        if is_unseen and value != log[cell]:
-            who = _("{marker} has changed this since you opened it.", marker=views.signature(last[0].marker))
+        last = next(reversed(log.changes_of(cell)), None)
+        is_from_elsewhere = last is not None and last.id.partition(".")[0] != self.id.partition(".")[0]
+        if last and is_from_elsewhere and log.stamp(cell) != self.seen and value != log[cell]:
+            who = _("{marker} has changed this since you opened it.", marker=views.signature(last.marker))
             now = _("It is now: {value}", value=roll().book.decisions.in_words(cell) or log[cell].text[:200] or "–")
             raise OvertakenError(joined([who, now]), log.stamp(cell))
         action.set(cell, value, self.work)

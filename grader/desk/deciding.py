@@ -53,16 +53,13 @@ def revert(command: Command, action: Action) -> dict[str, str]:
     target = command.action or (theirs[-1] if theirs else "")
     if target not in theirs:
         return {"notice": _("You have nothing to undo.") if step == "undo" else _("You have nothing to redo.")}
-    reversal = action.log.reversal(target)
+    reversals = list(action.log.reversals(target))
     action.revert(target, step)
-    outcome = {} if command.action else {"go": link_to(reversal[-1][0].cell)}
-    for change, before, can_go_back in reversal:
-        standing = action.log.changes_of(change.cell)[-1]
-        is_a_new_comment = change.cell.kind is Kind.COMMENT and before is None
-        if not (can_go_back or is_a_new_comment) and standing.marker.id != action.marker.id:
-            outcome["notice"] = _(
-                "{marker} has changed this since, so it stays.", marker=views.signature(standing.marker)
-            )
+    outcome = {} if command.action else {"go": link_to(reversals[-1].cell)}
+    for each in reversals:
+        who = action.log.changes_of(each.cell)[-1].marker
+        if each.is_overtaken and who.id != action.marker.id:
+            outcome["notice"] = _("{marker} has changed this since, so it stays.", marker=views.signature(who))
     return outcome
 
 

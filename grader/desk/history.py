@@ -46,21 +46,18 @@ def link_to(cell: Cell) -> str:
         return flask.url_for("questions.everyone", name=cell.item)
     if cell.kind is Kind.SEEN:
         return flask.url_for("similar.pairs")
-    student = token(marked.members[0].id if marked and marked.members and not cell.row.is_member else cell.row.id)
-    return (
-        flask.url_for("students.student", key=student)
-        if student in roll().students
-        else flask.url_for("history.changes")
-    )
+    student = token(marked.members[0].id if marked and not cell.row.is_member else cell.row.id)
+    if student in roll().students:
+        return flask.url_for("students.student", key=student)
+    return flask.url_for("history.changes")
 
 
 def subject_of(cell: Cell) -> str:
     whose = (roll().students if cell.row.is_member else roll().handins).get(token(cell.row.id))
-    name = views.name_of(whose) if whose else "" if views.hides_names() else cell.row.id
-    item = "" if cell.kind is Kind.SEEN else views.title_of(cell.item)
-    return " · ".join(
-        filter(None, (views.translate()(KINDS[cell.kind]), item, "" if cell.kind is Kind.COMMENT else name))
-    )
+    parts = [views.translate()(KINDS[cell.kind]), "" if cell.kind is Kind.SEEN else views.title_of(cell.item)]
+    if cell.kind is not Kind.COMMENT and (whose or not views.hides_names()):
+        parts.append(views.name_of(whose) if whose else cell.row.id)
+    return " · ".join(filter(None, parts))
 
 
 def value_of(change: Change) -> str:
@@ -72,7 +69,9 @@ def value_of(change: Change) -> str:
     if value and (kind in (Kind.CONFIRMATION, Kind.SEEN) or (kind is Kind.USE and views.hides_names())):
         return "✓"
     figures = [views.translate().number(float(each)) for each in (points, value.out_of) if each is not None]
-    amount = "" if points is None else f"−{figures[0]}" if kind is Kind.COMMENT else " / ".join(figures)
+    amount = "" if points is None else " / ".join(figures)
+    if kind is Kind.COMMENT and points:
+        amount = f"−{figures[0]}"
     return " · ".join(filter(None, (amount, *(text[:200] for text in texts)))) or "–"
 
 

@@ -51,18 +51,20 @@ class Publisher:
     def __init__(self, desk: Desk, course: Path | None, trust: bool) -> None:
         self._desk, self._out, self._course, self._trust = desk, desk.out, course, trust
         self._is_stopped = threading.Event()
-        self.changed_sources: list[str] = []
+        self.changed_sources: list[Path] = []
         """The rubric and the rosters that have been edited since the batch."""
         revision = desk.roll.revision if publish.has_its_pages(desk.roll.book, desk.out) else None
-        self._quick = [Duty(self._saved_at, self._read_inputs), Duty(lambda: desk.roll.revision, self._write_grades)]
-        self._slow = [
-            Duty(self._choices, self._regrade, []),
-            Duty(lambda: desk.roll.revision, self._write_pages, revision),
-        ]
+        self._inputs = Duty(self._saved_at, self._read_inputs)
+        self._grades = Duty(lambda: desk.roll.revision, self._write_grades)
+        self._choices = Duty(self._new_choices, self._regrade, done=[])
+        self._pages = Duty(lambda: desk.roll.revision, self._write_pages, done=revision)
+        self._duties = [self._inputs, self._choices, self._grades, self._pages]
 
     def __enter__(self) -> Self:
-        self._quick[0].catch_up()
-        for duties, pause in ((self._quick, SECONDS_BETWEEN_GRADES), (self._slow, SECONDS_BETWEEN_PAGES)):
+        """The grade files have a thread of their own, so that a mark never waits for the reports."""
+        self._inputs.catch_up()
+        quick, slow = [self._inputs, self._grades], [self._choices, self._pages]
+        for duties, pause in ((quick, SECONDS_BETWEEN_GRADES), (slow, SECONDS_BETWEEN_PAGES)):
             threading.Thread(target=self._watch, args=[duties, pause], daemon=True).start()
         return self
 
@@ -70,22 +72,26 @@ class Publisher:
         self._is_stopped.set()
         if error := self.catch_up(with_reports=True):
             raise GraderError(f"The marks are saved, but the files are not up to date. {error}")
+        with FileLock(self._out / publish.LOCK), FileLock(self._out / publish.GRADES_LOCK):
+            OutputFolder(self._out).tidy()
 
     @property
     def error(self) -> str:
-        return " ".join(dict.fromkeys(duty.error for duty in (*self._quick, *self._slow) if duty.error))
+        return " ".join(dict.fromkeys(duty.error for duty in self._duties if duty.error))
 
     @property
     def is_behind(self) -> bool:
-        return any(duty.stamp() != duty.done for duty in (*self._quick, *self._slow))
+        return any(duty.stamp() != duty.done for duty in self._duties)
 
     def catch_up(self, *, with_reports: bool) -> str:
-        """When it returns, the files hold every mark made before it was called, or else it says why not."""
-        (inputs, grades), (choices, pages) = self._quick, self._slow
-        needed = [inputs, grades, pages] if with_reports else [inputs, grades]
-        for duty in (inputs, choices, *needed[1:]):
+        """When it returns, the files hold every mark made before it was called, or else it says why not.
+
+        A choice that cannot be graded here is no such reason, since only its own grade waits.
+        """
+        duties = [duty for duty in self._duties if with_reports or duty is not self._pages]
+        for duty in duties:
             duty.catch_up()
-        return next((duty.error for duty in needed if duty.error), "")
+        return next((duty.error for duty in duties if duty.error and duty is not self._choices), "")
 
     def _watch(self, duties: list[Duty], pause: float) -> None:
         while not self._is_stopped.wait(pause):
@@ -100,22 +106,29 @@ class Publisher:
 
     def _read_inputs(self) -> None:
         book = self._desk.roll.book
-        graded, register = book.graded, book.decisions.register
+        graded, register, log = book.graded, book.decisions.register, book.decisions.log
         sources = {Path(name): was for name, was in graded.sources.items() if Path(name).exists()}
-        self.changed_sources = [path.name for path, was in sources.items() if digest(path.read_bytes()) != was]
+        self.changed_sources = [path for path, was in sources.items() if digest(path.read_bytes()) != was]
         named = BatchOptions.of(register, self._out).marks
-        if sheet := marks.find_marks(OutputFolder(self._out), named if named and named.exists() else None):
-            class_list = ClassList({key: each.name for key, each in graded.handins.items()}, graded.people, register)
-            cells = marks.read_marks(
-                sheet, book.rubric, class_list, most_points(book.rubric, register), book.decisions.log
-            )
-            import_cells(self._desk.store, cells, book.rubric, register, lambda _row: Version())
+        sheet = marks.find_marks(OutputFolder(self._out), named if named and named.exists() else None)
+        if sheet is None:
+            return
+        for (
+            source
+        ) in self.changed_sources:  # the sheet may have been typed for points or students that are not here yet
+            if source.stat().st_mtime_ns < sheet.stat().st_mtime_ns:
+                raise GraderError(
+                    f"{sheet.name} was saved after {source.name} changed. Run `grader batch` to read both."
+                )
+        class_list = ClassList({key: each.name for key, each in graded.handins.items()}, graded.people, register)
+        cells = marks.read_marks(sheet, book.rubric, class_list, most_points(book.rubric, register), log)
+        import_cells(self._desk.store, cells, book.rubric, register, lambda _row: Version())
 
     def _write_grades(self) -> None:
         with FileLock(self._out / publish.GRADES_LOCK):
             exports.write_grade_files(self._desk.roll.book, OutputFolder(self._out))
 
-    def _choices(self) -> object:
+    def _new_choices(self) -> object:
         return [(each.handin.id, each.decided.choices) for each in self._desk.roll.book.awaiting_their_choices]
 
     def _regrade(self) -> None:

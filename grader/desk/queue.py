@@ -58,10 +58,8 @@ class Queue:
 
     def free_after(self, key: str | None) -> Iterator[str]:
         """The unmarked answers that no other marker has open, or has kept, going round."""
-        order, taken = (
-            list(self.answers),
-            {each for visit in desk().others(marker(), self.name) for each in visit.answers},
-        )
+        order = list(self.answers)
+        taken = {each for visit in desk().others(marker(), self.name) for each in visit.answers}
         at = order.index(key) if key in self.answers else -1
         others = (each for each in (*order[at + 1 :], *order[: max(at, 0)]) if each not in taken)
         return (each for each in others if not self.is_marked(self.answers[each]))
@@ -143,7 +141,7 @@ class Queue:
 def what_changed(change: Change, marked: Marked) -> str:
     files = roll().book.decisions.changed_files(change, marked.handin.record)
     if views.hides_names() or not files:
-        return _("The hand-in has changed since this mark was given.")
+        return _("What this mark was given for has changed.")
     return _("Since this mark was given, these files have changed: {files}.", files=", ".join(files[:10]))
 
 

@@ -106,8 +106,8 @@ def status() -> dict[str, str]:
     else:
         state, text = "current", _("The reports and grade files are up to date.")
     warnings = [
-        _("{file} has changed since the batch, so the desk is out of date. Run the batch again.", file=name)
-        for name in publisher().changed_sources
+        _("{file} has changed since the batch, so the desk is out of date. Run the batch again.", file=path.name)
+        for path in publisher().changed_sources
     ]
     if roll().book.lost:
         warnings.append(

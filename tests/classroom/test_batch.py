@@ -106,3 +106,10 @@ def test_an_output_folder_keeps_to_one_assignment(evening):
 
     with pytest.raises(GraderError, match="holds the grades and marks of other"):
         evening.run()
+
+
+def test_what_ran_unconfined_is_graded_again_in_the_sandbox_and_never_the_other_way(evening):
+    evening.hand_in({"a/loss.py": evening.right, "b/loss.py": evening.slip})
+
+    assert [evening.run(trust=trust).ran for trust in (True, False, True)] == [2, 2, 0]
+    assert read_json(evening.out / "students/a/result.json")["confined"]

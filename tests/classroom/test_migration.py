@@ -181,3 +181,12 @@ def test_points_that_change_with_the_upgrade_make_the_old_marks_wait(marked_earl
 
     assert needs(marked_earlier.run())["The points changed after it was marked"] == 2
     assert [row["q1"] for row in marked_earlier.table() if row["student"] in ("bo", "sheet", "zero")] == ["3", "", "0"]
+
+
+def test_code_that_changes_with_the_upgrade_keeps_the_old_marks_and_no_other_hand_in_is_said_to_change(marked_earlier):
+    marked_earlier.hand_in({"less/loss.py": marked_earlier.right})
+    marked_earlier.change_rubric("squared: 10", "squared: 20")
+
+    reasons = {row.person.id: why for row, why in marked_earlier.run().moved}
+
+    assert (marked_earlier.grades["less"], "hand-in" in reasons["zero"]) == ("17.1", False)

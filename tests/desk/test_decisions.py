@@ -1,5 +1,6 @@
 """What is decided at the desk reaches the grades, is never lost, and never passes to other work unseen."""
 
+import os
 import shutil
 import zipfile
 
@@ -8,7 +9,6 @@ import pytest
 
 from grader.classroom.grading import regrading
 from grader.desk.state import token
-from grader.errors import GraderError
 from tests.classroom.conftest import QUESTION, answered
 from tests.desk.visiting import Visit
 from tests.support import markdown, needs, notebook, read_json
@@ -102,9 +102,10 @@ def test_what_cannot_be_stored_is_refused_with_the_reason(me, do, fields, reason
 
 
 def test_a_command_that_arrives_twice_is_carried_out_once(graded, me):
-    first = {"id": "1", "do": "full", "whose": token("a"), "item": "q1", "version": me.view("a")["version"]}
-    me.sync(first, first | {"id": "2", "do": "points", "points": "1"}, first)
+    first = {"id": "page.1", "do": "full", "whose": token("a"), "item": "q1", "version": me.view("a")["version"]}
+    me.sync(first, first | {"id": "page.2", "do": "points", "points": "1"})
 
+    assert me.sync(first)["outcomes"] == {"page.1": {}}
     assert (me.view("a")["points"], len(me.desk.store.read_log().history)) == ("1", 2)
 
 
@@ -145,8 +146,11 @@ def test_when_a_questions_points_change_the_marks_between_zero_and_full_wait(gra
     assert marks(graded) == [*expected[:2], "", ""]
 
 
-def test_marks_that_are_typed_while_the_points_change_are_never_guessed_at(graded):
+def test_marks_that_are_typed_while_the_points_change_are_never_guessed_at(graded, me):
     graded.change_rubric("points: 2", "points: 3")
+    os.utime(graded.rubric, (0, 0))
+    graded.type_marks("student,q1\nb,2\n")
+    assert "saved after hw.yaml changed" in me.publish()
     graded.type_marks("student,q1\na,3\nb,2\nc,0\nd,2.5\n")
     graded.run()
     assert marks(graded) == ["3", "", "0", "2.5"]
@@ -261,13 +265,50 @@ def test_a_file_that_was_replaced_by_an_older_copy_is_noticed(graded, me, button
     assert (me.sync()["status"]["warning"], marks(graded)) == ("", expected)
 
 
-def test_a_store_that_is_gone_stops_the_batch(graded, me):
+def test_the_marks_of_a_store_that_is_gone_can_be_put_back(graded, me):
     me.mark("a", "full")
     (graded.out / "desk.sqlite").unlink()
-
-    with pytest.raises(GraderError, match=r"desk\.sqlite is gone"):
-        graded.run()
     assert me.client.post("/sync", json={}).status_code == 500
+
+    assert needs(graded.run())["desk.sqlite was replaced, and lacks some marks"] == 1
+    Visit(graded.out).submit("/", "Put them back")
+    assert graded.grades["a"] == "12"
+
+
+def test_points_that_are_typed_out_of_the_new_maximum_count_at_once_and_are_not_rescaled(graded, me):
+    me.mark("a", "new comment", comment="c", text="Why?", points="0.5")
+    graded.change_rubric("points: 2", "points: 4")
+    graded.run()
+    me.mark("a", "points", points="3.5")
+    me.mark("b", "comment", comment="c")
+    assert marks(graded)[:2] == ["3.5", ""]
+
+    me.submit("/", "Rescale")
+    assert marks(graded)[:2] == ["3.5", "3"]
+
+
+def test_a_number_that_is_typed_again_after_the_points_changed_waits(graded):
+    graded.type_marks("student,q1\na,2\n")
+    graded.run()
+    graded.change_rubric("points: 2", "points: 4")
+
+    for typed, mark in (("2", "4"), ("", ""), ("2", "")):
+        graded.type_marks(f"student,q1\na,{typed}\n")
+        graded.run()
+        assert marks(graded)[0] == mark
+
+
+def test_a_mark_waits_when_the_rubric_makes_another_part_the_answer(graded, me):
+    graded.hand_in({"a/tp.ipynb": notebook(markdown("## Question 1\nOne."), markdown("## Question 2\nTwo."))})
+    graded.run()
+    me.mark("a", "full")
+    for old, new, grade in (("Question 1}", "Why, heading: question 1}", "12"), ("question 1", "Question 2", "")):
+        graded.change_rubric(old, new)
+        graded.run()
+        assert graded.grades["a"] == grade
+
+    me.mark("a", "confirm mark")
+    assert graded.grades["a"] == "12"
 
 
 def test_a_draft_counts_once_it_is_confirmed(evening):
@@ -321,11 +362,13 @@ def test_the_row_that_the_grader_wrote_for_a_teams_hand_in_takes_an_override(eve
     sheet = openpyxl.load_workbook(evening.out / "marks.xlsx")
     assert sheet.active["B2"].value == "T (Ann, Bo, Cy)"
     sheet.active["C2"], sheet.active["D2"] = 3, "Why"
+    assert [cell.value for cell in sheet.active["A"]][1:] == ["team ann", "di", "member ann", "bo", "cy"]
+    sheet.active["C5"], sheet.active["D5"] = 1, "Why not"
     sheet.save(evening.out / "marks.xlsx")
 
     evening.run()
 
-    assert evening.grades == {"ann": "3", "bo": "3", "cy": "3", "di": "7.5"}
+    assert evening.grades == {"ann": "3", "bo": "1", "cy": "3", "di": "7.5"}
 
 
 @pytest.fixture

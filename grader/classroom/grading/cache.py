@@ -118,9 +118,12 @@ class CachedGrader:
 
 def discard_old_records(out: Path, folder: str, record: Record) -> None:
     """Call it once the class no longer refers to them. The latest for each other choice stays."""
-    usable = (
-        each for each in records_in(out, folder) if each.inputs == record.inputs and each.confined >= record.confined
-    )
-    kept = {out / each.state for each in {each.choices: each for each in (*usable, record)}.values()}
-    for path in set((out / STATE / "students" / folder).iterdir()) - kept:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    latest = {}
+    for each in (*records_in(out, folder), record):
+        if each.inputs == record.inputs and (each.confined or not record.confined):
+            latest[each.choices] = out / each.state
+    for path in set((out / STATE / "students" / folder).iterdir()) - set(latest.values()):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

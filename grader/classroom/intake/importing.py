@@ -21,7 +21,7 @@ def import_cells(
 ) -> None:
     """A new value was typed for what the last run showed, or for the work as it is `now` if no run showed any.
 
-    A value that is cleared and comes back, as after a cut and a paste, is the same one as before.
+    A value that is cleared and comes back, as after a cut and a paste, is for the same work as before.
     """
     alike = {identity(key): known.version for key, known in register.handins.items() if known.version}
     with store.acting(THE_SHEET) as action:
@@ -29,14 +29,20 @@ def import_cells(
         for cell, value in {**cleared, **cells}.items():
             if value.typed == action.log[cell].typed:
                 continue
-            earlier = [each for each in action.log.changes_of(cell) if each.value.typed]
+            earlier = [each for each in action.log.changes_of(cell) if each.value.typed and each.marker == THE_SHEET]
             if earlier and earlier[-1].value.typed == value.typed:
-                action.set(cell, earlier[-1].value, earlier[-1].version)
+                action.set(cell, _come_back(cell, earlier[-1].value, rubric), earlier[-1].version)
             elif value:
                 shown = _last_shown(cell.row, register, alike)
                 action.set(cell, _with_its_maximum(cell, value, rubric, register), shown or now(cell.row))
             else:
                 action.set(cell, value)
+
+
+def _come_back(cell: Cell, value: Value, rubric: Rubric) -> Value:
+    """If the question's points have changed meanwhile, the same number may now mean another mark."""
+    have_changed = cell.kind is Kind.MARK and value.out_of != rubric.manual[cell.item].points
+    return replace(value, is_doubtful=have_changed and bool(value.points))
 
 
 def _last_shown(row: RowKey, register: Register, alike: Mapping[str, Version]) -> Version | None:

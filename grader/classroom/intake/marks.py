@@ -29,8 +29,13 @@ FRENCH = {
 }
 STUDENT = ("student", FRENCH["student"])
 KINDS = {
-    **{"override": Kind.OVERRIDE, "reason": Kind.REASON, "comment": Kind.REMARK, "extension": Kind.EXTENSION},
-    **{"days_late": Kind.DAYS_LATE, "use": Kind.USE, CONFIRM: Kind.CONFIRMATION},
+    "override": Kind.OVERRIDE,
+    "reason": Kind.REASON,
+    "comment": Kind.REMARK,
+    "extension": Kind.EXTENSION,
+    "days_late": Kind.DAYS_LATE,
+    "use": Kind.USE,
+    CONFIRM: Kind.CONFIRMATION,
 }
 """By heading. Any other column holds a question's marks."""
 FOR_ONE_PERSON = {"override", "reason", "comment", CONFIRM}

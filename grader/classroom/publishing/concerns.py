@@ -139,7 +139,9 @@ def _why_held(book: Gradebook, row: GradebookRow) -> str:
     conflicts = [*(row.marked.decided.conflicts if row.marked else ()), *row.own.conflicts]
     if conflicts:
         return joined(conflict_in_words(book, cell) for cell in conflicts)
-    handin = [_("hand-in `{id}`", id=row.marked.handin.id)] if row.marked else []
+    handin = (
+        [_("hand-in `{id}`", id=row.marked.handin.id)] if row.marked and row.marked.handin.id != row.person.id else []
+    )
     return joined([row.person.team, *handin] if row.person.team else handin, ", ")
 
 

@@ -49,7 +49,7 @@ def _inputs(row: GradebookRow) -> dict[str, str] | None:
 def _why(before: Mapping[str, str] | None, now: Mapping[str, str] | None) -> str:
     if not (before and now):
         return _("a new hand-in") if now else _("the hand-in is gone") if before else _("an override")
-    causes = [words for name, words in CAUSES.items() if before[name] != now[name]]
+    causes = [words for name, words in CAUSES.items() if before.get(name, now[name]) != now[name]]
     if not causes:
         return _("a second attempt at grading")
     return _(

@@ -81,6 +81,11 @@ class GradebookRow:
         return own if self.own.override is None else replace(own, override=self.own.override, reason=self.own.reason)
 
     @property
+    def may_be_apart(self) -> bool:
+        """No hand-in is theirs alone, so they need a row of their own in the marks sheet."""
+        return self.marked is None or bool(self.person.team)
+
+    @property
     def folder(self) -> str:
         """Of their report, under `students/`. One who is treated apart from their team has a report of their own."""
         assert self.marked is not None
@@ -104,14 +109,9 @@ class Gradebook:
         known = earlier.handins if earlier and earlier.graded is graded else {}
         self.handins: dict[str, Marked] = {}
         for key, handin in graded.handins.items():
-            row, before = RowKey(key), known.get(key)
+            row = RowKey(key)
             hold = team_holds.get(row) or self._lost_in(row) or hold_of(decided[key], handin, key in drafts)
-            is_unchanged = (
-                before and before.decided is decided[key] and (before.hold, before.members) == (hold, members[key])
-            )
-            self.handins[key] = (
-                before if before and is_unchanged else self._marked(handin, members[key], decided[key], hold, before)
-            )
+            self.handins[key] = self._marked(handin, members[key], decided[key], hold, known.get(key))
         self.rows = [self._row(each, self.handins.get(counting[each.id]), team_holds) for each in graded.people]
 
     @property
@@ -150,12 +150,14 @@ class Gradebook:
     def _marked(
         self, handin: HandIn, members: list[Person], decided: Decided, hold: Hold | None, before: Marked | None
     ) -> Marked:
+        if before and before.decided is decided and before.hold is hold and before.members == members:
+            return before
         late = days_late(handin, members, self.rubric, decided)
-        grade = decided.override, decided.reason, decided.comment, _why_held(hold)
-        by_hand = ByHand(decided.marks, late, *grade, decided.units, decided.remarks)
-        is_unchanged = before is not None and before.by_hand == by_hand
-        total = before.total if before and is_unchanged else add_up(handin.record.subtotals, self.rubric, by_hand)
-        return Marked(handin, members, decided, hold, by_hand, total)
+        by_hand = ByHand(decided.marks, late, decided.override, decided.reason, decided.comment)
+        by_hand = replace(by_hand, held_because=_why_held(hold), units=decided.units, remarks=decided.remarks)
+        if before and before.by_hand == by_hand:
+            return Marked(handin, members, decided, hold, by_hand, before.total)
+        return Marked(handin, members, decided, hold, by_hand, add_up(handin.record.subtotals, self.rubric, by_hand))
 
     def _row(self, person: Person, marked: Marked | None, team_holds: dict[RowKey, Hold]) -> GradebookRow:
         """Everyone in a team gets its grade, unless they have one of their own."""

@@ -69,7 +69,7 @@ class Value:
     text: str = ""
     comments: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()
-    """The comments that a mark had when it was given full marks. They deduct nothing from it."""
+    """The comments of a mark that deduct nothing from it, as when it was given full marks after them."""
     out_of: Fraction | None = None
     """What the question, the unit or the assignment was worth when the points were given."""
     is_doubtful: bool = False

@@ -12,10 +12,11 @@ from grader.classroom.store.changes import Change, Marker
 from grader.classroom.store.log import Action, Log
 from grader.classroom.store.register import Register
 from grader.errors import GraderError
+from grader.reports.output import write_whole
 
 DATABASE, STATE = "desk.sqlite", ".state"
-WITNESS = f"{STATE}/changes.jsonl"
-"""A copy of each change. It is read only to notice that the file has lost some."""
+WITNESS, SPARE_REGISTER = f"{STATE}/changes.jsonl", f"{STATE}/register.json"
+"""A copy of each change, and of the register. They are used only if the file has lost some changes, or is gone."""
 FORMAT = 2
 SECONDS_TO_WAIT = 30
 TABLES = ("log (position INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, change TEXT NOT NULL)", "register (json TEXT)")
@@ -50,13 +51,19 @@ class Store:
             lines = _insert(connection, changes)
         self._witness(lines)
 
+    def recreate_if_gone(self) -> None:
+        """It starts with no change, so all that it held is listed as lost, and can be put back."""
+        if not self.format and (self.out / SPARE_REGISTER).exists():
+            self.create(_REGISTER.validate_json((self.out / SPARE_REGISTER).read_bytes()), [])
+
     def read_register(self) -> Register:
         with self.connected() as connection:
             return _REGISTER.validate_json(connection.execute("SELECT json FROM register").fetchone()[0])
 
     def save_register(self, register: Register) -> None:
         with self._transaction() as connection:
-            connection.execute("UPDATE register SET json = ?", [_REGISTER.dump_json(register).decode()])
+            connection.execute("UPDATE register SET json = ?", [(content := _REGISTER.dump_json(register)).decode()])
+        write_whole(self.out / SPARE_REGISTER, content)
 
     def read_log(self) -> Log:
         """As the file now has it. It is another object than before if the file has been replaced."""

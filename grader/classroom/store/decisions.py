@@ -9,7 +9,7 @@ from typing import Any
 from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, RowKey, as_text
 from grader.classroom.store.graded import Choices, Record
 from grader.classroom.store.log import Log
-from grader.classroom.store.register import Contents, Register, Version, digest
+from grader.classroom.store.register import LONG_AGO, Contents, Register, Version, digest
 from grader.classroom.store.scheme import Scheme
 from grader.course.rubric import Rubric
 from grader.errors import RefusedError
@@ -143,19 +143,20 @@ class Decisions:
     def _is_for(self, change: Change, record: Record | None) -> bool:
         """Points are for the work that was shown then, and for any that a person confirmed.
 
-        A question's mark is also for any version that has the same answer as one of those.
+        A question's mark is also for any version that has the same answer as one of those. It is for none of
+        them once the rubric has made another part of the hand-in the answer.
         """
         now, answers = (record.version, record.contents.answers) if record else (Version(), {})
-        if change.version == now:
+        question, known = change.cell.item, self.register.handins.get(change.cell.row.id)
+        repointed = known.repointed.get(question, LONG_AGO) if known else LONG_AGO
+        if change.version == now and change.at >= repointed:
             return True
         at_the_desk, in_the_sheet = Cell(Kind.CONFIRMATION, change.cell.row).twins
         typed = [each for each in self.log.changes_of(in_the_sheet) if each.marker == THE_SHEET]
-        confirmations = [each for each in (self.log.standing(at_the_desk), *typed) if each and each.value]
-        if any(each.version == now for each in confirmations):
-            return True
-        seen = [change.version, *(each.version for each in confirmations if each.at >= change.at)]
-        answer = answers.get(change.cell.item)
-        return bool(answer) and any(self._contents(each).answers.get(change.cell.item) == answer for each in seen)
+        looks = [each for each in (change, self.log.standing(at_the_desk), *typed) if each and each.value]
+        looks = [each for each in looks if each.at >= repointed]
+        answers_seen = {self._contents(each.version).answers.get(question) for each in looks if each.at >= change.at}
+        return any(each.version == now for each in looks) or (question in answers and answers[question] in answers_seen)
 
     def _contents(self, version: Version) -> Contents:
         return self.register.contents.get(digest(*version), Contents())

@@ -78,10 +78,7 @@ class Record:
         answers: Answers,
     ) -> "Record":
         failed = {name: each for name, each in verdicts_of(checked.result).items() if each.status != "passed"}
-        contents = Contents(
-            {path: hashlib.sha256(content).hexdigest()[:12] for path, content in work.items()},
-            {name: answer.digest for name, answer in answers.items() if answer.digest},
-        )
+        contents = contents_of(work, answers)
         return cls(
             state,
             inputs,
@@ -154,6 +151,11 @@ class GradedClass:
 
 
 _CHECKED, _RECORD, _CLASS = TypeAdapter(Checked), TypeAdapter(Record), TypeAdapter(GradedClass)
+
+
+def contents_of(work: Work, answers: Answers) -> Contents:
+    files = {path: hashlib.sha256(content).hexdigest()[:12] for path, content in work.items()}
+    return Contents(files, {name: answer.digest for name, answer in answers.items() if answer.digest})
 
 
 def records_in(out: Path, folder: str) -> Iterator[Record]:

@@ -2,12 +2,25 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from grader.classroom.store.changes import Cell, Change, Kind, Marker, RowKey, Step, Value
 from grader.classroom.store.register import Version
+
+
+class Reversal(NamedTuple):
+    """What taking back an action means for one of its cells."""
+
+    cell: Cell
+    before: Change | None
+    """What stood before the action."""
+    is_overtaken: bool
+    """The cell has been changed since, and stays as it is."""
+    is_in_use: bool
+    """The action wrote this comment, which another answer now has, and so it stays too."""
 
 
 class Log:
@@ -77,24 +90,17 @@ class Log:
     def revertible(self, marker: Marker, step: Step) -> list[str]:
         return self._stacks[marker.id, step]
 
-    def reversal(self, action: str) -> list[tuple[Change, Change | None, bool]]:
-        """For each cell of an action: its last change, what stood before the action, and whether it can go back.
-
-        It cannot if somebody has changed the cell since, or has given the comment that the action wrote.
-        """
-        changes, reversal = self._by_action[action], []
-        cells = {change.cell: change for change in changes}
-        for cell, last in cells.items():
+    def reversals(self, action: str) -> Iterator[Reversal]:
+        last_changes = {change.cell: change for change in self._by_action[action]}
+        for cell, last in last_changes.items():
             history = self.changes_of(cell)
             first = next((at for at, each in enumerate(history) if each.action == action), None)
             before = self._origin(history[first - 1]) if first else None
-            is_untouched = first is not None and self.standing(cell) == self._origin(last)
-            removes_a_comment = cell.kind is Kind.COMMENT and before is None
-            is_in_use = removes_a_comment and any(
-                cell.row.id in each.value.comments and each.cell not in cells for each in self.filled()
-            )
-            reversal.append((last, before, is_untouched and not is_in_use))
-        return reversal
+            is_overtaken = first is None or self.standing(cell) != self._origin(last)
+            is_a_new_comment = cell.kind is Kind.COMMENT and before is None
+            other_marks = (self[each] for each in self.cells if each not in last_changes)
+            is_in_use = is_a_new_comment and any(cell.row.id in mark.comments for mark in other_marks)
+            yield Reversal(cell, before, is_overtaken, is_in_use)
 
     def _origin(self, change: Change) -> Change | None:
         return change if change.step == "do" else self.by_id.get(change.restores)
@@ -134,7 +140,7 @@ class Action:
 
     def revert(self, action: str, step: Step) -> None:
         """Takes back one of the marker's own actions. A cell that cannot go back keeps what it has."""
-        for change, before, can_go_back in self.log.reversal(action):
-            kept = before if can_go_back else self.log.standing(change.cell)
-            self.set(change.cell, kept.value if kept else Value(), kept.version if kept else Version())
+        for cell, before, is_overtaken, is_in_use in self.log.reversals(action):
+            kept = self.log.standing(cell) if is_overtaken or is_in_use else before
+            self.set(cell, kept.value if kept else Value(), kept.version if kept else Version())
             self.changes[-1] = replace(self.changes[-1], step=step, reverts=action, restores=kept.id if kept else "")

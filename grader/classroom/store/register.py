@@ -47,6 +47,8 @@ class Known:
     """As of the last finished run, which is what the instructor has read."""
     since: datetime = LONG_AGO
     """When a run first showed that version."""
+    repointed: dict[str, datetime] = field(default_factory=dict)
+    """By question, when a change to the rubric last made another part of it the answer."""
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Register:
     """The work that each person had in the last finished run."""
     points: dict[str, Fraction] = field(default_factory=dict)
     """What each question and unit was worth in that run."""
+    places: dict[str, list[str]] = field(default_factory=dict)
+    """The heading and the files in which that run looked for each question's answer."""
     contents: dict[str, Contents] = field(default_factory=dict)
     """Of every version that a run has shown, by its `digest`."""
 

@@ -59,10 +59,13 @@ class Scheme:
         return comment.out_of != self.points and comment.points not in (0, comment.out_of)
 
     def with_score(self, mark: Value, score: Fraction | None) -> Value:
-        """Points that are typed stand on top of the comments. No edit of a comment moves zero or full marks."""
-        mark = replace(
-            mark, out_of=self.points, waived=mark.comments if score == self.points else (), is_doubtful=False
-        )
+        """Points that are typed stand on top of the comments, and follow when one is edited.
+
+        Zero and full marks follow none. Nor do any points follow a comment that still waits to be rescaled.
+        """
+        outdated = tuple(key for key, comment in self.given(mark).items() if score and self.is_outdated(comment))
+        waived = mark.comments if score == self.points else outdated
+        mark = replace(mark, out_of=self.points, waived=waived, is_doubtful=False)
         return replace(mark, points=score + sum(self.deductions(mark).values()) if score else score)
 
     def converted(self, mark: Value, rescales: bool) -> Fraction | None:

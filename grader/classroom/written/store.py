@@ -39,11 +39,8 @@ def write_documents(answers: Answers, folder: str, work: Work, translate: Transl
     """Returns the answers, with each PDF that cannot be read marked as such."""
     unreadable = set()
     for path, name in document_names(answers, folder).items():
-        if (
-            content := inert_pdf(work[path])
-            if suffix(path) == PDF
-            else document_page(work, path, path, translate).encode()
-        ):
+        is_a_pdf = suffix(path) == PDF
+        if content := inert_pdf(work[path]) if is_a_pdf else document_page(work, path, path, translate).encode():
             out.write(name, content)
         else:
             unreadable.add(path)

@@ -183,7 +183,7 @@ class Marking {
     if (form.id === "mark") return this.next();
     const { text, points } = Object.fromEntries(new FormData(form));
     if (!this.key || !text.trim()) return form.elements.text.focus();
-    const comment = newId();
+    const comment = randomName();
     this.comments.push({ id: comment, text, deduction: points.trim().replace(/^[-−]/, "") || "0" });
     const comments = [...this.expected()[this.key].comments, comment];
     const action = this.give({ do: "new comment", comment, text, points }, { points: "…", comments }, `${text} (${points})`);

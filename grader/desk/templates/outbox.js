@@ -7,7 +7,9 @@ const MOST_IN_ONE_REQUEST = 20;
 
 const $ = (selector) => document.querySelector(selector);
 const words = (name) => $("#words").dataset[name];
-const newId = () => [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
+const randomName = () => [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
+const PAGE_ID = randomName();
+const newId = () => `${PAGE_ID}.${randomName()}`;
 
 // What this browser keeps for this class.
 const kept = {
