@@ -28,7 +28,7 @@ from grader.classroom.store.database import FORMAT, Store
 from grader.classroom.store.decisions import Decisions
 from grader.classroom.store.graded import GRADED_CLASS, GradedClass, HandIn, Record, UnitOutline
 from grader.classroom.store.log import Log
-from grader.classroom.store.register import LONG_AGO, Contents, Known, Version, digest
+from grader.classroom.store.register import LONG_AGO, Known, Version, digest
 from grader.course.course import BUNDLED, Course
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
@@ -123,7 +123,7 @@ def _plan(course: Course, options: BatchOptions, store: Store) -> Plan:
 
 def _start(plan: Plan, store: Store) -> None:
     """Stores the hand-ins' ids, and what is new in the marks sheet."""
-    register, options, entries = plan.register, plan.options, {entry.id: entry for entry in plan.entries}
+    register, options = plan.register, plan.options
     if store.format != FORMAT:
         migration.create_store(plan, store)
     register.assignment, register.download = plan.loaded.id, str(options.download)
@@ -136,20 +136,18 @@ def _start(plan: Plan, store: Store) -> None:
         known = register.handins.setdefault(entry.id, Known([]))
         known.names, known.source = list(dict.fromkeys([*known.names, entry.name])), entry.source
     store.save_register(register)
-
-    def version_now(row: RowKey) -> Version:
-        entry = entries.get(_upload_for(plan, row.id) if row.is_member else row.id)
-        return entry.version if entry else Version()
-
     if plan.sheet:
-        import_cells(store, plan.typed, plan.rubric, register, version_now)
+        import_cells(store, plan.typed, plan.rubric, register, partial(_version_now, plan))
 
 
-def _upload_for(plan: Plan, student: str) -> str:
-    """Their own, or else a teammate's."""
-    person = next(each for each in plan.people if each.id == student)
-    teammates = (each for each in plan.people if each.upload and person.team and each.team == person.team)
-    return person.upload or next(teammates, person).upload
+def _version_now(plan: Plan, row: RowKey) -> Version:
+    """For a person, that of their own upload, or else of a teammate's."""
+    key = row.id
+    if row.is_member:
+        person = next(each for each in plan.people if each.id == row.id)
+        teammates = (each for each in plan.people if each.upload and person.team and each.team == person.team)
+        key = person.upload or next(teammates, person).upload
+    return next((entry.version for entry in plan.entries if entry.id == key), Version())
 
 
 def _grade(plan: Plan, store: Store, progress: Progress) -> tuple[dict[str, Record], int]:
@@ -179,7 +177,10 @@ def _graded(context: Context, plan: Plan, store: Store) -> Iterator[tuple[Entry,
 
 def _conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) -> Summary:
     """Stores the graded class, and publishes it."""
-    graded = _as_a_class(plan, records)
+    graded, sheet = _as_a_class(plan, records), marks.find_marks(OutputFolder(store.out), plan.options.marks)
+    if sheet and sheet.stat().st_mtime_ns != plan.sheet_saved_at:  # it was typed in meanwhile, for the last run's pages
+        cells = marks.read_marks(sheet, plan.rubric, plan.class_list, plan.register, store.read_log())
+        import_cells(store, cells, plan.rubric, plan.register, partial(_version_now, plan))
     with FileLock(store.out / publish.GRADES_LOCK):
         _note_as_shown(plan, graded)
         book = Gradebook(graded, Decisions(store.read_log(), plan.rubric, plan.register))
@@ -187,7 +188,7 @@ def _conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int)
         store.save_register(plan.register)
         graded.save(store.out)
         exports.write_grade_files(book, out := OutputFolder(store.out))
-    if not (plan.options.marks or marks.find_marks(out)):  # looked for again, in case it was typed in meanwhile
+    if sheet is None:
         names = {RowKey(key): marked.name for key, marked in book.handins.items()}
         names |= {RowKey(row.person.id, is_member=True): row.person.name for row in book.rows if row.may_be_apart}
         marks.write_sheet(out, names, plan.class_list, plan.rubric, book.decisions.log)
@@ -201,18 +202,11 @@ def _note_as_shown(plan: Plan, graded: GradedClass) -> None:
     """The pages will show these versions and these points, so the next marks are typed for them."""
     register = plan.register
     now = datetime.now(UTC) if register.people else LONG_AGO
-    places = {name: [item.heading or item.title or name, *item.file] for name, item in plan.rubric.manual.items()}
-    moved = [name for name, place in places.items() if register.places.get(name, place) != place]
     for key, handin in graded.handins.items():
         known, record = register.handins[key], handin.record
-        shown = register.contents.get(digest(*known.version or ()), Contents()).answers
-        known.repointed |= {
-            name: now for name in moved if shown.get(name) not in (None, record.contents.answers.get(name))
-        }
         if known.version != record.version:
             known.version, known.since = record.version, now
-    register.contents |= {digest(*each.record.version): each.record.contents for each in graded.handins.values()}
-    register.places = places
+        register.contents[digest(*record.version)] = record.contents
     register.points = {name: item.points for name, item in (plan.rubric.units | plan.rubric.manual).items()}
 
 

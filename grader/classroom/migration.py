@@ -12,7 +12,7 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from grader.classroom.plan import Plan, make_plan
 from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, Marker, RowKey, Value, as_text
 from grader.classroom.store.database import FORMAT, STATE, Store
 from grader.classroom.store.decisions import Decisions
-from grader.classroom.store.graded import Inputs, Record, contents_of
+from grader.classroom.store.graded import GRADED_CLASS, Inputs, Record, contents_of
 from grader.classroom.store.log import Action, Log
 from grader.classroom.store.register import Known, Register, Version, digest
 from grader.classroom.store.scheme import Scheme
@@ -89,7 +89,9 @@ def create_store(plan: Plan, store: Store) -> None:
     _note_the_contents(plan)
     _forget_what_is_digested_otherwise(store.out)
     log, overruled = _old_log(store, plan.register)
-    sheet = Action(log, THE_SHEET, "old-sheet")
+    old_file = _path_of(store.out, REGISTER)
+    noted_at = datetime.fromtimestamp(old_file.stat().st_mtime if old_file else 0, UTC)
+    sheet = Action(log, THE_SHEET, "old-sheet", at=noted_at)
     for cell, value, version in _old_cells(store.out, plan):
         sheet.set(cell, value, completed(version, cell.row.id))
     for cell, value in plan.typed.items():
@@ -168,7 +170,7 @@ def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, R
     None if they are gone, or if the checks have changed since.
     """
     out, overview = store.out, _stored(store.out, OVERVIEW)
-    if not overview or store.format == FORMAT:
+    if not overview or store.format == FORMAT or (out / GRADED_CLASS).exists():
         return None
     register, entries = old_register(store), []
     states = {key: f"{STATE}/students/{each['folder']}" for key, each in overview["handins"].items()}
@@ -204,9 +206,13 @@ def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Recor
     return record
 
 
+def _path_of(out: Path, name: str) -> Path | None:
+    return next((each for each in (out / name, out / EARLIER / name) if each.is_file()), None)
+
+
 def _stored(out: Path, name: str) -> dict[str, Any]:
     """Empty if the file is absent."""
-    path = next((each for each in (out / name, out / EARLIER / name) if each.is_file()), None)
+    path = _path_of(out, name)
     try:
         return json.loads(path.read_bytes()) if path else {}
     except ValueError as error:

@@ -10,7 +10,6 @@ from grader.classroom.intake import belonging, marks
 from grader.classroom.intake.class_list import ClassList
 from grader.classroom.intake.download import Entry, read_download
 from grader.classroom.intake.enrolment import enrol
-from grader.classroom.intake.importing import most_points
 from grader.classroom.intake.roster import Person, read_roster
 from grader.classroom.intake.uploads import Upload
 from grader.classroom.options import BatchOptions
@@ -40,6 +39,7 @@ class Plan:
     uploads: list[Upload]
     class_list: ClassList
     sheet: Path | None
+    sheet_saved_at: int
     typed: dict[Cell, Value]
     """What the sheet holds."""
     sources: dict[str, str]
@@ -72,9 +72,12 @@ def make_plan(course: Course, options: BatchOptions, entries: list[Entry], regis
     require_comparable_dates(people, rubric)
     class_list = ClassList({entry.id: entry.name for entry in entries}, people, register)
     sheet = marks.find_marks(OutputFolder(options.out), options.marks)
-    typed = marks.read_marks(sheet, rubric, class_list, most_points(rubric, register), log) if sheet else {}
+    saved_at = sheet.stat().st_mtime_ns if sheet else 0
+    typed = marks.read_marks(sheet, rubric, class_list, register, log) if sheet else {}
     sources = {str(path.resolve()): digest(path.read_bytes()) for path in (rubric_path, *options.rosters)}
-    return Plan(options, register, loaded, rubric, entries, people, uploads, class_list, sheet, typed, sources)
+    return Plan(
+        options, register, loaded, rubric, entries, people, uploads, class_list, sheet, saved_at, typed, sources
+    )
 
 
 def _readable(entries: Sequence[Entry]) -> Iterator[Files]:

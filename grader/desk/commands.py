@@ -6,7 +6,7 @@ from fractions import Fraction
 from grader.classroom.intake.sheets import DECIMAL
 from grader.classroom.store.changes import Cell, Kind, RowKey, Value
 from grader.classroom.store.log import Action
-from grader.classroom.store.register import Version
+from grader.classroom.store.register import Passage, Version
 from grader.desk import views
 from grader.desk.views import roll
 from grader.text import _, joined
@@ -34,6 +34,7 @@ class Command:
     is_member: bool = False
     seen: str = ""
     version: str = ""
+    passage: Passage | None = None
     out_of: Fraction | None = None
     points: str = ""
     text: str = ""
@@ -64,7 +65,7 @@ class Command:
             raise RefusalError(_("This text is longer than {limit} characters.", limit=LONGEST_TEXT))
         return self.text.replace("\r\n", "\n").strip()
 
-    def save(self, action: Action, value: Value) -> None:
+    def save(self, action: Action, value: Value, version: Version | None = None) -> None:
         """A value that came from another page is never replaced unseen."""
         cell, log = self.cell, action.log
         last = next(reversed(log.changes_of(cell)), None)
@@ -73,7 +74,7 @@ class Command:
             who = _("{marker} has changed this since you opened it.", marker=views.signature(last.marker))
             now = _("It is now: {value}", value=roll().book.decisions.in_words(cell) or log[cell].text[:200] or "–")
             raise OvertakenError(joined([who, now]), log.stamp(cell))
-        action.set(cell, value, self.work)
+        action.set(cell, value, version or self.work)
 
 
 def as_number(text: str, most: Fraction) -> Fraction | None:

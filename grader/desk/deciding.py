@@ -8,7 +8,6 @@ from grader.classroom.intake.enrolment import teams_of
 from grader.classroom.intake.extensions import MOST_DAYS, parse_extension
 from grader.classroom.store.changes import Cell, Kind, RowKey, Step, Value
 from grader.classroom.store.log import Action
-from grader.classroom.store.register import Version
 from grader.desk import views
 from grader.desk.commands import Command, RefusalError, as_number
 from grader.desk.history import link_to
@@ -21,6 +20,9 @@ def decide(command: Command, action: Action) -> None:
     command.save(action, Value() if command.clear else READERS[command.kind](command))
     if command.kind is Kind.CONFIRMATION and not (command.clear or command.is_member):
         _withdraw_the_rivals(command.cell.row.id, action)
+        for change in action.log.filled(command.cell.row):  # they are also for the answers that the rubric now finds
+            if change.value.passage and change in roll().handins[command.whose].decided.stale:
+                action.set(change.cell, replace(change.value, passage=None), change.version)
 
 
 def settle_a_conflict(command: Command, action: Action) -> None:
@@ -33,7 +35,11 @@ def settle_a_conflict(command: Command, action: Action) -> None:
         _set_aside(in_the_sheet, action)
     elif command.kind is Kind.MARK:
         scheme = replace(scheme_of(command), points=theirs.value.out_of or Fraction(0))
-        mark = replace(scheme.with_score(ours, theirs.value.points), is_doubtful=theirs.value.is_doubtful)
+        mark = replace(
+            scheme.with_score(ours, theirs.value.points),
+            is_doubtful=theirs.value.is_doubtful,
+            passage=theirs.value.passage,
+        )
         action.set(at_the_desk, mark, theirs.version)
     else:
         action.set(at_the_desk, Value())
@@ -42,8 +48,7 @@ def settle_a_conflict(command: Command, action: Action) -> None:
 def recover(command: Command, action: Action) -> None:
     """Puts back what a replaced file lacks or, with `clear`, goes on with what the file has."""
     for lost in action.log.lost:
-        kept = action.log.standing(lost.cell) if command.clear else lost
-        action.set(lost.cell, kept.value if kept else Value(), kept.version if kept else Version())
+        action.restore(lost.cell, action.log.standing(lost.cell) if command.clear else lost)
 
 
 def revert(command: Command, action: Action) -> dict[str, str]:
@@ -77,7 +82,7 @@ def _withdraw_the_rivals(chosen: str, action: Action) -> None:
 
 
 def _points_and_reason(command: Command) -> Value:
-    most = scheme_of(command).points if command.kind is Kind.UNIT else roll().book.rubric.total
+    most = scheme_of(command).points if command.kind is Kind.UNIT else command.out_of or roll().book.rubric.total
     points = as_number(command.points, most)
     if points is None or not command.typed_text:
         raise RefusalError(_("Give the points, and the reason. The student sees both."))

@@ -26,6 +26,7 @@ def give_full_marks(command: Command, action: Action) -> None:
 
 def give_a_comment(command: Command, action: Action) -> None:
     """Or takes it back. With no mark from the desk, its deduction comes off the sheet's."""
+    _require_the_whole_mark(command, action)
     scheme, mark = _mark(command, action)
     in_the_sheet = action.log[command.cell.twins[1]]
     if in_the_sheet and scheme.score(mark) is None and not command.clear:
@@ -39,15 +40,18 @@ def give_a_comment(command: Command, action: Action) -> None:
 
 
 def write_a_note(command: Command, action: Action) -> None:
-    action.continues = command.action
-    command.save(action, replace(_mark(command, action)[1], text=command.typed_text))
+    """A note is no mark, so a mark that waits goes on waiting."""
+    _require_the_whole_mark(command, action)
+    action.continues, standing = command.action, action.log.standing(command.cell)
+    mark = replace(action.log[command.cell], text=command.typed_text)
+    command.save(action, mark, standing.version if standing else None)
 
 
 def keep_the_mark(command: Command, action: Action) -> None:
     """It is now for the work that the page shows."""
     for cell in command.cell.twins:
         if action.log[cell]:
-            action.set(cell, action.log[cell], command.work)
+            action.set(cell, replace(action.log[cell], passage=command.passage), command.work)
 
 
 def add_a_comment(command: Command, action: Action) -> None:
@@ -57,7 +61,10 @@ def add_a_comment(command: Command, action: Action) -> None:
 
 
 def change_a_comment(command: Command, action: Action) -> None:
-    command.save(action, Value() if command.clear else _typed_comment(command))
+    """A deduction that waits to be rescaled goes on waiting, unless it is the deduction that was changed."""
+    old, new = action.log[command.cell], Value() if command.clear else _typed_comment(command)
+    still_waits = new.points == old.points and scheme_of(command).is_outdated(old)
+    command.save(action, replace(new, out_of=old.out_of) if still_waits else new)
 
 
 def follow_the_points(command: Command, action: Action) -> None:
@@ -88,8 +95,15 @@ def scheme_of(command: Command) -> Scheme:
     return replace(scheme, points=scheme.points if command.out_of is None else command.out_of)
 
 
+def _require_the_whole_mark(command: Command, action: Action) -> None:
+    if any(change.cell == command.cell for change in action.log.lost):
+        raise RefusalError(
+            _("desk.sqlite has changed: it was replaced by a copy that lacks some marks. See the first page.")
+        )
+
+
 def _mark(command: Command, action: Action) -> tuple[Scheme, Value]:
-    scheme, mark = scheme_of(command), action.log[command.cell]
+    scheme, mark = scheme_of(command), replace(action.log[command.cell], passage=command.passage)
     return scheme, mark if scheme.waits(mark) else scheme.carried_over(mark, scheme.score(mark))
 
 

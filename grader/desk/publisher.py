@@ -12,7 +12,7 @@ from filelock import FileLock
 from grader.classroom.grading.regrading import regrade
 from grader.classroom.intake import marks
 from grader.classroom.intake.class_list import ClassList
-from grader.classroom.intake.importing import import_cells, most_points
+from grader.classroom.intake.importing import import_cells
 from grader.classroom.options import BatchOptions
 from grader.classroom.publishing import exports, publish
 from grader.classroom.store.register import Version, digest
@@ -113,15 +113,12 @@ class Publisher:
         sheet = marks.find_marks(OutputFolder(self._out), named if named and named.exists() else None)
         if sheet is None:
             return
-        for (
-            source
-        ) in self.changed_sources:  # the sheet may have been typed for points or students that are not here yet
+        # The sheet may then have been typed for points, or for students, that are not here yet.
+        for source in self.changed_sources:
             if source.stat().st_mtime_ns < sheet.stat().st_mtime_ns:
-                raise GraderError(
-                    f"{sheet.name} was saved after {source.name} changed. Run `grader batch` to read both."
-                )
+                raise GraderError(f"{sheet.name} was saved after {source.name} changed. Run `grader batch` again.")
         class_list = ClassList({key: each.name for key, each in graded.handins.items()}, graded.people, register)
-        cells = marks.read_marks(sheet, book.rubric, class_list, most_points(book.rubric, register), log)
+        cells = marks.read_marks(sheet, book.rubric, class_list, register, log)
         import_cells(self._desk.store, cells, book.rubric, register, lambda _row: Version())
 
     def _write_grades(self) -> None:

@@ -111,6 +111,7 @@ class Queue:
             "notices": list(map(views.translate(), self._notices(marked))),
             "seen": log.stamp(at_the_desk),
             "version": "|".join(marked.handin.record.version),
+            "passage": marked.handin.record.contents.answers[self.name],
         }
 
     def _why_stale(self, marked: Marked) -> str:

@@ -29,7 +29,7 @@ CLASS = ClassList({"007": "007", "b": "b"}, PEOPLE, Register())
 
 
 def read(path):
-    cells = marks.read_marks(path, RUBRIC, CLASS, {"q1": 2}, Log())
+    cells = marks.read_marks(path, RUBRIC, CLASS, Register(), Log())
     return {f"{cell.row} {cell.item or cell.kind}": value.typed for cell, value in cells.items()}
 
 

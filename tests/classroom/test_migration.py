@@ -190,3 +190,11 @@ def test_code_that_changes_with_the_upgrade_keeps_the_old_marks_and_no_other_han
     reasons = {row.person.id: why for row, why in marked_earlier.run().moved}
 
     assert (marked_earlier.grades["less"], "hand-in" in reasons["zero"]) == ("17.1", False)
+
+
+def test_a_store_from_before_the_upgrade_that_is_put_back_is_noticed(marked_earlier):
+    evening, copy = marked_earlier, (marked_earlier.out / "desk.sqlite").read_bytes()
+    Visit(evening.out).mark("less", "full")
+    (evening.out / "desk.sqlite").write_bytes(copy)
+
+    assert (needs(evening.run())["desk.sqlite was replaced, and lacks some marks"], evening.grades["less"]) == (1, "")

@@ -7,7 +7,10 @@ import zipfile
 import openpyxl
 import pytest
 
+from grader.classroom.batch import run_batch
 from grader.classroom.grading import regrading
+from grader.classroom.options import BatchOptions
+from grader.course.course import Course
 from grader.desk.state import token
 from tests.classroom.conftest import QUESTION, answered
 from tests.desk.visiting import Visit
@@ -476,3 +479,74 @@ def test_moodles_default_group_is_said_to_get_no_feedback(evening):
     evening.hand_in({f"{who}_assignsubmission_file/loss.py": evening.right for who in ("Default group", "Red_3")})
 
     assert needs(evening.run()) == {"Not in Moodle's feedback zip": 1}
+
+
+def test_the_sheets_marks_come_back_as_they_were_when_the_store_is_gone(graded, me):
+    graded.type_marks("student,q1\na,2\nb,1\n")
+    graded.run()
+    graded.change_rubric("points: 2", "points: 4")
+    graded.run()
+    me.submit("/", "Rescale")
+    (graded.out / "desk.sqlite").unlink()
+
+    graded.run()
+
+    assert marks(graded)[:2] == ["4", "2"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "button", "mark"), [("3", "Rescale", "1"), ("1.5", "Rescale", "1"), ("1.5", "Keep", "0.5")]
+)
+def test_a_comment_that_is_edited_while_its_marks_wait_releases_none(graded, me, typed, button, mark):
+    me.mark("a", "new comment", comment="c", text="Why?", points="1.5")
+    graded.change_rubric("points: 2", "points: 4")
+    graded.run()
+    me.submit("/question/q1/", "Save for everyone", points=typed, text="Why not?")
+    assert marks(graded)[0] == ""
+
+    me.submit("/", button)
+    assert marks(graded)[0] == mark
+
+
+def test_neither_a_note_nor_a_rescale_releases_a_mark_for_another_answer(graded, me):
+    graded.hand_in({"a/tp.ipynb": notebook(markdown("## Question 1\nOne."), markdown("## Question 2\nTwo."))})
+    graded.run()
+    for key in "ab":
+        me.mark(key, "points", points="1")
+    graded.change_rubric("points: 2,", "points: 4, heading: Question 2,")
+    graded.hand_in({"b/tp.ipynb": answered("Rubbish.")})
+    graded.run()
+    me.submit("/", "Rescale")
+    for key in "ab":
+        me.mark(key, "note", text="Look later.")
+    assert marks(graded)[:2] == ["", ""]
+
+    me.submit("a", "Confirm this hand-in")
+    assert marks(graded)[:2] == ["2", ""]
+
+
+def test_a_note_does_not_dismiss_a_lost_mark(graded, me):
+    me.mark("a", "full")
+    copy = (graded.out / "desk.sqlite").read_bytes()
+    me.mark("a", "points", points="0")
+    (graded.out / "desk.sqlite").write_bytes(copy)
+
+    assert ("error" in me.mark("a", "note", text="So."), marks(graded)[0]) == (True, "")
+
+
+def test_undoing_a_note_that_was_typed_around_anothers_mark_leaves_that_mark(graded, me):
+    me.sync({"id": "page.1", "do": "note", "whose": token("a"), "item": "q1", "text": "Se"})
+    Visit(graded.out, beside=me).mark("a", "points", points="1")
+    me.mark("a", "note", text="See me.", action="page.1")
+    me.do("undo")
+
+    assert (marks(graded)[0], me.view("a")["note"]) == ("1", "Se")
+
+
+def test_a_sheet_that_is_saved_during_a_batch_was_typed_for_the_work_before_it(graded):
+    graded.hand_in({"a/tp.ipynb": answered("Another answer.")})
+    options = BatchOptions(graded.folder / "class", graded.out)
+
+    run_batch(Course(graded.folder / "course"), options, lambda *_: graded.type_marks("student,q1\na,2\nb,2\n"))
+
+    assert marks(graded)[:2] == ["", "2"]

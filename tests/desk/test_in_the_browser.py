@@ -370,3 +370,27 @@ def test_an_open_answer_follows_a_resubmission_and_its_mark_is_kept_by_a_key(thr
     press(page, "ArrowRight", "ArrowLeft", "k")
     up_to_date(page)
     assert (page.is_visible("#stale"), three.grades["ada"]) == (False, "12")
+
+
+def test_a_draft_is_saved_out_of_the_points_that_the_page_now_shows(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "students")
+    click(page, "ada")
+    page.click("#unit-squared summary")
+    page.fill("#unit-squared [name=points]", "10")
+    page.fill("#unit-squared [name=text]", "Half of it.")
+    three.change_rubric("squared: 10", "squared: 20")
+    three.run()
+    page.reload()
+    click(page, "Save", "#unit-squared")
+
+    expect(page.locator("#unit-squared summary")).to_contain_text("10 / 20")
+
+
+def test_an_open_answer_follows_the_rubrics_heading(three, start_desk, marker):
+    three.hand_in({"ada/ada.ipynb": notebook(markdown("## Question 1\nOne."), markdown("## Question 2\nTwo."))})
+    three.run()
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    three.change_rubric("title: Question 1", "title: Question 2")
+    three.run()
+
+    expect(page.locator("#answer")).to_contain_text("Two.")

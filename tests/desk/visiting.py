@@ -44,7 +44,7 @@ class Visit:
 
     def mark(self, key, do, question="q1", **fields):
         """As from a page that is up to date."""
-        shown = {name: self.view(key, question)[name] for name in ("seen", "version")}
+        shown = {name: self.view(key, question)[name] for name in ("seen", "version", "passage")}
         return self.do(do, **{"whose": token(key), "item": question, **shown, **fields})
 
     def page(self, path):

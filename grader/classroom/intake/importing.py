@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from fractions import Fraction
 
 from grader.classroom.intake.sheets import identity
 from grader.classroom.store.changes import THE_SHEET, Cell, Kind, RowKey, Value
@@ -11,30 +10,30 @@ from grader.classroom.store.register import Register, Version
 from grader.course.rubric import Rubric
 
 
-def most_points(rubric: Rubric, register: Register) -> dict[str, Fraction]:
-    """A new mark may have been typed before its question's points changed, or after."""
-    return {name: max(item.points, register.points.get(name, item.points)) for name, item in rubric.manual.items()}
-
-
 def import_cells(
     store: Store, cells: Mapping[Cell, Value], rubric: Rubric, register: Register, now: Callable[[RowKey], Version]
 ) -> None:
     """A new value was typed for what the last run showed, or for the work as it is `now` if no run showed any.
 
-    A value that is cleared and comes back, as after a cut and a paste, is for the same work as before.
+    A value that is cleared and comes back, as after a cut and a paste, is for the same work as before. One that a
+    replaced store has lost is put back as it was.
     """
     alike = {identity(key): known.version for key, known in register.handins.items() if known.version}
     with store.acting(THE_SHEET) as action:
         cleared = {cell: Value() for cell in action.log.cells if cell.in_sheet}
+        lost = {change.cell: change for change in action.log.lost}
         for cell, value in {**cleared, **cells}.items():
-            if value.typed == action.log[cell].typed:
-                continue
             earlier = [each for each in action.log.changes_of(cell) if each.value.typed and each.marker == THE_SHEET]
-            if earlier and earlier[-1].value.typed == value.typed:
+            if cell in lost and lost[cell].value.typed == value.typed:
+                action.restore(cell, lost[cell])
+            elif value.typed == action.log[cell].typed:
+                continue
+            elif earlier and earlier[-1].value.typed == value.typed:
                 action.set(cell, _come_back(cell, earlier[-1].value, rubric), earlier[-1].version)
             elif value:
-                shown = _last_shown(cell.row, register, alike)
-                action.set(cell, _with_its_maximum(cell, value, rubric, register), shown or now(cell.row))
+                shown = _last_shown(cell.row, register, alike) or now(cell.row)
+                value = replace(value, passage=register.contents_of(shown).answers.get(cell.item))
+                action.set(cell, _with_its_maximum(cell, value, rubric, register), shown)
             else:
                 action.set(cell, value)
 
@@ -60,4 +59,5 @@ def _with_its_maximum(cell: Cell, value: Value, rubric: Rubric, register: Regist
         return value
     new = rubric.manual[cell.item].points
     old = register.points.get(cell.item, new)
-    return replace(value, out_of=old if value.points <= old else new, is_doubtful=0 < value.points == old < new)
+    looks_like_full_marks = 0 < value.points == old
+    return replace(value, out_of=old if value.points <= old else new, is_doubtful=looks_like_full_marks and old < new)

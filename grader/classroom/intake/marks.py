@@ -11,6 +11,7 @@ from grader.classroom.intake.extensions import MOST_DAYS, parse_extension
 from grader.classroom.intake.sheets import DECIMAL, OWN_COLUMN, Sheet, label, read_sheet
 from grader.classroom.store.changes import Cell, Kind, RowKey, Value, as_text
 from grader.classroom.store.log import Log
+from grader.classroom.store.register import Register
 from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
@@ -105,13 +106,15 @@ def _filled(rows: list[list[str]]) -> list[list[str]]:
     return [[cell.strip() for cell in row if cell.strip()] for row in rows]
 
 
-def read_marks(
-    path: Path, rubric: Rubric, class_list: ClassList, most: Mapping[str, Fraction], log: Log
-) -> dict[Cell, Value]:
-    """Every cell that holds something. A new mark may be up to `most`, and one that the log has stays valid."""
+def read_marks(path: Path, rubric: Rubric, class_list: ClassList, register: Register, log: Log) -> dict[Cell, Value]:
+    """Every cell that holds something.
+
+    A new mark may have been typed before its question's points changed, or after. One that the log has stays valid.
+    """
     sheet = read_sheet(path, STUDENT)
     columns = {name: sheet.column(name, FRENCH.get(name, name)) for name in (*MARKS_COLUMNS, *rubric.manual, CONFIRM)}
-    limits = {**most, "override": rubric.total, "days_late": Fraction(MOST_DAYS)}
+    limits = {name: max(item.points, register.points.get(name, item.points)) for name, item in rubric.manual.items()}
+    limits |= {"override": rubric.total, "days_late": Fraction(MOST_DAYS)}
     key, cells, rows = columns["student"] or 0, {}, dict[RowKey, int]()
     for row in sheet.body():
         _require_known_columns(sheet, row, columns, rubric)

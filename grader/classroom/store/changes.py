@@ -6,7 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from grader.classroom.store.register import Version
+from grader.classroom.store.register import Passage, Version
 
 Step = Literal["do", "undo", "redo"]
 
@@ -73,7 +73,9 @@ class Value:
     out_of: Fraction | None = None
     """What the question, the unit or the assignment was worth when the points were given."""
     is_doubtful: bool = False
-    """It was typed in the sheet while the question's points changed, so it may be out of either."""
+    """It was typed in the sheet when the question's points had changed, so it may be out of either."""
+    passage: Passage | None = None
+    """The answer that a mark was given for."""
     typed: str = ""
     """What the sheet's cell reads. It stays when the desk rescales the value, or sets it aside."""
 

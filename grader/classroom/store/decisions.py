@@ -9,7 +9,7 @@ from typing import Any
 from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, RowKey, as_text
 from grader.classroom.store.graded import Choices, Record
 from grader.classroom.store.log import Log
-from grader.classroom.store.register import LONG_AGO, Contents, Register, Version, digest
+from grader.classroom.store.register import Passage, Register, Version
 from grader.classroom.store.scheme import Scheme
 from grader.course.rubric import Rubric
 from grader.errors import RefusedError
@@ -89,7 +89,7 @@ class Decisions:
 
     def changed_files(self, change: Change, record: Record) -> list[str]:
         """Since the version that it was made for. None is listed if that version's files are not known."""
-        before, now = self._contents(change.version).files, record.contents.files
+        before, now = self.register.contents_of(change.version).files, record.contents.files
         return sorted({path for path, _digest in before.items() ^ now.items()}) if before else []
 
     def _decide(self, row: RowKey, record: Record | None) -> Decided:
@@ -143,23 +143,30 @@ class Decisions:
     def _is_for(self, change: Change, record: Record | None) -> bool:
         """Points are for the work that was shown then, and for any that a person confirmed.
 
-        A question's mark is also for any version that has the same answer as one of those. It is for none of
-        them once the rubric has made another part of the hand-in the answer.
+        A question's mark is also for any version that has the same answer as one of those.
         """
-        now, answers = (record.version, record.contents.answers) if record else (Version(), {})
-        question, known = change.cell.item, self.register.handins.get(change.cell.row.id)
-        repointed = known.repointed.get(question, LONG_AGO) if known else LONG_AGO
-        if change.version == now and change.at >= repointed:
+        now, answer = record.version if record else Version(), record and record.contents.answers.get(change.cell.item)
+        if answer and _is_another_passage(change.value.passage, answer):
+            return False
+        if change.version == now:
             return True
-        at_the_desk, in_the_sheet = Cell(Kind.CONFIRMATION, change.cell.row).twins
-        typed = [each for each in self.log.changes_of(in_the_sheet) if each.marker == THE_SHEET]
-        looks = [each for each in (change, self.log.standing(at_the_desk), *typed) if each and each.value]
-        looks = [each for each in looks if each.at >= repointed]
-        answers_seen = {self._contents(each.version).answers.get(question) for each in looks if each.at >= change.at}
-        return any(each.version == now for each in looks) or (question in answers and answers[question] in answers_seen)
+        confirmations = self._confirmations(change.cell.row)
+        if any(each.version == now for each in confirmations):
+            return True
+        seen = [change.version, *(each.version for each in confirmations if each.at >= change.at)]
+        passages = (self.register.contents_of(each).answers.get(change.cell.item, Passage()) for each in seen)
+        return bool(answer and answer.text and answer.text in (each.text for each in passages))
 
-    def _contents(self, version: Version) -> Contents:
-        return self.register.contents.get(digest(*version), Contents())
+    def _confirmations(self, row: RowKey) -> list[Change]:
+        """The sheet's count even once they are cleared, since its one cell must serve for the next version."""
+        at_the_desk, in_the_sheet = Cell(Kind.CONFIRMATION, row).twins
+        typed = [each for each in self.log.changes_of(in_the_sheet) if each.marker == THE_SHEET]
+        return [each for each in (self.log.standing(at_the_desk), *typed) if each and each.value]
+
+
+def _is_another_passage(marked: Passage | None, shown: Passage) -> bool:
+    """The rubric now looks elsewhere, and finds another text than the one that was marked."""
+    return bool(marked and marked.text and marked.place != shown.place and marked.text != shown.text)
 
 
 def _is_among(typed: str, paths: Collection[str]) -> bool:

@@ -155,7 +155,7 @@ _CHECKED, _RECORD, _CLASS = TypeAdapter(Checked), TypeAdapter(Record), TypeAdapt
 
 def contents_of(work: Work, answers: Answers) -> Contents:
     files = {path: hashlib.sha256(content).hexdigest()[:12] for path, content in work.items()}
-    return Contents(files, {name: answer.digest for name, answer in answers.items() if answer.digest})
+    return Contents(files, {name: answer.passage for name, answer in answers.items()})
 
 
 def records_in(out: Path, folder: str) -> Iterator[Record]:

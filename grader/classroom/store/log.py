@@ -34,7 +34,7 @@ class Log:
         self.comment_changes: list[Change] = []
         self._stacks: dict[tuple[str, Step], list[str]] = defaultdict(list)
         """For each marker, the actions that an undo or a redo would take back, the next one last."""
-        self._missing = {change.cell: change for change in witnessed}
+        self._missing = {change.cell: change for change in sorted(witnessed, key=lambda change: change.at)}
 
     def add(self, change: Change) -> None:
         if change.action not in self._by_action:
@@ -132,15 +132,19 @@ class Action:
         return f"{self.id}/0" in self.log.by_id
 
     def set(self, cell: Cell, value: Value, version: Version = Version()) -> None:  # noqa: B008  # it is immutable
-        is_continuing = self.log.revertible(self.marker, "undo")[-1:] == [self.continues]
+        last_action = [change.action for change in self.log.changes_of(cell)[-1:]]
+        is_continuing = last_action == self.log.revertible(self.marker, "undo")[-1:] == [self.continues]
         action = self.continues if is_continuing else self.id
         self.changes.append(
             Change(f"{self.id}/{len(self.changes)}", action, self.at, self.marker, cell, value, version)
         )
 
+    def restore(self, cell: Cell, earlier: Change | None) -> None:
+        self.set(cell, earlier.value if earlier else Value(), earlier.version if earlier else Version())
+
     def revert(self, action: str, step: Step) -> None:
         """Takes back one of the marker's own actions. A cell that cannot go back keeps what it has."""
         for cell, before, is_overtaken, is_in_use in self.log.reversals(action):
             kept = self.log.standing(cell) if is_overtaken or is_in_use else before
-            self.set(cell, kept.value if kept else Value(), kept.version if kept else Version())
+            self.restore(cell, kept)
             self.changes[-1] = replace(self.changes[-1], step=step, reverts=action, restores=kept.id if kept else "")

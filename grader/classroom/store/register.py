@@ -27,13 +27,20 @@ class Version(NamedTuple):
         return cls(files.digest if files.code else "", digest(data, files.uncopied, files.unopened))
 
 
+class Passage(NamedTuple):
+    """Digests of an answer: of where the rubric looks for it, and of all that a marker reads of it."""
+
+    place: str = ""
+    text: str = ""
+    """Empty if it is not certain which part of the hand-in is the answer."""
+
+
 @dataclass(frozen=True)
 class Contents:
     """Digests of the parts of one version, which tell what a later one changed."""
 
     files: dict[str, str] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)
-    """By question, where it is certain which part of the hand-in answers it."""
+    answers: dict[str, Passage] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,8 +54,6 @@ class Known:
     """As of the last finished run, which is what the instructor has read."""
     since: datetime = LONG_AGO
     """When a run first showed that version."""
-    repointed: dict[str, datetime] = field(default_factory=dict)
-    """By question, when a change to the rubric last made another part of it the answer."""
 
 
 @dataclass
@@ -63,10 +68,11 @@ class Register:
     """The work that each person had in the last finished run."""
     points: dict[str, Fraction] = field(default_factory=dict)
     """What each question and unit was worth in that run."""
-    places: dict[str, list[str]] = field(default_factory=dict)
-    """The heading and the files in which that run looked for each question's answer."""
     contents: dict[str, Contents] = field(default_factory=dict)
     """Of every version that a run has shown, by its `digest`."""
+
+    def contents_of(self, version: Version) -> Contents:
+        return self.contents.get(digest(*version), Contents())
 
     @property
     def total(self) -> Fraction:

@@ -26,9 +26,15 @@ class Scheme:
         return {key: comment for key, comment in self.comments.items() if key in mark.comments}
 
     def deduction(self, comment: Value, out_of: Fraction | None = None) -> Fraction:
-        """A comment that took all the points goes on taking all of them."""
-        takes_all = comment.points and comment.points == comment.out_of
-        return (out_of or self.points) if takes_all else comment.points or ZERO
+        """From a mark that is `out_of` some points. A comment that took all the points goes on taking all of them.
+
+        From a mark that still waits under its old points, it takes the same share as it does of its own.
+        """
+        most = out_of or self.points
+        if not (comment.points and comment.out_of):
+            return comment.points or ZERO
+        takes_a_share = comment.points == comment.out_of or most != self.points
+        return comment.points * most / comment.out_of if takes_a_share else comment.points
 
     def deductions(self, mark: Value) -> dict[str, Fraction]:
         given = self.given(mark).items()

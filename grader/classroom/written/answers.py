@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from grader.classroom.store.register import digest
+from grader.classroom.store.register import Passage, digest
 from grader.classroom.written.figures import Figure, figure_in
 from grader.classroom.written.kept import NOTEBOOK, PDF, Work, suffix
 from grader.classroom.written.notebook import Cell, read_notebook
@@ -44,8 +44,7 @@ class Answer:
     figure: Figure | None = None
     prose: str = ""
     """The Markdown under the heading, to compare with others'."""
-    digest: str = ""
-    """Of all that a marker reads of it. Empty if it is not certain where in the hand-in the answer lies."""
+    passage: Passage = field(default_factory=Passage)
 
 
 Answers = dict[str, Answer]
@@ -73,8 +72,9 @@ class Finder:
             answer.parts += map(Part, self._pdfs_mentioned(answer.prose))
         else:
             self._add_whole(answer, self._most_likely(paths), heading, is_named)
-        if (found or is_named) and not self._unread:
-            answer.digest = digest([self._substance(part, heading) for part in answer.parts])
+        is_certain = (found or is_named) and not self._unread
+        text = digest([self._substance(part, heading) for part in answer.parts]) if is_certain else ""
+        answer.passage = Passage(digest(heading, item.file)[:8], text)
         if len(self._most_likely(with_the_heading or paths)) < len(with_the_heading or paths):
             answer.notices.append(_("Files that are named after another assignment were left out."))
         answer.notices += self._unreadable(self._most_likely(paths))

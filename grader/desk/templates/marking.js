@@ -54,12 +54,17 @@ class Marking {
     if (this.key && !this.answers[this.key]) return this.moveTo(null);
     // A key that was meant for what the page showed before must not count for what it shows now.
     const [shown, key] = [this.shown, this.key];
-    if (key && (shown.version !== this.answers[key].version || shown.out_of !== this.outOf)) {
+    if (key && JSON.stringify(shown) !== JSON.stringify({ ...shown, ...this.grounds(key) })) {
       say(words("changed"));
-      setTimeout(() => this.answers[key] && Object.assign(shown, { version: this.answers[key].version, out_of: this.outOf }), MILLISECONDS_TO_NOTICE);
+      setTimeout(() => this.answers[key] && Object.assign(shown, this.grounds(key)), MILLISECONDS_TO_NOTICE);
     }
     this.showAddress();
     this.show();
+  }
+
+  // The work, the answer and the points that a mark is given for.
+  grounds(key) {
+    return { version: this.answers[key].version, passage: this.answers[key].passage, out_of: this.outOf };
   }
 
   // The answers as they will be once everything is saved.
@@ -78,7 +83,7 @@ class Marking {
     this.commit();
     if (this.root.contains(document.activeElement)) document.activeElement.blur();
     [this.last, this.key] = [this.key ?? this.last, key];
-    if (key) this.shown = { seen: this.answers[key].seen, version: this.answers[key].version, out_of: this.outOf };
+    if (key) this.shown = { seen: this.answers[key].seen, ...this.grounds(key) };
     this.show();
     scrollTo(0, 0);
     outbox.sync();
@@ -108,8 +113,8 @@ class Marking {
   give(command, change, label) {
     const { points, hasPoints, comments, note, isMarked, stale, notices } = this.expected()[this.key];
     const before = { points, hasPoints, comments, note, isMarked, stale };
-    const after = { ...before, stale: "", ...change };
-    after.isMarked = after.hasPoints || after.comments.length > 0;
+    const after = { ...before, stale: command.do === "note" ? stale : "", ...change };
+    after.isMarked = !after.stale && (after.hasPoints || after.comments.length > 0);
     const changesNothing = JSON.stringify(after) === JSON.stringify(before) && command.do !== "points" && !notices.length;
     if (changesNothing) return null;
     if (command.do === "points" || command.do === "full") this.forgetRefusedPoints();
@@ -290,7 +295,7 @@ class Marking {
   }
 
   paneName(key) {
-    return `${key} ${this.answers[key].version}`;
+    return `${key} ${this.answers[key].version} ${this.answers[key].passage}`;
   }
 
   showPane() {

@@ -17,7 +17,8 @@ const drafts = {
   restore() {
     for (const form of [...document.forms].filter(drafts.has)) {
       for (const [name, value] of Object.entries(kept.get(drafts.name(form.id)))) {
-        if (form.elements.namedItem(name)) form.elements.namedItem(name).value = value;
+        const isAsThePageShowsIt = name === "out_of" || name === "version";
+        if (form.elements.namedItem(name) && !isAsThePageShowsIt) form.elements.namedItem(name).value = value;
       }
       form.closest("details")?.setAttribute("open", "");
     }
