@@ -56,7 +56,9 @@ def revert(command: Command, action: Action) -> dict[str, str]:
     step: Step = "undo" if command.do == "undo" else "redo"
     theirs = action.log.revertible(action.marker, step)
     target = command.action or (theirs[-1] if theirs else "")
-    if target not in theirs:
+    if command.action and target not in theirs:  # it was refused, or has been taken back already
+        return {}
+    if not target:
         return {"notice": _("You have nothing to undo.") if step == "undo" else _("You have nothing to redo.")}
     reversals = list(action.log.reversals(target))
     action.revert(target, step)

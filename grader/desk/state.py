@@ -76,6 +76,7 @@ class Desk:
     def roll(self) -> Roll:
         """With every change that the store holds."""
         with self.store.lock:
+            self.store.recreate_if_gone()
             log, written_at, roll = self.store.read_log(), (self.out / GRADED_CLASS).stat().st_mtime_ns, self._roll
             if roll is None or written_at != self._written_at or log is not roll.book.decisions.log:
                 graded = self._read_class()

@@ -35,7 +35,7 @@ def student(key: str) -> str:
     return page(
         "student.html",
         row=row,
-        members=[each for each in book.rows if each.person in team],
+        members=[row, *(each for each in book.rows if each.person in team and each is not row)],
         uploads=list(uploads.values()),
         earned=_earned,
         **(_about(row.marked, row) if row.marked else {}),

@@ -271,10 +271,10 @@ def test_a_file_that_was_replaced_by_an_older_copy_is_noticed(graded, me, button
 def test_the_marks_of_a_store_that_is_gone_can_be_put_back(graded, me):
     me.mark("a", "full")
     (graded.out / "desk.sqlite").unlink()
-    assert me.client.post("/sync", json={}).status_code == 500
+    assert "desk.sqlite has changed" in me.sync()["status"]["warning"]
 
     assert needs(graded.run())["desk.sqlite was replaced, and lacks some marks"] == 1
-    Visit(graded.out).submit("/", "Put them back")
+    me.submit("/", "Put them back")
     assert graded.grades["a"] == "12"
 
 

@@ -5,6 +5,7 @@ import io
 import signal
 import zipfile
 
+import pypdf
 import pytest
 from playwright.sync_api import expect
 
@@ -394,3 +395,29 @@ def test_an_open_answer_follows_the_rubrics_heading(three, start_desk, marker):
     three.run()
 
     expect(page.locator("#answer")).to_contain_text("Two.")
+
+
+def test_undo_after_a_refused_number_discards_it_and_leaves_the_student_before(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    press(page, "f", "Enter", "p", "1", "5", "Enter")
+    expect(page.locator("#refused")).to_contain_text("bob: 15")
+    press(page, "Control+z", "0")
+    saved(page)
+
+    assert (q1(three), page.inner_text("#refused")) == (["2", "0", "None"], "")
+
+
+def test_a_click_in_a_pdf_keeps_no_key_from_the_desk(three, start_desk, marker):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(400, 400)
+    writer.write(stream := io.BytesIO())
+    three.hand_in({"ada/ada.ipynb": answer("See the PDF."), "ada/report.pdf": stream.getvalue()})
+    three.run()
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    page.wait_for_timeout(2000)
+    page.click("#answer iframe")
+    page.wait_for_timeout(500)
+    press(page, "f")
+
+    saved(page)
+    assert q1(three)[0] == "2"

@@ -4,10 +4,18 @@
 
 const MILLISECONDS_AFTER_TYPING = 700;
 const MILLISECONDS_TO_NOTICE = 1500;
+const MILLISECONDS_IN_A_FRAME = 50;
 const ANSWERS_AHEAD = 4;
 const MOST_PANES = 40;
 
 let marking = null;
+
+// A PDF that was clicked in would keep the keys to itself.
+setInterval(() => {
+  if (!document.activeElement?.matches("#answer iframe")) return;
+  document.activeElement.blur();
+  focus();
+}, MILLISECONDS_IN_A_FRAME);
 
 class Marking {
   constructor(root) {
@@ -24,8 +32,6 @@ class Marking {
     root.addEventListener("click", (event) => this.click(event.target));
     $("#mark").addEventListener("input", (event) => this.typed(event.target));
     $("#mark").addEventListener("focusout", () => this.commit());
-    // A PDF that was clicked in would keep the keys to itself.
-    $("#answer").addEventListener("mouseout", ({ target }) => target.matches("iframe") && target.blur());
     this.moveTo(root.dataset.first);
   }
 
@@ -123,9 +129,7 @@ class Marking {
     if (command.action && continued?.action === command.action) continued.after = after;
     else this.stacks.undo.push(step);
     this.stacks.redo = [];
-    this.send({ ...command, ...this.shown, id: step.action }, this.key, after, label).then((outcome) => {
-      if (outcome?.error) this.stacks.undo = this.stacks.undo.filter((each) => each !== step);
-    });
+    this.send({ ...command, ...this.shown, id: step.action }, this.key, after, label);
     this.show();
     return this.stacks.undo.at(-1).action;
   }
@@ -155,7 +159,10 @@ class Marking {
     if (!step || !this.answers[step.key]) return false;
     const reversal = { action: newId(), key: step.key, before: step.after, after: step.before };
     this.stacks[way === "undo" ? "redo" : "undo"].push(reversal);
-    this.send({ do: way, id: reversal.action, action: step.action }, step.key, reversal.after, words(way));
+    this.send({ do: way, id: reversal.action, action: step.action }, step.key, reversal.after, words(way)).then(() => {
+      // To undo what was refused is to discard it.
+      for (const entry of outbox.entries.filter(({ command, problem }) => problem && command.id === step.action)) outbox.remove(entry);
+    });
     this.moveTo(step.key);
     return true;
   }

@@ -56,6 +56,7 @@ const outbox = {
   remove(entry) {
     this.entries = this.entries.filter((each) => each !== entry);
     kept.remove(`command ${entry.command.id}`);
+    queueMicrotask(() => this.show());
   },
 
   // Waits until everything is saved, or cannot be.
@@ -145,7 +146,6 @@ const outbox = {
     dismiss.onclick = () => {
       this.remove(entry);
       marking?.acknowledge(entry);
-      this.show();
     };
     return notice;
   },
