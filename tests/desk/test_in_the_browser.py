@@ -235,7 +235,8 @@ def test_an_open_page_follows_the_sheet_and_an_undo(three, start_desk, marker):
     page.fill("#override [name=points]", "4")
     page.fill("#override [name=text]", "Copied")
     press(page, "Enter", "Control+z")
-    expect(page.locator("#override button")).to_have_text("Save")
+    page.wait_for_selector("html:not([aria-busy])")
+    expect(page.locator("#override button")).to_have_text(["Save"])
     expect(page.frame_locator("#report").locator(".total")).to_contain_text("11 / 12")
     assert [change.step for change in Store(three.out).read_log().history] == ["do", "do", "undo"]
 
