@@ -9,6 +9,7 @@ import csv
 import hashlib
 import json
 import shutil
+import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -172,6 +173,7 @@ def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, R
     out, overview = store.out, _stored(store.out, OVERVIEW)
     if not overview or store.format == FORMAT or (out / GRADED_CLASS).exists():
         return None
+    print(f"Bringing {out} up to date for this release. That happens once.", file=sys.stderr, flush=True)
     register, entries = old_register(store), []
     states = {key: f"{STATE}/students/{each['folder']}" for key, each in overview["handins"].items()}
     platform: Layout = "moodle" if "moodle-feedback.zip" in overview["files"] else "canvas"

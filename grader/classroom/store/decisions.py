@@ -57,7 +57,7 @@ class Decisions:
     def of(self, row: RowKey, record: Record | None) -> Decided:
         """`record` is that of the work which the row now stands for. The result is kept until something changes."""
         changes = self.log.changes_in(row)
-        state = (len(changes), len(self.log.comment_changes), record and record.state) if changes else None
+        state = (len(changes), self.log.comment_edits, record and record.state) if changes else None
         if row not in self._rows or self._rows[row][0] != state:
             self._rows[row] = state, self._decide(row, record)
         return self._rows[row][1]

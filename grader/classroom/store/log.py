@@ -32,6 +32,8 @@ class Log:
         self._by_row: dict[RowKey, list[Change]] = {}
         self._by_action: dict[str, list[Change]] = {}
         self.comment_changes: list[Change] = []
+        self.comment_edits = 0
+        """How many of those changed a comment that was there already, which marks may have."""
         self._stacks: dict[tuple[str, Step], list[str]] = defaultdict(list)
         """For each marker, the actions that an undo or a redo would take back, the next one last."""
         self._missing = {change.cell: change for change in sorted(witnessed, key=lambda change: change.at)}
@@ -46,6 +48,7 @@ class Log:
             self._by_row.setdefault(change.cell.row, []).append(change)
         if change.cell.kind is Kind.COMMENT:
             self.comment_changes.append(change)
+            self.comment_edits += len(self.changes_of(change.cell)) > 1
         if change.cell in self._missing and change.at >= self._missing[change.cell].at:
             del self._missing[change.cell]
         self.history.append(change)
