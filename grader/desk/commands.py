@@ -36,6 +36,7 @@ class Command:
     version: str = ""
     passage: Passage | None = None
     out_of: Fraction | None = None
+    is_doubtful: bool = False
     points: str = ""
     text: str = ""
     comment: str = ""

@@ -14,7 +14,8 @@ from grader.text import _
 
 def give_points(command: Command, action: Action) -> None:
     scheme, mark = _mark(command, action)
-    command.save(action, scheme.with_score(mark, as_number(command.points, scheme.points)))
+    mark = scheme.with_score(mark, as_number(command.points, scheme.points))
+    command.save(action, replace(mark, is_doubtful=command.is_doubtful))
 
 
 def give_full_marks(command: Command, action: Action) -> None:
@@ -82,9 +83,10 @@ def follow_the_points(command: Command, action: Action) -> None:
     for change in action.log.filled():
         is_a_mark = change.cell.kind in (Kind.MARK, Kind.UNIT) and change.cell.item == command.item
         if is_a_mark and change.value.out_of != old.points:
-            action.set(
-                change.cell, new.carried_over(change.value, old.converted(change.value, rescales)), change.version
-            )
+            score = old.converted(change.value, rescales)
+            only_looks_full = not rescales and score == old.points and old.waits(change.value)
+            mark = replace(new.carried_over(change.value, score), is_doubtful=only_looks_full)
+            action.set(change.cell, mark, change.version)
 
 
 def scheme_of(command: Command) -> Scheme:

@@ -156,10 +156,12 @@ class Given:
     points: Fraction
     out_of: Fraction
     answer: int
+    was_cut_down: bool = False
 
     def under(self, points):
         """None while it waits."""
-        return self.points * points / self.out_of if self.points in (0, self.out_of) or points == self.out_of else None
+        follows = self.points in (0, self.out_of) and not self.was_cut_down
+        return self.points * points / self.out_of if follows or points == self.out_of else None
 
 
 class EveningsAtTheDesk(RuleBasedStateMachine):
@@ -229,9 +231,13 @@ class EveningsAtTheDesk(RuleBasedStateMachine):
             return
         Visit(self.evening.out).submit("/", "Rescale" if rescales else "Keep")
         for key, given in self.given.items():
+            if given.out_of == self.points:
+                continue
             follows = rescales or given.under(self.points) is not None
             points = given.points * self.points / given.out_of if follows else min(given.points, self.points)
-            self.given[key] = replace(given, points=points, out_of=self.points)
+            self.given[key] = replace(
+                given, points=points, out_of=self.points, was_cut_down=not follows and points == self.points
+            )
 
     @rule(key=students)
     def keep_the_mark(self, key):

@@ -550,3 +550,15 @@ def test_a_sheet_that_is_saved_during_a_batch_was_typed_for_the_work_before_it(g
     run_batch(Course(graded.folder / "course"), options, lambda *_: graded.type_marks("student,q1\na,2\nb,2\n"))
 
     assert marks(graded)[:2] == ["", "2"]
+
+
+def test_a_mark_that_was_cut_down_to_the_maximum_does_not_follow_it_back_up(graded, me):
+    me.mark("a", "points", points="1.5")
+    me.mark("b", "full")
+    graded.change_rubric("points: 2", "points: 1")
+    graded.run()
+    me.submit("/", "Keep")
+    graded.change_rubric("points: 1,", "points: 2,")
+    graded.run()
+
+    assert marks(graded)[:2] == ["", "2"]

@@ -422,3 +422,15 @@ def test_a_click_in_a_pdf_keeps_no_key_from_the_desk(three, start_desk, marker):
 
     saved(page)
     assert q1(three)[0] == "2"
+
+
+def test_points_that_are_typed_as_the_maximum_changes_wait(three, start_desk, marker):
+    page = marker(start_desk(three.out).link + "question/q1/next")
+    press(page, "p", "2")
+    three.change_rubric("points: 2", "points: 4")
+    three.run()
+    expect(page.locator("#full")).to_have_text("4")
+    press(page, "Enter", "p", "2", "Escape")
+
+    up_to_date(page)
+    assert three.grades == {"ada": "", "bob": "12", "eve": ""}

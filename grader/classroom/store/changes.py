@@ -73,7 +73,10 @@ class Value:
     out_of: Fraction | None = None
     """What the question, the unit or the assignment was worth when the points were given."""
     is_doubtful: bool = False
-    """It was typed in the sheet when the question's points had changed, so it may be out of either."""
+    """It may read as full marks without having been given as such, so it never follows the points by itself.
+
+    That is so if it was typed while the points changed, or was kept when they were lowered.
+    """
     passage: Passage | None = None
     """The answer that a mark was given for."""
     typed: str = ""

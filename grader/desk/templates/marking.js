@@ -129,7 +129,7 @@ class Marking {
     if (command.action && continued?.action === command.action) continued.after = after;
     else this.stacks.undo.push(step);
     this.stacks.redo = [];
-    this.send({ ...command, ...this.shown, id: step.action }, this.key, after, label);
+    this.send({ ...this.shown, out_of: this.outOf, ...command, id: step.action }, this.key, after, label);
     this.show();
     return this.stacks.undo.at(-1).action;
   }
@@ -207,7 +207,8 @@ class Marking {
   // Points are saved when their field is left, so a half-typed number never counts. A note is also saved as it is typed.
   typed(field) {
     if (!isAField(field)) return;
-    this.edit = { field, action: this.edit?.field === field ? this.edit.action : "", isSaved: false };
+    const begun = this.edit?.field === field ? this.edit : { field, action: "", out_of: this.shown.out_of };
+    this.edit = { ...begun, isSaved: false };
     clearTimeout(this.timer);
     if (field.id === "note") this.timer = setTimeout(() => this.save(), MILLISECONDS_AFTER_TYPING);
     this.showSaving();
@@ -218,8 +219,10 @@ class Marking {
     if (!edit || edit.isSaved || !this.key || !this.answers[this.key]) return;
     edit.isSaved = true;
     const typed = edit.field.value;
+    // If the question's points changed just as these were typed, they may be out of either.
+    const maximum = { out_of: edit.out_of, is_doubtful: edit.out_of !== this.outOf };
     if (edit.field.id === "note") edit.action = this.give({ do: "note", text: typed, action: edit.action }, { note: typed }, typed) ?? edit.action;
-    else this.give({ do: "points", points: typed }, { points: typed, hasPoints: typed.trim() !== "" }, typed);
+    else this.give({ do: "points", points: typed, ...maximum }, { points: typed, hasPoints: typed.trim() !== "" }, typed);
   }
 
   commit() {
