@@ -31,7 +31,9 @@ def give_a_comment(command: Command, action: Action) -> None:
     scheme, mark = _mark(command, action)
     in_the_sheet = action.log[command.cell.twins[1]]
     if in_the_sheet and scheme.score(mark) is None and not command.clear:
-        mark = replace(mark, points=in_the_sheet.points, out_of=in_the_sheet.out_of)
+        mark = replace(
+            mark, points=in_the_sheet.points, out_of=in_the_sheet.out_of, is_doubtful=in_the_sheet.is_doubtful
+        )
         mark = mark if scheme.waits(in_the_sheet) else scheme.with_score(mark, scheme.score(in_the_sheet))
     is_just_written = any(change.cell.kind is Kind.COMMENT for change in action.changes)
     if not (command.clear or is_just_written or command.comment in scheme.comments):
