@@ -85,7 +85,7 @@ def test_a_worker_whose_sandbox_fails_takes_no_work(evening):
         with pytest.raises(GraderError, match="cannot be confined"):
             evening.run(cluster=own.scheduler_address)
 
-    assert not (evening.out / "students").exists()
+    assert not (evening.out / ".state/students").exists()
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_it_says_once_that_it_waits_and_a_late_worker_grades_even_a_large_hand_i
 def test_it_says_that_it_waits_when_the_last_worker_leaves(parts, evening):
     evening.hand_in({f"slow{at}/loss.py": "def squared_loss(p, t):\n    while True: pass" for at in range(4)})
     worker, batch = parts.worker(), parts.batch()
-    while not (evening.out / "students").exists() and batch.poll() is None:
+    while not (evening.out / ".state/students").exists() and batch.poll() is None:
         time.sleep(0.1)
 
     worker.kill()
