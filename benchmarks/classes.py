@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from grader.course.course import LoadedAssignment
-from grader.course.variants import apply_variants
+from grader.running.variants import apply_variants
 
 # Each goes at the top of every region that students write.
 MISBEHAVIOURS = (

@@ -20,7 +20,7 @@ from grader.authoring.mutants import mutants
 from grader.authoring.new import new_assignment
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import Profile
-from grader.classroom.similarity.ranking import Subject, rank
+from grader.classroom.similarity.ranking import Author, rank
 from grader.classroom.similarity.traits import traits_of_prose
 from grader.course.course import BUNDLED, Course
 from grader.submission.source import Source
@@ -67,7 +67,7 @@ def _time_the_ranking(count: int, draw: random.Random) -> None:
     for number in range(count):
         sources = [Source(path, draw.choice(texts).encode()) for path, texts in forms.items() if draw.random() < 0.48]
         profile = Profile([], list(traits_of_code(sources)), list(traits_of_prose(_answer(draw))), {})
-        subjects.append(Subject(profile, str(number)))
+        subjects.append(Author(profile, str(number)))
     read = time.perf_counter()
     rank(subjects, ())
     click.echo(f"similarity: {read - start:.1f} s to read {count} hand-ins, {time.perf_counter() - read:.1f} s to rank")

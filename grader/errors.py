@@ -1,5 +1,10 @@
 """Errors that end a command with a message instead of a traceback."""
 
+import traceback
+from pathlib import Path
+
+COURSE_FOLDERS = ("assignments", "reference", "rubrics")
+
 
 class GraderError(Exception):
     """Something that the person running the command can put right."""
@@ -15,3 +20,12 @@ class RefusedError(GraderError):
 
 class NeedsTorchError(GraderError):
     """The assignment cannot be graded without PyTorch, which is not installed."""
+
+
+def blame(error: BaseException, course: Path) -> str:
+    """An exception, with the last line of the course's own that it went through."""
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+    ours = [place for place in places if any(Path(place[0]).is_relative_to(course / f) for f in COURSE_FOLDERS)]
+    file, line = (ours or places)[-1]
+    return f"{file}:{line}: {type(error).__name__}: {error}"

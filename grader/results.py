@@ -33,6 +33,10 @@ class Location:
         return _("{file}, cell {cell}, line {line}", file=self.file, cell=self.cell, line=self.line)
 
 
+def located(message: str, location: Location | None) -> str:
+    return _("{message} ({place})", message=message, place=location.label) if location else message
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """The definition that was graded, and where it starts."""

@@ -13,6 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from grader.checks.causes import Cause, Explanation
+from grader.checks.mistakes import Mistake, Precision
+from grader.checks.verdicts import Verdict
 from grader.classroom.publishing.concerns import ALIKE
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
@@ -83,6 +86,12 @@ def checks(result):
     return {f"{unit.id}.{check.id}": check for unit in result.units for check in unit.checks}
 
 
+def share(scored):
+    """Of the points of a result, a unit or a check. With it, a test does not depend on the bundled rubrics' points."""
+    scored = scored if isinstance(scored, dict) else vars(scored)
+    return scored["score"] / scored["max_score"]
+
+
 def statuses(result, unit_id=None):
     units = [unit for unit in result.units if unit_id in (None, unit.id)]
     return {check.status for unit in units for check in unit.checks if check.kind != "advice"}
@@ -140,3 +149,10 @@ def snapshot(folder):
 def needs(summary):
     """Without the similar pairs: the hand-ins of a test are copies of one solution."""
     return {concern.title: concern.count for concern in summary.concerns if concern.title != ALIKE}
+
+
+def explained(check, status="failed", diagnosis=None, precision=Precision.SPECIFIC, **cause):
+    """A made-up verdict, with a cause if anything is said of one."""
+    mistake = Mistake(diagnosis, "A hint.", precision) if diagnosis else None
+    causes = (Cause([check], mistake, **cause),) if mistake or cause else ()
+    return Explanation(check, Verdict(status, "Wrong." if status != "passed" else ""), causes)

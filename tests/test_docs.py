@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from grader import checks
-from grader.course import rubric
+from grader import checks, rubric
 from grader.results import CheckResult, Result
 from tests.support import ROOT, grader, write
 

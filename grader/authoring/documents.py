@@ -11,9 +11,9 @@ from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.course.course import LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.errors import AuthoringError
 from grader.reports.page import environment
+from grader.rubric import Rubric
 from grader.text import LANGUAGES, Language, Translator
 
 FENCE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)

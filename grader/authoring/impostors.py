@@ -6,9 +6,9 @@ import numpy as np
 
 from grader.checks.declare import Check, Unit
 from grader.contracts.impostor import FILLINGS, impostor
-from grader.grading.cases import judge_cases
 from grader.grading.context import Context
 from grader.grading.pipeline import grade
+from grader.running.judging import judge_case
 from grader.sandbox.replies import Outcome
 from grader.submission.files import Files
 
@@ -40,17 +40,14 @@ def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
 
 def _accepts_anything(context: Context, check: Check) -> bool:
     """A check may rightly watch what the unit does to a toy. Its judge must then refuse made-up observations."""
-    expected = context.key.reference(check)
     for fill in FILLINGS.values():
-        made_up = []
-        for outcome in expected:
-            values = outcome.values.items()
-            made_up.append(
-                Outcome(values={k: v if isinstance(v, str) else np.asarray(fill(v.shape)) for k, v in values})
-            )
-        try:
-            if not all(case.passed for case in judge_cases(context, check, tuple(made_up), expected)):
+        for index, expected in enumerate(context.key.answer(check)):
+            values = {k: v if isinstance(v, str) else np.asarray(fill(v.shape)) for k, v in expected.own_values.items()}
+            try:
+                if not judge_case(
+                    check, index, Outcome(values=values), expected, context.rubric, context.key.inputs
+                ).passed:
+                    return False
+            except Exception:  # a judge need not expect what no probe could return
                 return False
-        except Exception:  # a judge need not expect what no probe could return
-            return False
     return True

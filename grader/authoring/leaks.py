@@ -9,8 +9,8 @@ from pathlib import Path
 
 from grader.authoring.public import definition_of, withheld_checks
 from grader.course.course import LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.course.solution import REGION, fingerprint, read_solution
+from grader.rubric import Rubric
 
 TELLING = 30
 """Fewer characters of code than this, spaces aside, can be the same by chance."""

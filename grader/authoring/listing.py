@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grader.course.course import Course, LoadedAssignment
-from grader.course.rubric import Rubric
+from grader.rubric import Rubric
 from grader.text import Language, Translator
 
 

@@ -10,9 +10,10 @@ import yaml
 
 from grader.checks.declare import Check
 from grader.course.course import LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.course.solution import read_solution, starter
+from grader.course.variants import read_entries
 from grader.errors import AuthoringError
+from grader.rubric import Rubric
 from grader.text import Language
 
 
@@ -76,18 +77,12 @@ def _without(text: str, checks: list[Check]) -> str:
 
 
 def _hints(loaded: LoadedAssignment) -> dict[str, Any]:
-    entries: dict[str, Any] = {}
-    for variant in loaded.variants:
-        is_the_contracts = variant.hint == loaded.assignment.units[variant.unit].hints.get(variant.id)
-        if variant.is_stock and is_the_contracts:
-            continue
-        entry = entries.setdefault(
-            variant.id, {"forms": []} | ({} if is_the_contracts else {"hint": str(variant.hint)})
-        )
-        if not variant.is_stock:
-            entry["forms"] += [{"units": [], "replace": {}} for _ in range(len(entry["forms"]), variant.form + 1)]
-            entry["forms"][variant.form]["units"].append(variant.unit)
-    return entries
+    """The author's variants file, with each form's replacements taken out."""
+    entries = read_entries(loaded.variants_path) if loaded.variants_path.exists() else {}
+    return {
+        name: {"hint": entry.hint, "forms": [{"units": form.units, "replace": {}} for form in entry.forms]}
+        for name, entry in entries.items()
+    }
 
 
 def _public_rubric(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, Any]:

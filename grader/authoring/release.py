@@ -16,9 +16,7 @@ from grader.authoring.documents import documents
 from grader.authoring.leaks import leaks
 from grader.authoring.public import public_course
 from grader.errors import AuthoringError, GraderError
-from grader.grading.answer_key import LiveAnswerKey
-from grader.grading.context import Context
-from grader.grading.key_store import open_store
+from grader.grading.context import Context, cache_for, open_key
 from grader.packaging import engine_files, requirements
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
@@ -90,8 +88,7 @@ def _assemble(context: Context, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     visible = [check for unit in context.units for check in context.checks_of(unit) if check not in context.hidden]
-    store = open_store(loaded, PUBLIC_SEED)
-    with contextlib.closing(LiveAnswerKey(loaded, context.launcher, PUBLIC_SEED, store)) as key:
+    with contextlib.closing(open_key(loaded, context.launcher, PUBLIC_SEED, cache_for(loaded, PUBLIC_SEED))) as key:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
 
 

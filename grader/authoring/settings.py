@@ -15,8 +15,6 @@ def ignored_settings(context: Context, check: Check) -> Iterator[str]:
     for name in check.settings:
         if not isinstance(case.get(name), float) or not case[name]:
             continue
-        request = context.key.request(check, cases=[{**case, name: NUDGE * case[name]}])
-        (nudged,), _seconds = context.key.time(check, request)
-        usual = context.key.reference(check)[0]
-        if all(np.array_equal(value, nudged.values[key]) for key, value in usual.values.items()):
+        usual, nudged = context.key.answer(check), context.key.answer(check, [{**case, name: NUDGE * case[name]}])
+        if all(np.array_equal(value, nudged[0].values[key]) for key, value in usual[0].values.items()):
             yield f"{check.place}: in {check.name}, `{name}` changes nothing. Is that the reference's name for it?"

@@ -8,14 +8,13 @@ from pathlib import Path
 from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
 from grader.authoring.settings import ignored_settings
-from grader.checks.variants import Variant, Wrappers
+from grader.checks.mistakes import Variant, Wrappers
 from grader.course.course import Course
-from grader.course.variants import apply_variants, wrappers_of
-from grader.grading.answer_key import LiveAnswerKey
-from grader.grading.context import Context
+from grader.grading.context import Context, open_key
 from grader.grading.pipeline import grade
 from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
+from grader.running.variants import apply_variants, wrappers_of
 from grader.submission.files import Files
 
 
@@ -62,7 +61,7 @@ def graded(
 
 
 def _with_seed(context: Context, seed: str | None) -> list[str]:
-    key = LiveAnswerKey(context.loaded, context.launcher, seed or context.rubric.seed)
+    key = open_key(context.loaded, context.launcher, seed or context.rubric.seed)
     reseeded = dataclasses.replace(context, key=key)
     try:
         reference, starter = (graded(reseeded, files) for files in (context.loaded.solution, context.loaded.starter))

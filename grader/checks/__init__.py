@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from grader.checks.claims import Advice, Array, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Assignment, Check, Dataset, Part, Unit
+from grader.checks.mistakes import Mistake
 from grader.checks.toys import as_instance_of, excusing_toys
-from grader.checks.types.base import CheckType
+from grader.checks.types.base import CheckType, Role, SecondOpinion
 from grader.checks.types.differences import nearby
-from grader.checks.types.reference import SecondOpinion
 from grader.checks.verdicts import Verdict
 from grader.results import Chart, Series
 from grader.text import _
@@ -39,8 +39,10 @@ __all__ = [
     "Dataset",
     "Doubt",
     "Findings",
+    "Mistake",
     "Part",
     "Rng",
+    "Role",
     "SecondOpinion",
     "Series",
     "Trial",

@@ -16,8 +16,6 @@ Rng = np.random.RandomState
 """Probes draw from this stream alone: numpy keeps it the same across versions."""
 
 NOTHING = "nothing"
-NEIGHBOURS = " (a neighbour's)"
-"""Ends the name of an observation that is another unit's work. No judge sees it."""
 
 
 @dataclass(frozen=True)

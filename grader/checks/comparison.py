@@ -25,7 +25,7 @@ class Pair:
     expected: Array | str
     tolerance: float
     batch: str = ""
-    """In words, the further batch of the case that it comes from. Its name then ends in a label, which is not shown."""
+    """In words, the further batch of the case that it comes from."""
 
     @cached_property
     def arrays(self) -> tuple[Array, Array] | None:
@@ -51,12 +51,12 @@ class Pair:
         return not self.wrong.any() and bool(np.isfinite(self.arrays[0]).all())
 
     def against(self, expected: Array) -> bool:
-        """Whether an explanation fits. A lenient tolerance would let wrong ones fit too."""
+        """Whether what was seen agrees with another array, within 1e-3 at most, so that no cause fits by chance."""
         return Pair(self.name, self.seen, expected, min(self.tolerance, 1e-3)).agrees
 
     def explain(self) -> tuple[str, Comparison]:
         if self.batch:
-            message, shown = replace(self, name=self.name.partition(" (")[0], batch="").explain()
+            message, shown = replace(self, batch="").explain()
             return _("on {batch}, {message}", batch=self.batch, message=message), shown
         if self.arrays is None:
             shown = Comparison(self.name, _kind(self.expected), _kind(self.seen))

@@ -10,14 +10,12 @@ from typing import Any, TypedDict, Unpack, get_args
 import cloudpickle
 
 from grader.checks.claims import Judge, Trial
+from grader.checks.mistakes import Variant
 from grader.checks.types import differences
-from grader.checks.types.base import Cases, CheckType
+from grader.checks.types.base import Cases, CheckType, HasProperty, MatchesReference, Role
 from grader.checks.types.growth import Axes
 from grader.checks.types.loop_free import LoopFree
 from grader.checks.types.own_loops import OwnLoops
-from grader.checks.types.property import HasProperty
-from grader.checks.types.reference import MatchesReference
-from grader.checks.variants import Variant
 from grader.results import CORRECTNESS, Kind
 from grader.submission.search import Target
 from grader.text import Text
@@ -103,6 +101,10 @@ class Check:
     def name(self) -> str:
         return f"{self.unit.id}.{self.id}"
 
+    @property
+    def role(self) -> Role:
+        return self.type.role
+
     @cached_property
     def packed(self) -> bytes:
         """The probe and what it refers to, and nothing else of the assignment."""
@@ -110,20 +112,20 @@ class Check:
 
     @property
     def tries_its_own_part(self) -> bool:
-        """It may be the only check to see a mistake, unlike one that combines units or gives a second opinion."""
-        return self.unit.target is not None and self.kind in CORRECTNESS and not self.type.is_a_second_opinion
+        """Whether it may be the only check to see a mistake, unlike one that combines units or is a second opinion."""
+        return self.unit.target is not None and self.kind in CORRECTNESS and self.role is not Role.SECOND_OPINION
 
     @property
     def can_be_repaired(self) -> bool:
-        """It looks at the unit's own code, and is cheap enough to be run again for each of many edits."""
+        """Whether it looks at the unit's own code, and is cheap enough to be run again for each of many edits."""
         is_costly = bool(self.data or self.reads or self.seconds)
         return self.unit.target is not None and self.kind in CORRECTNESS and not is_costly
 
     @property
     def prerequisites(self) -> list["Check"]:
-        """A unit stands for its correctness checks."""
+        """The checks that it relies on. A unit in `after` stands for all its checks of correctness."""
         named = [*self.after, *self.requires]
-        if self.type.is_about_method:
+        if self.role is Role.METHOD:
             named.append(self.unit)
         found: list[Check] = []
         for each in named:
@@ -144,7 +146,7 @@ class Unit:
     variants: list[Variant] = field(default_factory=list)
     """The mistakes that its contract knows."""
     hints: dict[str, str] = field(default_factory=dict)
-    """For each of those, and for each cause that its contract's judges name."""
+    """By id, for those and for each mistake that one of its judges names."""
     forbidden: tuple[str, ...] = ()
     """Functions that its code may not call, by their full names."""
     part: "Part | None" = None
@@ -162,7 +164,7 @@ class Unit:
 
     @property
     def ordinary(self) -> list[Check]:
-        """Unless they say otherwise, the first check of a value and the first of a gradient, in the unit's own code."""
+        """The checks of the unit's main results: by default, its first of a value and its first of a gradient."""
         firsts = [next((each for each in self.checks if each.kind == kind), None) for kind in ("value", "gradient")]
         chosen = [check for check in self.checks if (check in firsts if check.ordinary is None else check.ordinary)]
         return chosen if self.target else []
@@ -234,7 +236,7 @@ class Unit:
         if check.kind not in get_args(Kind) or not 0 <= check.weight < float("inf") or not check.cases:
             raise ValueError(f"{check.name} needs a known kind, a weight of 0 or more, and at least one case")
         self.checks.append(check)
-        self.checks.sort(key=lambda each: each.type.is_about_method)
+        self.checks.sort(key=lambda each: each.role is Role.METHOD)
         return check
 
 

@@ -1,4 +1,4 @@
-"""Makes a probe's stand-in what the statement says it is, and keeps what it lacks from being charged."""
+"""Toys stand in for a unit's neighbours. These helpers see that no student is charged for a toy's limits."""
 
 import contextlib
 import functools

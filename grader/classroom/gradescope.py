@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.course import Course, LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
-from grader.grading.score import ByHand, score
 from grader.packaging import engine_files, requirements
 from grader.reports.output import OutputFolder, write_whole
 from grader.results import CheckResult, Result, UnitResult
+from grader.rubric import Rubric
+from grader.scoring.score import ByHand, score
 from grader.submission.handin import open_handin
 from grader.text import Language, Translator, _
 

@@ -33,9 +33,9 @@ from grader.classroom.written.answers import Finder
 from grader.classroom.written.kept import KEPT, read_kept
 from grader.course.course import BUNDLED, find_course
 from grader.errors import GraderError
-from grader.grading.score import score_checks
 from grader.reports.files import read_result
 from grader.reports.output import OutputFolder, write_whole
+from grader.scoring.score import score_checks
 from grader.text import translator
 
 EARLIER, REGISTER, OVERVIEW, RUN = ".earlier", ".class.json", f"{STATE}/desk.json", f"{STATE}/run.json"

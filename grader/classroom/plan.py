@@ -19,9 +19,9 @@ from grader.classroom.store.log import Log
 from grader.classroom.store.register import Register, digest
 from grader.course.course import Course, LoadedAssignment
 from grader.course.recognition import choose_rubric, find_rubric
-from grader.course.rubric import Rubric
 from grader.errors import GraderError, RefusedError
 from grader.reports.output import OutputFolder
+from grader.rubric import Rubric
 from grader.submission.files import Files
 
 SAMPLES = 7

@@ -10,7 +10,7 @@ from grader.checks.claims import Rng
 from grader.checks.declare import Unit
 from grader.contracts import autograd
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
-from grader.contracts.drivers import Adapted, Arguments, Driver, Function, Passes, as_names
+from grader.contracts.drivers import Adapted, Arguments, Driver, OneCall, Passes, as_names
 from grader.contracts.losses import declare_differences
 from grader.contracts.scalings import SCALINGS
 from grader.contracts.unusual import declare_unusual
@@ -39,7 +39,7 @@ def activation(
     terms = with_cases(terms, inputs)
     fields: dict[str, Any] = {"inputs": inputs, "returns": returns, "wrt": as_names(wrt), "is_by_hand": by_hand}
     fields["upstream"] = Driver(**fields).argument_names(terms["cases"][0])[1]
-    driver = Adapted(passes=passes, **fields) if passes else Function(**fields)
+    driver = Adapted(passes=passes, **fields) if passes else OneCall(**fields)
     contract, same = Contract(unit, driver, terms), autograd.same_by_hand
 
     at_zero = functools.partial(_with_a_zero, inputs)

@@ -8,6 +8,7 @@ from grader.checks.claims import Findings, Rng, Trial, holds
 from grader.contracts.autograd import by_hand
 from grader.contracts.drivers import Driver, Results
 from grader.contracts.scales import best_scale, same_up_to_scale
+from grader.sandbox.replies import Label
 from grader.text import _
 
 
@@ -36,7 +37,7 @@ class AnyReduction:
         for label, batch in self.batches(case).items():
             results = driver.results(subject, driver.draw(subject, rng, batch))
             observed["autograd"] = observed.get("autograd", 0) + results.pop("autograd", 0)
-            observed |= {name + label: value for name, value in results.items()}
+            observed |= {Label(name + label, name): value for name, value in results.items()}
         return observed
 
     def same(self, trial: Trial) -> Findings:
@@ -45,7 +46,7 @@ class AnyReduction:
             for claim in same_up_to_scale(trial, self._sizes(trial, name), True):
                 assert claim.pair is not None
                 words = self._labels.get(claim.pair.name.removeprefix(name), "")
-                yield replace(claim, pair=replace(claim.pair, batch=words))
+                yield replace(claim, pair=replace(claim.pair, name=name, batch=words))
 
     def consistent(self, trial: Trial) -> Findings:
         scales = {best_scale(trial, self._sizes(trial, name), True) for name in self.names}

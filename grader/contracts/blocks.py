@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.checks.claims import Advice, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts.anatomy import Anatomy, anatomy_of
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.networks import NAMED_LIKE, SECONDS, BlockKind, Network

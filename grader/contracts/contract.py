@@ -9,12 +9,10 @@ from typing import Any, TypedDict, Unpack
 
 from grader.checks.claims import Claim, Findings, Judge, Trial
 from grader.checks.declare import AuthorsLine, Check, Probe, Unit
-from grader.checks.types.base import Cases, CheckType
+from grader.checks.mistakes import Variant, Wrapper
+from grader.checks.types.base import Cases, CheckType, HasProperty, MatchesReference
 from grader.checks.types.growth import Axes
 from grader.checks.types.loop_free import LoopFree
-from grader.checks.types.property import HasProperty
-from grader.checks.types.reference import MatchesReference
-from grader.checks.variants import Variant, Wrapper
 from grader.results import Kind
 from grader.text import Text, _
 
@@ -144,7 +142,8 @@ class Contract:
             return
         self.unit.hints[variant_id] = hint
         for form, wrapper in enumerate(forms, start=1):
-            self.unit.variants.append(Variant(variant_id, self.unit.id, -form, hint, {}, str(self._place), wrapper))
+            variant = Variant(variant_id, hint, unit=self.unit.id, form=-form, wrapper=wrapper, place=str(self._place))
+            self.unit.variants.append(variant)
 
     def close(self, possible_mistakes: Iterable[str]) -> None:
         """Refuses a name that the author misspelled."""

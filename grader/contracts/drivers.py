@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.claims import NEIGHBOURS, Array, Rng
+from grader.checks.claims import Array, Rng
 from grader.checks.types.differences import nearby
 from grader.contracts.autograd import watching_autograd
 from grader.contracts.contract import Inputs
 from grader.sandbox.child.subject import unwrapped
+from grader.sandbox.replies import Label
 
 Arguments = dict[str, Any]
-Results = dict[str, Any]
+Results = dict[Any, Any]
+"""By name, or by `Label`."""
 Passes = tuple[Callable[..., Any], Callable[..., Any]]
 """Two functions of the student's object and of the inputs: one for the value, one for the gradients."""
 
@@ -74,8 +76,8 @@ class Driver:
     def results(self, subject: Any, arguments: Arguments) -> Results:
         with watching_autograd() as used:
             found = self.prepared(subject, deepcopy(arguments))()
-        observed = {name: found[name] for name in self.wanted}
-        observed |= {name: value for name, value in found.items() if name.endswith(NEIGHBOURS)}
+        observed: Results = {name: found[name] for name in self.wanted}
+        observed |= {name: value for name, value in found.items() if isinstance(name, Label)}
         return observed | {"autograd": len(used)} if self.is_by_hand else observed
 
     def plain(self, code: Any, rng: Rng, /, **case: Any) -> Results:
@@ -89,7 +91,7 @@ class Driver:
         arguments = self.draw(subject, rng, case)
         on = lenient.results(subject, arguments | {self.penalty: rng.uniform(0.6, 0.9)})
         off = lenient.results(subject, arguments | {self.penalty: 0.0})
-        return {f"{name}({self.penalty}) - {name}(0)": on[name] - off[name] for name in self.wanted}
+        return {Label(f"{name}({self.penalty}) - {name}(0)", name): on[name] - off[name] for name in self.wanted}
 
     def against_own_value(self, code: Any, rng: Rng, /, **case: Any) -> Results:
         subject, lenient = self.subject(code), replace(self, is_strict=False, outputs=self.gradients)
@@ -117,7 +119,7 @@ class Driver:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Function(Driver):
+class OneCall(Driver):
     """One call returns everything."""
 
     def value(self, subject: Any, arguments: Arguments) -> Any:

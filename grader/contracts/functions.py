@@ -9,8 +9,9 @@ import numpy as np
 
 from grader.checks.claims import Array, Claim, Finding, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
+from grader.checks.mistakes import SCALE_MISMATCH
+from grader.checks.types.base import HasProperty
 from grader.checks.types.differences import agrees_with_differences
-from grader.checks.types.property import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Driver, Results, as_names
 from grader.contracts.layer_drivers import UPSTREAM
@@ -23,10 +24,7 @@ from grader.text import _
 Apply = Callable[..., Any]
 
 AUTOGRAD = ("torch.autograd.grad", "torch.autograd.backward")
-SCALE_MISMATCH = _(
-    "The backward pass is a multiple of the true gradient of your forward pass. Both must divide by the same thing."
-)
-MISTAKES = ("gradient-sign", "upstream-ignored", "scale-mismatch")
+MISTAKES = ("gradient-sign", "upstream-ignored", SCALE_MISMATCH.id)
 
 
 def function(
@@ -41,7 +39,9 @@ def function(
     """The output is named `output`, and the gradient for an input `X` is `dX`. A loss returns a single number."""
     wrt, terms = as_names(wrt), with_cases(terms, inputs)
     returns = ("output", *(f"d{name}" for name in wrt))
-    driver = _Function(inputs=inputs, returns=returns, wrt=wrt, upstream=UPSTREAM, is_a_loss=is_a_loss, apply=apply)
+    driver = _AutogradFunction(
+        inputs=inputs, returns=returns, wrt=wrt, upstream=UPSTREAM, is_a_loss=is_a_loss, apply=apply
+    )
     driver.argument_names(terms["cases"][0])
     unit.use_torch()
     unit.forbidden += AUTOGRAD
@@ -56,19 +56,21 @@ def function(
     if is_a_loss:
         title = _("The loss is a single number.")
         single: Tuning = {"judge": _is_one_number, "kind": "behaviour", "cases": terms["cases"][:1]}
-        contract.declare("single_number", _Function.size, HasProperty(), single, title=title, requires=["value"])
+        contract.declare(
+            "single_number", _AutogradFunction.size, HasProperty(), single, title=title, requires=["value"]
+        )
     contract.declare_added(Driver.plain)
     declare_unusual(contract, Driver.plain, Trial.same_as_reference, weight=0.5)
     contract.declare_loop_free(Driver.measured, sizes_of(inputs))
 
     contract.know("gradient-sign", SCALINGS["gradient-sign"].hint, functools.partial(_with_upstream, _opposite))
     contract.know("upstream-ignored", UPSTREAM_IGNORED, functools.partial(_with_upstream, _ones))
-    contract.know("scale-mismatch", SCALE_MISMATCH)
+    contract.know(SCALE_MISMATCH.id, SCALE_MISMATCH.hint)
     contract.close(MISTAKES)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Function(Driver):
+class _AutogradFunction(Driver):
     is_a_loss: bool
     apply: Apply
 
@@ -138,7 +140,7 @@ def _agrees_at_one_scale(trial: Trial) -> Iterable[Finding]:
             claimed, measured = finding.pair.arrays
             factor = np.sum(claimed * measured) / np.sum(measured**2)
             is_scaled = factor > 0 and finding.pair.against(factor * measured)
-            yield Claim(False, cause="scale-mismatch" if is_scaled else None, pair=finding.pair)
+            yield Claim(False, cause=SCALE_MISMATCH.id if is_scaled else None, pair=finding.pair)
         else:
             yield finding
 

@@ -21,7 +21,7 @@ import numpy as np
 
 from grader.checks.claims import Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.text import _
 

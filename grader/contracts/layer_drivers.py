@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.checks.claims import NEIGHBOURS, Rng
+from grader.checks.claims import Rng
 from grader.contracts.drivers import Arguments, Driver, Results, named
 from grader.sandbox.child.subject import Namespace
+from grader.sandbox.replies import Label
 
 T = TypeVar("T")
 
@@ -20,6 +21,11 @@ UPSTREAM = "upstream"
 class Layer(Driver):
     forward: str
     backward: str
+
+    @property
+    def forward_output(self) -> Label:
+        """Its key in a check of the backward pass, for which it is another unit's work."""
+        return Label(f"{self.returns[0]} (forward)", self.returns[0], is_a_neighbours=True)
 
     @property
     def goes_backward(self) -> bool:
@@ -70,7 +76,7 @@ class LayerClass(Layer):
         def backward(output: Any) -> Results:
             returned = getattr(layer, self.backward)(arguments[UPSTREAM])
             stored = {name: getattr(layer, name) for name in self.gradients[1:]}
-            return {self.gradients[0]: returned, **stored, self.returns[0] + NEIGHBOURS: output}
+            return {self.gradients[0]: returned, **stored, self.forward_output: output}
 
         return despite_forward(lambda: forward(_first(arguments)), backward)
 
@@ -86,7 +92,7 @@ class LayerPair(Layer):
         if not self.goes_backward:
             return lambda: self._forward(subject, arguments) | self._stored(arguments)
         ahead, backward = self._forward(subject, arguments), getattr(subject, self.backward)
-        output = {self.returns[0] + NEIGHBOURS: ahead[self.returns[0]]}
+        output = {self.forward_output: ahead[self.returns[0]]}
         return lambda: named(backward(arguments[UPSTREAM], ahead["cache"]), self.gradients) | output
 
     def second_call(self, code: Any, rng: Rng, /, **case: Any) -> Results:

@@ -109,7 +109,7 @@ def _know_mistakes(contract: Contract, driver: Layer) -> None:
         )
         names += OF_A_GRADIENTS_PENALTY if driver.penalty else ()
     for name in names:
-        forms = [_Scaled(form, name == "gradient-sign", driver) for form in SCALINGS[name].forms]
+        forms = [_ScaledLayer(form, name == "gradient-sign", driver) for form in SCALINGS[name].forms]
         contract.know(name, SCALINGS[name].hint, *(form.of_class if is_class else form.of_function for form in forms))
     if not is_class:
         contract.know("upstream-ignored", UPSTREAM_IGNORED, _ignoring_upstream)
@@ -118,7 +118,7 @@ def _know_mistakes(contract: Contract, driver: Layer) -> None:
 
 
 @dataclass(frozen=True)
-class _Scaled:
+class _ScaledLayer:
     """Wraps a backward pass, and scales the gradients of the parameters."""
 
     scaling: Scaling

@@ -7,14 +7,14 @@ from typing import Any, Literal, Unpack
 
 from grader.checks.claims import Finding, Judge, Rng, Trial
 from grader.checks.declare import Unit
+from grader.checks.mistakes import INPUT_KIND
+from grader.checks.types.base import HasProperty
 from grader.checks.types.differences import TOLERANCE, MatchesDifferences, agrees_with_differences
 from grader.checks.types.own_loops import OwnLoops
-from grader.checks.types.property import HasProperty
-from grader.checks.verdicts import INPUT_KIND
 from grader.contracts import autograd
 from grader.contracts.any_reduction import AnyReduction
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
-from grader.contracts.drivers import FAINT, Adapted, Driver, Function, Passes, as_names
+from grader.contracts.drivers import FAINT, Adapted, Driver, OneCall, Passes, as_names
 from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
 from grader.contracts.unusual import declare_unusual
 from grader.text import _
@@ -42,7 +42,7 @@ def loss(
     `penalty` names the argument that sets its strength, which comes last unless `inputs` gives it a place.
     """
     fields: dict[str, Any] = {"inputs": inputs, "returns": returns, "wrt": as_names(wrt), "penalty": penalty}
-    driver = Adapted(passes=passes, is_by_hand=by_hand, **fields) if passes else Function(is_by_hand=by_hand, **fields)
+    driver = Adapted(passes=passes, is_by_hand=by_hand, **fields) if passes else OneCall(is_by_hand=by_hand, **fields)
     contract = Contract(unit, driver, with_cases(terms, inputs))
     arguments = driver.argument_names(contract.terms["cases"][0])
     if reduction == "any":

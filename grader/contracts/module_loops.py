@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.checks.claims import Array, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.sampling import CAUSES as OF_SAMPLING
 from grader.contracts.sampling import COVERAGE

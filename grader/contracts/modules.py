@@ -11,7 +11,7 @@ import numpy as np
 
 from grader.checks.claims import NOTHING, Array, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Results
 from grader.contracts.unusual import CHANGES, authors_inputs, declare_kinds, free_input, of_other_sizes, with_a_change

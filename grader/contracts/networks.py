@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.checks.claims import Advice, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.modules import CAUSES as OF_A_MODULE
 from grader.contracts.parts import classes_like, noting_uses, require_written

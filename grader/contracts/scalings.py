@@ -34,52 +34,52 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class WrongScaling:
     hint: str
     forms: tuple[Scaling, ...]
 
 
 SCALINGS = {
-    "missing-mean": Mistake(
+    "missing-mean": WrongScaling(
         _("The result is N times too large. It is a sum over the batch, where the statement asks for the mean."),
         (Scaling(TIMES_N, TIMES_N),),
     ),
-    "mean-twice": Mistake(
+    "mean-twice": WrongScaling(
         _("The result is N times too small. The batch mean is taken twice; it belongs in the loss, once."),
         (Scaling(OVER_N, OVER_N),),
     ),
-    "mean-for-sum": Mistake(
+    "mean-for-sum": WrongScaling(
         _("The result is N times too small. It is a mean over the batch, where the statement asks for the sum."),
         (Scaling(OVER_N, OVER_N),),
     ),
-    "gradient-left-zero": Mistake(
+    "gradient-left-zero": WrongScaling(
         _("The gradient of the data term is zero everywhere. It is not written yet, or is never added to the result."),
         (Scaling(gradient=ZERO),),
     ),
-    "gradient-sign": Mistake(
+    "gradient-sign": WrongScaling(
         _("The gradient has the wrong sign. It points to where the loss rises; the update is what goes against it."),
         (Scaling(gradient=MINUS),),
     ),
-    "loss-sign": Mistake(
+    "loss-sign": WrongScaling(
         _("The loss has the wrong sign. It must grow as the predictions get worse."), (Scaling(value=MINUS),)
     ),
-    "penalty-missing-from-loss": Mistake(
+    "penalty-missing-from-loss": WrongScaling(
         _("The loss does not change with the strength of the penalty. The penalty is missing from it."),
         (Scaling(value_penalty=ZERO),),
     ),
-    "penalty-missing-from-gradient": Mistake(
+    "penalty-missing-from-gradient": WrongScaling(
         _("The gradient owes nothing to the penalty. The penalty is part of the loss, so it has a gradient too."),
         (Scaling(gradient_penalty=ZERO),),
     ),
-    "penalty-doubled": Mistake(
+    "penalty-doubled": WrongScaling(
         _("The penalty's share is twice what it should be. Look at the constant in front of it in the statement."),
         (Scaling(value_penalty=TWICE, gradient_penalty=TWICE),),
     ),
-    "penalty-halved": Mistake(
+    "penalty-halved": WrongScaling(
         _("The penalty's share is half of what it should be. Look at its constant, before and after differentiating."),
         (Scaling(gradient_penalty=HALF), Scaling(value_penalty=HALF, gradient_penalty=HALF)),
     ),
-    "penalty-over-n": Mistake(
+    "penalty-over-n": WrongScaling(
         _("The penalty's share is divided by the number of samples. Only the data term is a mean over the batch."),
         (
             Scaling(value_penalty=OVER_N, gradient_penalty=OVER_N),

@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.checks.claims import Array, Rng, Trial
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import HasProperty
 from grader.contracts import masks
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.unusual import declare_kinds

@@ -9,8 +9,7 @@ import numpy as np
 
 from grader.checks.claims import NOTHING, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.property import HasProperty
-from grader.checks.types.reference import SecondOpinion
+from grader.checks.types.base import HasProperty, SecondOpinion
 from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.drivers import Results, named
 from grader.contracts.networks import CAUSES as OF_A_NETWORK

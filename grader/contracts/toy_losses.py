@@ -34,7 +34,7 @@ def bowl(rng: Rng, shape: tuple[int, ...], scale: float = 1) -> Callable[..., tu
 
 
 @dataclass(frozen=True)
-class _Call:
+class _LossCall:
     moment: int
     """How many weights had moved."""
     samples: list[float]
@@ -52,14 +52,16 @@ class Ledger:
     def __init__(self, N: int) -> None:
         self.y, self.W = np.arange(N), np.zeros((MOST_CALLS // N + 1, N))
         self.X = np.outer(self.y + FRACTION, np.ones(len(self.W)))
-        self.calls: list[_Call] = []
+        self.calls: list[_LossCall] = []
 
     def loss(self, X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
         gradient = np.zeros(self.W.shape)
         gradient.flat[len(self.calls)] = 1
         X, y = np.asarray(X), np.asarray(y)
         moment, keeps_axes = int(np.count_nonzero(np.asarray(W))), X.ndim == 2 and y.ndim == 1
-        self.calls.append(_Call(moment, (np.atleast_2d(X)[:, 0] - FRACTION).tolist(), y.ravel().tolist(), keeps_axes))
+        self.calls.append(
+            _LossCall(moment, (np.atleast_2d(X)[:, 0] - FRACTION).tolist(), y.ravel().tolist(), keeps_axes)
+        )
         return 1 + 1 / len(self.calls), _like(W, gradient)
 
     def updates(self, final: Array) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from typing import Any, Unpack
 
 from grader.checks.claims import Judge, Rng
 from grader.checks.declare import Unit
-from grader.checks.types.base import Cases
-from grader.checks.types.property import HasProperty
+from grader.checks.types.base import Cases, HasProperty
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.optimizers import ASCENT
 from grader.contracts.sampling import CAUSES, COVERAGE, any_sampler
@@ -32,14 +31,16 @@ def training_loop(
     """
     if "cases" not in terms:
         raise TypeError("a training loop needs `cases`")
-    contract = Contract(unit, _Loop(run), terms)
+    contract = Contract(unit, _TrainingLoop(run), terms)
     title = _("The weights move against the gradient, the right number of times.")
-    contract.declare("updates", _Loop.weights, title=title, weight=4)
-    contract.declare("history", _Loop.history, title=_("The loss of every step is returned."), after=["updates"])
+    contract.declare("updates", _TrainingLoop.weights, title=title, weight=4)
+    contract.declare(
+        "history", _TrainingLoop.history, title=_("The loss of every step is returned."), after=["updates"]
+    )
     title = _("Each update uses a batch of the right size, with its own labels.")
     contract.declare(
         "batches",
-        _Loop.batches,
+        _TrainingLoop.batches,
         HasProperty(),
         title=title,
         judge=sampling,
@@ -50,12 +51,12 @@ def training_loop(
     )
     if sampling is any_sampler:  # the other judges see to it
         contract.declare(
-            "coverage", _Loop.batches, HasProperty(), COVERAGE, cases=long_runs, after=["updates", "batches"]
+            "coverage", _TrainingLoop.batches, HasProperty(), COVERAGE, cases=long_runs, after=["updates", "batches"]
         )
     declare_kinds(
-        contract, _Loop.far_away, {"large-values": terms["cases"][:1]}, weight=0.5, after=["updates", "history"]
+        contract, _TrainingLoop.far_away, {"large-values": terms["cases"][:1]}, weight=0.5, after=["updates", "history"]
     )
-    contract.declare_added(_Loop.weights, after=["updates"])
+    contract.declare_added(_TrainingLoop.weights, after=["updates"])
     contract.know("gradient-ascent", ASCENT, _ascending)
     for cause, hint in CAUSES.items():
         contract.know(cause, hint)
@@ -63,7 +64,7 @@ def training_loop(
 
 
 @dataclass(frozen=True)
-class _Loop:
+class _TrainingLoop:
     run: Run
 
     def weights(self, code: Any, rng: Rng, /, **case: Any) -> dict[str, Any]:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.claims import NEIGHBOURS, Advice, Array, Findings, Judge, Rng, Trial, holds
+from grader.checks.claims import Advice, Array, Findings, Judge, Rng, Trial, holds
 from grader.checks.declare import Probe
+from grader.checks.mistakes import INPUT_KIND, UNUSUAL_INPUTS
 from grader.checks.types.base import CheckType
-from grader.checks.verdicts import INPUT_KIND, UNUSUAL_INPUTS
 from grader.contracts.contract import Contract, Inputs, Tuning, sizes_of
 from grader.contracts.drivers import Arguments, Driver, Results
 from grader.sandbox.child.subject import takes_tensors
+from grader.sandbox.replies import Label
 from grader.text import _
 
 Case = Mapping[str, Any]
@@ -21,7 +22,6 @@ Case = Mapping[str, Any]
 TITLE = _("It works on all the inputs that the statement allows.")
 LARGEST, SMALLEST = 20, 0.01
 """What the largest entry becomes. The square of its exponential is still finite in float32."""
-AS_FLOATS = " (from floats)"
 
 
 def declare_unusual(
@@ -108,9 +108,7 @@ class _Unusual:
         from_floats = observed(with_a_change(inputs, self.data, partial(np.asarray, dtype=float)))
         # torch multiplies no matrix of integers by one of floats.
         from_integers = from_floats if takes_tensors(code) else observed(inputs)
-        return from_integers | {
-            name + AS_FLOATS: value for name, value in from_floats.items() if NEIGHBOURS not in name
-        }
+        return from_integers | {_from_floats(name): value for name, value in from_floats.items()}
 
 
 def with_a_change(inputs: Inputs, name: str, change: Callable[[Array], Array]) -> Inputs:
@@ -134,8 +132,13 @@ def _fairly(judge: Judge, trial: Trial) -> Findings:
         yield Advice(_("On larger numbers, the result is not finite. Look for an exponential that overflows."))
         yield holds(True, "")
         return
-    from_floats = {name.removesuffix(AS_FLOATS): value for name, value in trial.expected.items() if AS_FLOATS in name}
+    twins = {name: _from_floats(name).text for name in trial.expected}
+    from_floats = {name: trial.expected[twin] for name, twin in twins.items() if twin in trial.expected}
     yield from judge(replace(trial, expected=from_floats or trial.expected))
+
+
+def _from_floats(name: str | Label) -> Label:
+    return replace(name if isinstance(name, Label) else Label(name, name), text=f"{name} (from floats)")
 
 
 def _with_largest(largest: float, array: Array) -> Array:

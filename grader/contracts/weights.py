@@ -70,7 +70,7 @@ def _held_by(module: Any) -> Iterator[Any]:
 
 
 @dataclass(frozen=True)
-class _Layer:
+class _WeightedLayer:
     positions: tuple[int, ...]
     shapes: tuple[Shape, ...]
     has_known_roles: bool
@@ -90,7 +90,7 @@ class Weights:
 
     def __init__(self, root: Any, optional_biases: bool) -> None:
         self.parameters: list[Any] = []
-        self._alike: dict[tuple[Shape, ...], list[_Layer]] = defaultdict(list)
+        self._alike: dict[tuple[Shape, ...], list[_WeightedLayer]] = defaultdict(list)
         for module in all_modules(root):
             tensors = [each for each in own_parameters(module) if not any(each is other for other in self.parameters)]
             is_torchs = type(module).__module__.startswith("torch.") and hasattr(module, "weight")
@@ -101,7 +101,7 @@ class Weights:
 
     def _add(self, tensors: list[Any], has_known_roles: bool) -> None:
         start, shapes = len(self.parameters), tuple(map(_shape, tensors))
-        self._alike[shapes].append(_Layer(tuple(range(start, start + len(tensors))), shapes, has_known_roles))
+        self._alike[shapes].append(_WeightedLayer(tuple(range(start, start + len(tensors))), shapes, has_known_roles))
         self.parameters += tensors
 
     @property
@@ -111,7 +111,7 @@ class Weights:
     def arrangements(self) -> Iterator[Arrangement]:
         return self._arrangements([self._alike[shapes] for shapes in sorted(self._alike)])
 
-    def _arrangements(self, groups: Sequence[list[_Layer]]) -> Iterator[Arrangement]:
+    def _arrangements(self, groups: Sequence[list[_WeightedLayer]]) -> Iterator[Arrangement]:
         if not groups:
             yield ()
             return

@@ -5,7 +5,6 @@ import hashlib
 import importlib
 import importlib.util
 import sys
-import traceback
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,29 +15,28 @@ from typing import Any
 
 import cloudpickle
 
-from grader.checks.declare import Assignment, Check, Part, Unit
-from grader.checks.variants import Variant
-from grader.course.rubric import Rubric
+from grader.checks.declare import Assignment, Check, Part
+from grader.checks.mistakes import Variant
 from grader.course.solution import read_solution, starter
 from grader.course.validation import validate
 from grader.course.variants import read_variants
 from grader.course.yamlfile import YamlFile, suggestion
-from grader.errors import AuthoringError, GraderError
+from grader.errors import COURSE_FOLDERS, AuthoringError, GraderError, blame
 from grader.packaging import PACKAGE
+from grader.rubric import Rubric
 from grader.submission.listing import is_debris
 
-FOLDERS = ("assignments", "reference", "rubrics")
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
 def is_course(folder: Path) -> bool:
-    return all((folder / name).is_dir() for name in FOLDERS)
+    return all((folder / name).is_dir() for name in COURSE_FOLDERS)
 
 
 def find_course(folder: Path | None = None) -> "Course":
     """The one named, or else the current folder if it is a course, or else the bundled one."""
     if folder is not None and not is_course(folder):
-        raise GraderError(f"{folder} is not a course: it needs the folders {', '.join(FOLDERS)}.")
+        raise GraderError(f"{folder} is not a course: it needs the folders {', '.join(COURSE_FOLDERS)}.")
     return Course(folder or (Path.cwd() if is_course(Path.cwd()) else BUNDLED))
 
 
@@ -59,7 +57,7 @@ class Course:
     @property
     def private(self) -> list[Path]:
         """What student code must not read."""
-        return [root / name for root in (self.root, BUNDLED) for name in (*FOLDERS, ".git")]
+        return [root / name for root in (self.root, BUNDLED) for name in (*COURSE_FOLDERS, ".git")]
 
     def load(self, assignment_id: str) -> "LoadedAssignment":
         name = next((known for known in self.ids if known.lower() == assignment_id.lower()), None)
@@ -106,19 +104,10 @@ class Course:
         except GraderError:
             raise
         except Exception as error:
-            raise AuthoringError(self.blame(error)) from error
+            raise AuthoringError(blame(error, self.root)) from error
         return LoadedAssignment(
             self, name, assignment, tuple(check for check in assignment.checks if check not in public)
         )
-
-    def blame(self, error: BaseException) -> str:
-        """An exception, with the last line of the course's own that it went through."""
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [(frame.filename, frame.lineno) for frame in frames]
-        places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-        ours = [place for place in places if any(Path(place[0]).is_relative_to(self.root / f) for f in FOLDERS)]
-        file, line = (ours or places)[-1]
-        return f"{file}:{line}: {type(error).__name__}: {error}"
 
 
 @dataclass(frozen=True)
@@ -185,18 +174,19 @@ class LoadedAssignment:
     def starter(self) -> dict[str, str]:
         return {path: starter(text) for path, text in self.solution.items()}
 
+    @property
+    def variants_path(self) -> Path:
+        return self.course.root / "reference" / f"{self.id}.variants.yaml"
+
     @cached_property
     def variants(self) -> list[Variant]:
-        return read_variants(self.course.root / "reference" / f"{self.id}.variants.yaml", self.assignment)
+        return read_variants(self.variants_path, self.assignment)
 
     @property
     def causes(self) -> set[str]:
         """The ids of its variants, and of what its contracts' judges name."""
         stock = {name for unit in self.assignment.units.values() for name in unit.hints}
         return stock | {variant.id for variant in self.variants}
-
-    def hint(self, unit: Unit, cause: str) -> str | None:
-        return next((variant.hint for variant in self.variants if variant.id == cause), unit.hints.get(cause))
 
     def hidden_checks(self, rubric: Rubric) -> frozenset[Check]:
         checks = self.assignment.checks.values()

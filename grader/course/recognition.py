@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course.course import Course, LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.course.yamlfile import YamlFile
 from grader.errors import AuthoringError, GraderError
+from grader.rubric import Rubric
 from grader.submission.files import Files
 from grader.submission.search import Candidate, Search, Target
 from grader.submission.tree import Tree
@@ -79,7 +79,7 @@ def _edition(course: Course, name: str, files: Files, found: frozenset[str]) -> 
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Signs:
     units: frozenset[str]
     """Those that have a definition of the right kind."""
     share: float
@@ -87,7 +87,7 @@ class _Evidence:
     """A few common names, such as `Tanh` and `MSE`, are in any project."""
 
 
-def _evidence(course: Course, loaded: LoadedAssignment, tree: Tree) -> _Evidence:
+def _evidence(course: Course, loaded: LoadedAssignment, tree: Tree) -> _Signs:
     """Only the rubric that is chosen is validated, which takes reading all its variants."""
     aliases = YamlFile(course.rubric_path(loaded.id)).parse(Rubric).aliases
     search = Search(tree, aliases, loaded.foreign)
@@ -99,7 +99,7 @@ def _evidence(course: Course, loaded: LoadedAssignment, tree: Tree) -> _Evidence
             found[name] = fitting[0]
     share = len(found) / max(len(targets), 1)
     is_distinctive = any(not each.rank.misnamed or len(each.symbol.name) >= LONG_NAME for each in found.values())
-    return _Evidence(frozenset(found), share, is_distinctive or share >= TELLING_SHARE)
+    return _Signs(frozenset(found), share, is_distinctive or share >= TELLING_SHARE)
 
 
 def _is_of_the_same_kind(candidate: Candidate, tree: Tree, loaded: LoadedAssignment, target: Target) -> bool:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from grader.checks.declare import Assignment, Unit
-from grader.checks.verdicts import GENERAL_CAUSES
-from grader.course.rubric import Rubric
 from grader.course.yamlfile import KeyPath, YamlFile
+from grader.explain.explaining import general_mistakes
+from grader.rubric import Rubric
 
 MARKS_COLUMNS = ("student", "name", "override", "reason", "comment", "extension", "days_late", "use")
 """A manual item is a column of the marks sheet, beside these."""
@@ -18,7 +18,7 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
     _require_known(file, ("units",), "unit", rubric.units, units)
     _require_known(file, ("without",), "unit", rubric.without, units)
     _require_known(file, ("accept",), "variant", rubric.accept, variants)
-    _require_known(file, ("credit",), "variant or diagnosis", rubric.credit, variants | set(GENERAL_CAUSES))
+    _require_known(file, ("credit",), "variant or diagnosis", rubric.credit, variants | general_mistakes())
     _require_known(file, ("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
     _require_known(file, ("names",), "function or class", rubric.names, targets)
     _require_known(file, ("data",), "data set", rubric.data, assignment.datasets)

@@ -14,11 +14,11 @@ from grader.text import _, joined
 LONGEST_TEXT = 10_000
 
 
-class RefusalError(Exception):
+class InvalidCommandError(Exception):
     """The command cannot be taken. The page keeps it, and shows this reason."""
 
 
-class OvertakenError(RefusalError):
+class OvertakenError(InvalidCommandError):
     """Another marker has changed the cell. The second argument is the stamp with which to replace their value."""
 
 
@@ -52,7 +52,7 @@ class Command:
             return Cell(self.kind, RowKey(student.person.id, is_member=True), self.item)
         if not self.is_member and (marked := roll().handins.get(self.whose)):
             return Cell(self.kind, RowKey(marked.handin.id), self.item)
-        raise RefusalError(_("This is no longer in the class."))
+        raise InvalidCommandError(_("This is no longer in the class."))
 
     @property
     def work(self) -> Version:
@@ -63,7 +63,7 @@ class Command:
     @property
     def typed_text(self) -> str:
         if len(self.text) > LONGEST_TEXT:
-            raise RefusalError(_("This text is longer than {limit} characters.", limit=LONGEST_TEXT))
+            raise InvalidCommandError(_("This text is longer than {limit} characters.", limit=LONGEST_TEXT))
         return self.text.replace("\r\n", "\n").strip()
 
     def save(self, action: Action, value: Value, version: Version | None = None) -> None:
@@ -83,5 +83,5 @@ def as_number(text: str, most: Fraction) -> Fraction | None:
         return None
     if not DECIMAL.fullmatch(text) or (number := Fraction(text.replace(",", "."))) > most:
         limit = views.translate().number(float(most))
-        raise RefusalError(_("Type a number from 0 to {most}, like 1.5 or 1,5.", most=limit))
+        raise InvalidCommandError(_("Type a number from 0 to {most}, like 1.5 or 1,5.", most=limit))
     return number

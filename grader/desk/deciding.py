@@ -9,9 +9,9 @@ from grader.classroom.intake.extensions import MOST_DAYS, parse_extension
 from grader.classroom.store.changes import Cell, Kind, RowKey, Step, Value
 from grader.classroom.store.log import Action
 from grader.desk import views
-from grader.desk.commands import Command, RefusalError, as_number
-from grader.desk.history import link_to
+from grader.desk.commands import Command, InvalidCommandError, as_number
 from grader.desk.marking import scheme_of
+from grader.desk.pages.history import link_to
 from grader.desk.views import roll
 from grader.text import _
 
@@ -30,7 +30,7 @@ def settle_a_conflict(command: Command, action: Action) -> None:
     at_the_desk, in_the_sheet = command.cell.twins
     theirs, ours = action.log.standing(in_the_sheet), action.log[at_the_desk]
     if theirs is None or f"{action.log.stamp(at_the_desk)} {theirs.id}" != command.seen:
-        raise RefusalError(_("One of the two has changed since. Look at the page once more."))
+        raise InvalidCommandError(_("One of the two has changed since. Look at the page once more."))
     if not command.clear:
         _set_aside(in_the_sheet, action)
     elif command.kind is Kind.MARK:
@@ -87,7 +87,7 @@ def _points_and_reason(command: Command) -> Value:
     most = scheme_of(command).points if command.kind is Kind.UNIT else command.out_of or roll().book.rubric.total
     points = as_number(command.points, most)
     if points is None or not command.typed_text:
-        raise RefusalError(_("Give the points, and the reason. The student sees both."))
+        raise InvalidCommandError(_("Give the points, and the reason. The student sees both."))
     return Value(points, command.typed_text, out_of=most)
 
 
@@ -96,14 +96,14 @@ def _extension(command: Command) -> Value:
     try:
         return parse_extension(command.typed_text, late.deadline if late else None)
     except ValueError as error:
-        raise RefusalError(error.args[0]) from error
+        raise InvalidCommandError(error.args[0]) from error
 
 
 def _choice(command: Command) -> Value:
     """A file is added to those that were chosen before, since each may settle another unit."""
     record = roll().book.graded.handins[command.cell.row.id].record
     if not any(flag.name == command.item and command.text in flag.choices for flag in record.flags):
-        raise RefusalError(_("Choose one of the files."))
+        raise InvalidCommandError(_("Choose one of the files."))
     return Value(text=command.text if command.item else "\n".join([*record.choices.use, command.text]))
 
 

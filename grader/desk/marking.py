@@ -7,7 +7,7 @@ from grader.classroom.store.changes import Cell, Kind, RowKey, Value
 from grader.classroom.store.log import Action
 from grader.classroom.store.register import Version
 from grader.classroom.store.scheme import Scheme
-from grader.desk.commands import Command, RefusalError, as_number
+from grader.desk.commands import Command, InvalidCommandError, as_number
 from grader.desk.views import roll
 from grader.text import _
 
@@ -37,7 +37,7 @@ def give_a_comment(command: Command, action: Action) -> None:
         mark = mark if scheme.waits(in_the_sheet) else scheme.with_score(mark, scheme.score(in_the_sheet))
     is_just_written = any(change.cell.kind is Kind.COMMENT for change in action.changes)
     if not (command.clear or is_just_written or command.comment in scheme.comments):
-        raise RefusalError(_("This comment was removed meanwhile."))
+        raise InvalidCommandError(_("This comment was removed meanwhile."))
     others, waived = (tuple(key for key in keys if key != command.comment) for keys in (mark.comments, mark.waived))
     command.save(action, replace(mark, comments=others if command.clear else (*others, command.comment), waived=waived))
 
@@ -74,7 +74,7 @@ def follow_the_points(command: Command, action: Action) -> None:
     """Rescales or keeps each mark of a question or a unit, and each deduction, that was given out of other points."""
     old, rescales = scheme_of(command), command.do == "rescale"
     if old.points != roll().book.decisions.scheme(command.item).points:  # type: ignore[union-attr]
-        raise RefusalError(_("The points have changed again. Look at the page once more."))
+        raise InvalidCommandError(_("The points have changed again. Look at the page once more."))
     comments = dict(old.comments)
     for key, comment in old.comments.items():
         if old.is_outdated(comment) and comment.points and comment.out_of:
@@ -95,13 +95,13 @@ def scheme_of(command: Command) -> Scheme:
     """With the points that the page showed."""
     scheme = roll().book.decisions.scheme(command.item)
     if scheme is None:
-        raise RefusalError(_("The rubric no longer has this."))
+        raise InvalidCommandError(_("The rubric no longer has this."))
     return replace(scheme, points=scheme.points if command.out_of is None else command.out_of)
 
 
 def _require_the_whole_mark(command: Command, action: Action) -> None:
     if any(change.cell == command.cell for change in action.log.lost):
-        raise RefusalError(
+        raise InvalidCommandError(
             _("desk.sqlite has changed: it was replaced by a copy that lacks some marks. See the first page.")
         )
 
@@ -114,8 +114,8 @@ def _mark(command: Command, action: Action) -> tuple[Scheme, Value]:
 def _typed_comment(command: Command) -> Value:
     """A deduction may be typed with its minus sign. With a plus sign, it could be meant as a bonus."""
     if not command.typed_text:
-        raise RefusalError(_("Write the comment's text."))
+        raise InvalidCommandError(_("Write the comment's text."))
     if command.points.strip().startswith("+"):
-        raise RefusalError(_("A comment cannot add points. Type its deduction, like 0.5 or −0.5."))
+        raise InvalidCommandError(_("A comment cannot add points. Type its deduction, like 0.5 or −0.5."))
     most = scheme_of(command).points
     return Value(as_number(command.points.strip().lstrip("-−–"), most) or Fraction(0), command.typed_text, out_of=most)

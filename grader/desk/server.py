@@ -12,8 +12,8 @@ from waitress.server import create_server
 
 from grader.classroom.batch import prepare_for_marking
 from grader.classroom.store.database import STATE
-from grader.desk import documents, history, home, questions, similar, students, sync
 from grader.desk.guard import Guard
+from grader.desk.pages import documents, history, home, questions, similar, students, sync
 from grader.desk.publisher import Publisher
 from grader.desk.state import Desk
 from grader.desk.views import handle_errors, note_the_marker

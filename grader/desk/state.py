@@ -26,7 +26,7 @@ def token(key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Roll:
+class ClassView:
     """The gradebook at one moment, and the ways to look it up."""
 
     book: Gradebook
@@ -68,12 +68,12 @@ class Visit:
 class Desk:
     def __init__(self, out: Path) -> None:
         self.out, self.store = out, Store(out)
-        self._roll: Roll | None = None
+        self._roll: ClassView | None = None
         self._written_at = 0
         self._visits: dict[str, Visit] = {}
 
     @property
-    def roll(self) -> Roll:
+    def roll(self) -> ClassView:
         """With every change that the store holds."""
         with self.store.lock:
             self.store.recreate_if_gone()
@@ -81,9 +81,9 @@ class Desk:
             if roll is None or written_at != self._written_at or log is not roll.book.decisions.log:
                 graded = self._read_class()
                 decisions = Decisions(log, graded.rubric, self.store.read_register())
-                roll = Roll(Gradebook(graded, decisions), secrets.token_hex(4))
+                roll = ClassView(Gradebook(graded, decisions), secrets.token_hex(4))
             elif len(log.history) != roll.book.revision:
-                roll = Roll(Gradebook(roll.book.graded, roll.book.decisions, roll.book), roll.loading)
+                roll = ClassView(Gradebook(roll.book.graded, roll.book.decisions, roll.book), roll.loading)
             self._roll, self._written_at = roll, written_at
             return roll
 

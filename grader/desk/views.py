@@ -12,7 +12,7 @@ from grader.classroom.publishing.gradebook import GradebookRow, Marked
 from grader.classroom.store.changes import THE_SHEET, Cell, Kind, Marker, RowKey
 from grader.classroom.store.register import digest
 from grader.desk.publisher import Publisher
-from grader.desk.state import Desk, Roll, token
+from grader.desk.state import ClassView, Desk, token
 from grader.errors import GraderError
 from grader.reports.page import environment
 from grader.text import Translator, _, translator
@@ -29,7 +29,7 @@ def publisher() -> Publisher:
     return flask.current_app.extensions["publisher"]
 
 
-def roll() -> Roll:
+def roll() -> ClassView:
     """The same throughout a request, until the request changes something."""
     if "roll" not in flask.g:
         flask.g.roll = desk().roll

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 
-from grader.grading.assessed import Assessed
+from grader.explain.assessment import Assessment
 from grader.grading.locate import Located
 from grader.grading.notes import quoted
-from grader.grading.readings import Assess, fairest_reading
+from grader.grading.tries import Assess, best_try
 from grader.results import Flag
 from grader.submission import leads, stubs
 from grader.submission.search import Candidate, Target
 from grader.text import _
 
 MAX_RIVALS = 4
+LACKS = ("NameError", "ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError")
 
 
-def choose(located: Located, assess: Assess) -> Assessed:
+def choose(located: Located, assess: Assess) -> Assessment:
     target = located.unit.target
     if target is None:
-        return fairest_reading(located, None, assess)
+        return best_try(located, None, assess)
     chosen = _best_candidate(located, assess) if located.candidates else located.absent(target)
-    is_only_a_variable = chosen.candidate is not None and chosen.candidate.node is None and not any(chosen.merit)
+    is_only_a_variable = chosen.candidate is not None and chosen.candidate.node is None and not any(chosen.quality)
     if chosen.is_missing or (is_only_a_variable and not chosen.is_held):
         flag = _unread(located, target) or _near_miss(located, target, assess)
         return located.held(flag) if flag else chosen
@@ -36,9 +37,9 @@ def _unread(located: Located, target: Target) -> Flag | None:
 
 
 def _near_miss(located: Located, target: Target, assess: Assess) -> Flag | None:
-    """A definition of almost the right name is no doubt unless it gets something right."""
+    """The unit is held if a definition of almost the right name passes one of its checks."""
     for candidate in leads.near_misses(located.search, target, located.reserved)[:MAX_RIVALS]:
-        assessed = fairest_reading(located, candidate, assess)
+        assessed = best_try(located, candidate, assess)
         passed = {check for check, verdict in assessed.verdicts.items() if verdict.passed}
         if assessed.is_held or passed.intersection(located.unit.correctness):
             message = _(
@@ -51,22 +52,25 @@ def _near_miss(located: Located, target: Target, assess: Assess) -> Flag | None:
     return None
 
 
-def _best_candidate(located: Located, assess: Assess) -> Assessed:
+def _best_candidate(located: Located, assess: Assess) -> Assessment:
+    """The best ranked counts. If a rival earns another mark, and neither was left half written, the unit is held."""
     distinct: dict[bytes, Candidate] = {}
     for each in located.candidates:
         distinct.setdefault(located.search.tree.own[each.symbol.path].content, each)
     best, *others = distinct.values()
-    chosen = fairest_reading(located, best, assess)
+    chosen = best_try(located, best, assess)
     rivals = _rivals(best, chosen, others)
     for rival in rivals:
-        other, is_equal = fairest_reading(located, rival, assess), rival.rank == best.rank
-        replaces_a_stub = chosen.is_missing and rivals == [rival] and rival.may_replace(best)
-        is_better = other.merit > chosen.merit
-        is_a_finished_twin = is_equal and other.merit < chosen.merit and not _is_left_over(other, chosen)
-        is_as_good_and_finished = other.merit == chosen.merit and _is_left_over(chosen, other) and not other.is_missing
-        if is_as_good_and_finished or (is_better and (replaces_a_stub or (is_equal and _is_left_over(chosen, other)))):
-            chosen = other
-        elif is_better or is_a_finished_twin:
+        other, is_equal = best_try(located, rival, assess), rival.rank == best.rank
+        if other.quality == chosen.quality:
+            chosen = other if _is_left_over(chosen, other) and not other.is_missing else chosen
+            continue
+        if other.quality > chosen.quality:
+            replaces_a_stub = chosen.is_missing and rivals == [rival] and rival.may_replace(best)
+            is_clear, chosen = replaces_a_stub or (is_equal and _is_left_over(chosen, other)), other
+        else:
+            is_clear = not is_equal or _is_left_over(other, chosen)
+        if not is_clear:
             paths = tuple(each.symbol.path for each in (best, *rivals))
             message = _("Several files could be the answer: {files}. The instructor will choose.", files=quoted(paths))
             return located.held(Flag("ambiguous", message, paths))
@@ -76,16 +80,25 @@ def _best_candidate(located: Located, assess: Assess) -> Assessed:
     return replace(chosen, notes=(note,)) if passed_over else chosen
 
 
-def _rivals(best: Candidate, assessed: Assessed, others: list[Candidate]) -> list[Candidate]:
+def _rivals(best: Candidate, assessed: Assessment, others: list[Candidate]) -> list[Candidate]:
     """Those that rank with the best, and if it has a fault, those that the student may have meant instead."""
     rivals = [each for each in others if each.rank == best.rank]
     if not assessed.is_perfect:
-        is_unusable = assessed.is_missing or assessed.cannot_run
+        is_unusable = assessed.is_missing or _cannot_run(assessed)
         rivals += [each for each in others if each.rank != best.rank and each.is_rival_of(best, is_unusable)]
     return rivals[:MAX_RIVALS]
 
 
-def _is_left_over(lesser: Assessed, greater: Assessed) -> bool:
+def _cannot_run(assessed: Assessment) -> bool:
+    """Whether it lacks a name or cannot be read, or raises wherever it is tried."""
+    verdicts = assessed.verdicts
+    lacks_something = any(each.problem and each.problem.type in LACKS for each in verdicts.values())
+    return lacks_something or {verdicts[each].status for each in assessed.unit.correctness if each in verdicts} == {
+        "error"
+    }
+
+
+def _is_left_over(lesser: Assessment, greater: Assessment) -> bool:
     """Whether the one that does worse was abandoned half written, and is not a finished answer with a mistake."""
     if lesser.has("missing"):
         return True

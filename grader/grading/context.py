@@ -11,15 +11,17 @@ from platform import python_version
 
 from grader import __version__
 from grader.checks.declare import Check, Unit
-from grader.checks.variants import Variant
 from grader.course.course import LoadedAssignment
-from grader.course.rubric import Rubric
+from grader.course.solution import fingerprint
 from grader.errors import NeedsTorchError
-from grader.grading.answer_key import AnswerKey, LiveAnswerKey
-from grader.grading.key_store import open_store
-from grader.grading.supplied import Supplied
+from grader.rubric import Rubric
+from grader.running.answer_key import AnswerKey
+from grader.running.cache import Cache, FolderCache, open_cache
+from grader.running.inputs import InputSource
+from grader.running.reference import REFERENCE_LIMITS, Reference
+from grader.running.runner import Conditions
+from grader.sandbox.confinement.selftest import open_sandbox
 from grader.sandbox.launchers import Launcher
-from grader.sandbox.selftest import open_sandbox
 from grader.submission.source import Source
 from grader.submission.tree import as_starter
 from grader.text import Language, Translator
@@ -47,12 +49,6 @@ class Context:
             if self.rubric.runs(check) and not (self.skips_hidden and check in self.hidden)
         )
 
-    def rounds(self, unit: Unit) -> tuple[list[Check], list[Check]]:
-        """The checks on what a unit returns, then those on how it gets there."""
-        checks = self.checks_of(unit)
-        on_method = [check for check in checks if check.type.is_about_method]
-        return [check for check in checks if check not in on_method], on_method
-
     @cached_property
     def starter_names(self) -> frozenset[str]:
         statements = (each for source in self.starter.values() for each in source.statements())
@@ -62,12 +58,15 @@ class Context:
     def starter(self) -> Mapping[str, Source]:
         return as_starter(self.loaded.starter)
 
-    @cached_property
-    def supplied(self) -> Supplied:
-        return Supplied(self.starter)
+    @property
+    def conditions(self) -> Conditions:
+        """For the student's runners."""
 
-    def conventions_of(self, unit: Unit) -> list[Variant]:
-        return [each for each in self.key.variants if each.unit == unit.id and each.id in self.rubric.accept]
+        def reference_seconds(check: Check) -> float:
+            return sum(outcome.seconds for outcome in self.key.answer(check))
+
+        limits = self.rubric.sandbox_limits
+        return Conditions(self.launcher, self.key.inputs, limits, self.tensors, self.hidden, reference_seconds)
 
     @property
     def units(self) -> list[Unit]:
@@ -98,17 +97,26 @@ def open_context(
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
     loaded = loaded.under(rubric)
     _ = loaded.datasets  # a wrong folder is refused before any work, and forked workers share what is read
-    store = None if disposable else open_store(loaded, rubric.seed)
+    cache = None if disposable else cache_for(loaded, rubric.seed)
+    unreadable = [*loaded.course.private, *loaded.folders.values(), *private, *([cache.folder.parent] if cache else [])]
     with (
-        open_sandbox(
-            [*loaded.course.private, *loaded.folders.values(), *private, *([store.root] if store else [])],
-            preload_for(loaded, rubric),
-            trust=trust,
-            disposable=disposable,
-        ) as launcher,
-        contextlib.closing(LiveAnswerKey(loaded, launcher, rubric.seed, store)) as key,
+        open_sandbox(unreadable, preload_for(loaded, rubric), trust=trust, disposable=disposable) as launcher,
+        contextlib.closing(open_key(loaded, launcher, rubric.seed, cache)) as key,
     ):
         yield Context(loaded, rubric, key, launcher, Translator(language or rubric.language, loaded.catalogues))
+
+
+def cache_for(loaded: LoadedAssignment, seed: str | None) -> FolderCache | None:
+    return open_cache(loaded.id, loaded.stamp, sorted(loaded.left_out), seed)
+
+
+def open_key(loaded: LoadedAssignment, launcher: Launcher, seed: str | None, cache: Cache | None = None) -> AnswerKey:
+    """With no seed, a hash of the reference is used, which is the same on every marker's machine."""
+    inputs, cache = InputSource(seed or fingerprint(loaded.solution), loaded.datasets), cache or Cache()
+    conditions = Conditions(launcher, inputs, REFERENCE_LIMITS, loaded.assignment.tensors)
+    folders = [loaded.course.root / "reference" / each.id for each in loaded.lineage]
+    reference = Reference(loaded.assignment, loaded.solution, folders, conditions, cache)
+    return AnswerKey(inputs, loaded.variants, cache, reference)
 
 
 def preload_for(loaded: LoadedAssignment, rubric: Rubric) -> list[str]:

@@ -1,11 +1,11 @@
-"""The first stage: where a unit may be in a hand-in. No code runs here."""
+"""Where a unit may be in a hand-in. No code runs here."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from grader.checks.declare import Check, Unit
 from grader.checks.verdicts import Verdict, held
-from grader.grading.assessed import Assessed
+from grader.explain.assessment import Assessment, all_alike
 from grader.grading.context import Context
 from grader.grading.notes import quoted
 from grader.results import Flag
@@ -19,6 +19,8 @@ from grader.text import _
 
 @dataclass(frozen=True)
 class Located:
+    """The definitions that could be a unit's answer, and what is needed to try one."""
+
     unit: Unit
     checks: tuple[Check, ...]
     search: Search
@@ -31,33 +33,31 @@ class Located:
     reserved: frozenset[str]
     """Names that belong to the assignment, and so are no misspelling of this unit's."""
 
-    def symbols(self, candidate: Candidate | None) -> dict[str, Symbol] | Target:
+    def symbols(self, candidate: Candidate | None) -> dict[Target, Symbol] | Target:
         """What the probes are given, or else the target that is nowhere to be found."""
-        symbols = {self.unit.target.name: candidate.symbol} if self.unit.target and candidate else {}
+        symbols = {self.unit.target: candidate.symbol} if self.unit.target and candidate else {}
         near = next((symbol.path for symbol in (*symbols.values(), *self.settled.values())), "")
         for target in self.unit.uses:
             owner = next((each for each in self.settled if each.is_same_as(target)), None)
             symbol = self.settled[owner] if owner else self.search.helper(target, near)
             if symbol is None:
                 return target
-            symbols[target.name] = symbol
+            symbols[target] = symbol
         return symbols
 
-    def absent(self, target: Target) -> Assessed:
+    def absent(self, target: Target) -> Assessment:
+        """The unit is missing, unless what it lacks is an earlier unit that is held."""
         names = self.search.spellings(target)
         if target.name in self.awaited and target is not self.unit.target:
             message = _("This check depends on `{name}`, which awaits the instructor.", name=names[0])
-            return self._all(Verdict("pending", message))
+            return all_alike(self.unit, self.checks, Verdict("pending", message))
         message = _("`{name}` was not found in any file or notebook.", name=names[0])
         if len(names) > 1:
             message = _("None of these names was found in any file or notebook: {names}.", names=quoted(names, 30))
-        return self._all(Verdict("missing", message))
+        return all_alike(self.unit, self.checks, Verdict("missing", message))
 
-    def held(self, flag: Flag) -> Assessed:
-        return self._all(held(flag))
-
-    def _all(self, verdict: Verdict) -> Assessed:
-        return Assessed(self.unit, dict.fromkeys(self.checks, verdict))
+    def held(self, flag: Flag) -> Assessment:
+        return all_alike(self.unit, self.checks, held(flag))
 
 
 def search_in(context: Context, files: Files, use: Collection[str], names: Mapping[str, str] | None = None) -> Search:
@@ -69,7 +69,7 @@ def search_in(context: Context, files: Files, use: Collection[str], names: Mappi
     return Search(Tree(files, context.starter), aliases, context.loaded.foreign, chosen)
 
 
-def locate(context: Context, search: Search, unit: Unit, earlier: Mapping[Unit, Assessed]) -> Located:
+def locate(context: Context, search: Search, unit: Unit, earlier: Mapping[Unit, Assessment]) -> Located:
     settled: dict[Target, Symbol] = {}
     awaited = set()
     for each in earlier.values():

@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grader.checks.declare import Unit
-from grader.grading.assessed import Assessed
+from grader.explain.assessment import Assessment
 from grader.grading.locate import Located
-from grader.submission.planning import plan_program
+from grader.submission.planning.planner import plan_program
 from grader.submission.program import Program
 from grader.submission.search import Target
 from grader.submission.tree import Tree
@@ -15,44 +15,42 @@ from grader.submission.tree import Tree
 
 @dataclass
 class Memory:
-    _units: dict[Unit, tuple[Hashable, Assessed]] = field(default_factory=dict)
+    _units: dict[Unit, tuple[Hashable, Assessment]] = field(default_factory=dict)
     _located: dict[Unit, Located] = field(default_factory=dict)
     ran: list[Unit] = field(default_factory=list)
     """Those that the last grading did not recall."""
 
-    def recall(self, located: Located, earlier: Mapping[Unit, Assessed]) -> Assessed | None:
+    def recall(self, located: Located, earlier: Mapping[Unit, Assessment]) -> Assessment | None:
         """`earlier` holds the units that it builds on."""
         unit = located.unit
         self._located[unit] = located
         signature, assessed = self._units.get(unit, (None, None))
         if assessed and signature and signature == _signature(located, assessed) and not _waits(earlier):
-            return assessed.shown_at(located.candidates[0]) if located.candidates else assessed
+            return replace(assessed, candidate=located.candidates[0]) if located.candidates else assessed
         self.ran.append(unit)
         return None
 
-    def keep(self, assessed: Mapping[Unit, Assessed]) -> None:
+    def keep(self, assessed: Mapping[Unit, Assessment]) -> None:
         for unit, each in assessed.items():
             self._units[unit] = _signature(self._located[unit], each), each
 
 
-def _waits(earlier: Mapping[Unit, Assessed]) -> bool:
+def _waits(earlier: Mapping[Unit, Assessment]) -> bool:
     return any(each.is_held for each in earlier.values())
 
 
-def _signature(located: Located, assessed: Assessed) -> Hashable:
+def _signature(located: Located, assessed: Assessment) -> Hashable:
     """All that its run depends on, or None if that cannot be told. Lines count only where the report may cite them."""
-    attempt, tree = assessed.attempt, located.search.tree
-    symbols = located.symbols(next(iter(located.candidates), None))
-    if attempt is None or len(located.candidates) > 1 or isinstance(symbols, Target) or attempt.program.reading.after:
+    symbols, tree = located.symbols(next(iter(located.candidates), None)), located.search.tree
+    mode = assessed.harness.definition.program.mode if assessed.harness else None
+    if mode is None or mode.after or len(located.candidates) > 1 or isinstance(symbols, Target):
         return None
-    expected = next((each.file for each in located.unit.targets if symbols[each.name].path in tree.own), None)
-    program = plan_program(tree, symbols, expected, attempt.program.reading)
+    program = plan_program(tree, symbols, mode, located.unit.is_live)
     cites_lines = not (assessed.is_perfect or assessed.is_missing)
     statements = tuple(ast.dump(node, include_attributes=cites_lines) for node in _nodes(program, tree) if node)
-    refusals = tuple(
-        step.code for script in program.scripts.values() for step in script.steps if not isinstance(step.code, bytes)
-    )
-    return tuple(symbols.items()), statements, refusals, tuple(tree.files.data.items())
+    steps = (step for script in program.scripts.values() for step in script.steps)
+    unreadable = tuple(step.code.args for step in steps if isinstance(step.code, SyntaxError))
+    return tuple(symbols.items()), statements, unreadable, tuple(tree.files.data.items())
 
 
 def _nodes(program: Program, tree: Tree) -> Iterator[ast.stmt | None]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from grader.checks.declare import Unit
-from grader.grading.assessed import Assessed
+from grader.explain.assessment import Assessment
 from grader.grading.context import Context
-from grader.grading.problems import why_stopped
-from grader.sandbox.child.standins import REMOVED
+from grader.running.problems import why_stopped
+from grader.sandbox.child.loading.standins import REMOVED
 from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Limits
 from grader.sandbox.session import History
@@ -18,8 +18,8 @@ from grader.text import _, joined
 MAX_LISTED = 8
 
 
-def notes_on(context: Context, tree: Tree, assessed: Mapping[Unit, Assessed], history: History) -> tuple[str, ...]:
-    programs = [each.attempt.program for each in assessed.values() if each.attempt]
+def notes_on(context: Context, tree: Tree, assessed: Mapping[Unit, Assessment], history: History) -> tuple[str, ...]:
+    programs = [each.harness.definition.program for each in assessed.values() if each.harness]
     failures = [problem for each in assessed.values() for problem in each.loading.failures]
     notes = [
         *_files(tree, programs),
@@ -32,7 +32,7 @@ def notes_on(context: Context, tree: Tree, assessed: Mapping[Unit, Assessed], hi
 
 
 def _files(tree: Tree, programs: list[Program]) -> Iterator[str]:
-    paths = dict.fromkeys(path for program in programs for path in program.scripts)
+    paths = dict.fromkeys(path for program in programs for path in (program.home, *sorted(program.scripts)))
     if own := [path for path in paths if path in tree.own]:
         yield _("Files graded: {files}.", files=quoted(own, limit=30))
     supplied = [path.removeprefix(SUPPLIED) for path in paths if path not in tree.own]
@@ -44,7 +44,7 @@ def _files(tree: Tree, programs: list[Program]) -> Iterator[str]:
 
 
 def _left_out(tree: Tree, programs: list[Program]) -> Iterator[str]:
-    """What no unit ran. One line may hold statements of both kinds."""
+    """The statements that every unit left out."""
     run: set[Place] = set()
     for program in programs:
         run |= {step.place for script in program.scripts.values() for step in script.steps} - set(program.left_out)
@@ -58,7 +58,7 @@ def _passed_over(tree: Tree, failures: list[Problem], history: History, limits: 
     by_place = {problem.place: problem for problem in failures}
     for place, problem in list(by_place.items())[:MAX_LISTED]:
         trouble = f"`{problem.type}: {problem.message}`"
-        if problem.obstacle == "overrun":
+        if problem.hold_reason == "overrun":
             stop = history.stuck.get(place)
             trouble = why_stopped(stop, limits) if stop and stop.reason != "time" else _("It took too long.")
         if location := tree.locate(*place):

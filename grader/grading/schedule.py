@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from grader.checks.declare import Unit
-from grader.grading.assessed import Assessed
+from grader.explain.assessment import Assessment
 
 MOST_THREADS = 4
 
-Assess = Callable[[Unit, Mapping[Unit, Assessed]], Assessed]
+Assess = Callable[[Unit, Mapping[Unit, Assessment]], Assessment]
 
 
 def threads_for_one_handin() -> int:
@@ -19,8 +19,8 @@ def threads_for_one_handin() -> int:
 
 
 def assess_all(
-    units: Sequence[Unit], assess: Assess, done: Mapping[Unit, Assessed], threads: int
-) -> dict[Unit, Assessed]:
+    units: Sequence[Unit], assess: Assess, done: Mapping[Unit, Assessment], threads: int
+) -> dict[Unit, Assessment]:
     """`assess` is given the earlier units that its own builds on."""
     assessed = dict(done)
     needs = {
@@ -31,7 +31,7 @@ def assess_all(
             assessed[unit] = assess(unit, {each: assessed[each] for each in needs[unit]})
         return assessed
     waiting = longest_chain_first(needs)
-    running: dict[Future[Assessed], Unit] = {}
+    running: dict[Future[Assessment], Unit] = {}
     pool = ThreadPoolExecutor(threads)
     try:
         while waiting or running:

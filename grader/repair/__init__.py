@@ -1,1 +1,7 @@
-"""Reads and edits a student's functions, in search of the line at fault. Nothing here runs code, or judges it."""
+"""Proposes small edits of a student's function. Nothing here runs code, or judges it: `explain/lines/` does.
+
+A *survey* is one instrumented run, which tells which statements ran and the kind and shape of each value. From it,
+each statement becomes a `Site`, and `edits.py` lists the edits to try there, the most trustworthy first. They are made
+of the student's own names, so nothing of the reference enters a child. An edited function is compiled alone, and a
+child swaps it in for one run.
+"""

@@ -1,33 +1,38 @@
 """Edits that bring in something which the student did not write there, made of what the function has at hand."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from grader.repair.functions import altered, written
-from grader.repair.kinds import Edit, Sureness
+from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.survey import Surveyed
-from grader.sandbox.notes import Kind, Value
+from grader.sandbox.fingerprints import Fingerprint, ValueKind
 from grader.text import _
 
 MOST_OF_A_KIND = 12
 REDUCTIONS = ("sum", "mean", "max", "min", "argmax", "argmin", "norm", "var", "std")
 OF_ANY_NUMBER = (
-    ("edit-sign", "-_a"),
-    ("edit-factor", "2 * _a"),
-    ("edit-factor", "_a / 2"),
-    ("edit-power", "_a ** 2"),
-    ("edit-power", "_a ** 0.5"),
-    ("edit-power", "abs(_a)"),
-    *(("edit-missing-term", each) for each in ("1 + _a", "1 - _a", "_a - 1")),
-    ("edit-operator", "1 / _a"),
+    (EditKind.SIGN, "-_a"),
+    (EditKind.FACTOR, "2 * _a"),
+    (EditKind.FACTOR, "_a / 2"),
+    (EditKind.POWER, "_a ** 2"),
+    (EditKind.POWER, "_a ** 0.5"),
+    (EditKind.POWER, "abs(_a)"),
+    *((EditKind.MISSING_TERM, each) for each in ("1 + _a", "1 - _a", "_a - 1")),
+    (EditKind.OPERATOR, "1 / _a"),
 )
-OF_ANY_ARRAY = (("edit-axis", "_a.sum()"), ("edit-axis", "_a.mean()"), ("edit-axis", "_a.sum(0)"))
-OF_A_VECTOR = (*OF_ANY_ARRAY, ("edit-axis", "_a.reshape(-1, 1)"), ("edit-copy", "_a * 1.0"))
+OF_ANY_ARRAY = ((EditKind.AXIS, "_a.sum()"), (EditKind.AXIS, "_a.mean()"), (EditKind.AXIS, "_a.sum(0)"))
+OF_A_VECTOR = (*OF_ANY_ARRAY, (EditKind.AXIS, "_a.reshape(-1, 1)"), (EditKind.COPY, "_a * 1.0"))
 """Not `_a[:, None]`, which in a loop would add an axis at each turn, until memory ran out."""
-OF_A_MATRIX = (("edit-transposition", "_a.T"), *OF_ANY_ARRAY, ("edit-axis", "_a.sum(1)"), ("edit-copy", "_a * 1.0"))
-"""Or of more axes. It gets no new one: in a loop, broadcasting would then multiply its size at each turn."""
+OF_A_MATRIX = (
+    (EditKind.TRANSPOSITION, "_a.T"),
+    *OF_ANY_ARRAY,
+    (EditKind.AXIS, "_a.sum(1)"),
+    (EditKind.COPY, "_a * 1.0"),
+)
+"""For two axes or more. None adds an axis, since in a loop broadcasting would then grow the array at each turn."""
 
 
 @dataclass(frozen=True)
@@ -37,24 +42,24 @@ class Scope:
     surveyed: Surveyed
 
     @cached_property
-    def values(self) -> dict[str, Value]:
+    def values(self) -> dict[str, Fingerprint]:
         """Its names, and the entries of dicts that it reads, such as `self.cache["X"]`."""
         found = dict(self.surveyed.names)
         for node, value in self.surveyed.values.items():
             if _is_a_reference(node):
                 found.setdefault(ast.unparse(node), value)
-        return {text: value for text, value in found.items() if value.kind != Kind.OTHER}
+        return {text: value for text, value in found.items() if value.kind != ValueKind.OTHER}
 
-    def of_kind(self, *kinds: Kind) -> list[str]:
+    def of_kind(self, *kinds: ValueKind) -> list[str]:
         return [text for text, value in self.values.items() if value.kind in kinds][: 2 * MOST_OF_A_KIND]
 
     @cached_property
     def sizes(self) -> list[str]:
-        """One way to write each, by a name if the function has one."""
+        """An expression for each distinct size in scope: `N` if there is such a name, or else `len(X)`."""
         by_value: dict[float, str] = {}
-        for text in self.of_kind(Kind.INTEGER):
+        for text in self.of_kind(ValueKind.INTEGER):
             by_value.setdefault(self.values[text].norm, text)
-        for text in self.of_kind(Kind.FLOATS, Kind.INDICES):
+        for text in self.of_kind(ValueKind.FLOATS, ValueKind.INDICES):
             by_value.setdefault(self.values[text].rows, f"len({text})")
             by_value.setdefault(self.values[text].columns, f"{text}.shape[-1]")
         return [text for size, text in by_value.items() if size > 1][:MOST_OF_A_KIND]
@@ -63,11 +68,11 @@ class Scope:
     def unused_arrays(self) -> list[str]:
         nodes = self.surveyed.function.parents
         read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-        return [text for text in self.of_kind(Kind.FLOATS) if text.isidentifier() and text not in read]
+        return [text for text in self.of_kind(ValueKind.FLOATS) if text.isidentifier() and text not in read]
 
-    def fitting(self, value: Value) -> list[str]:
+    def fitting(self, value: Fingerprint) -> list[str]:
         """The arrays that have a value's shape, then those that broadcast to it."""
-        arrays = {text: self.values[text] for text in self.of_kind(Kind.FLOATS, Kind.INDICES)}
+        arrays = {text: self.values[text] for text in self.of_kind(ValueKind.FLOATS, ValueKind.INDICES)}
         same = [text for text, each in arrays.items() if each.shape == value.shape]
         lines = [text for text, each in arrays.items() if each.size in (value.rows, value.columns) and text not in same]
         return [*same, *lines][:MOST_OF_A_KIND] if value.is_array else []
@@ -83,27 +88,27 @@ def _is_a_reference(node: ast.AST) -> bool:
 
 
 def other_names(node: ast.expr, scope: Scope) -> Iterator[Edit]:
-    """A variable of the same kind. One that could not even be read may be meant for any."""
+    """Replace a variable or a number with a variable of the same kind, or with any if it could not be read."""
     value = scope.surveyed.of(node)
     if isinstance(node, ast.Constant):
         is_given_a_name = isinstance(scope.surveyed.function.parents[node], ast.Assign)
         may_stand_for_a_size = type(node.value) is int and (node.value > 1 or (node.value == 1 and is_given_a_name))
         others = scope.sizes if may_stand_for_a_size else []
-        others = [*others, *scope.of_kind(Kind.NUMBER)] if value and node.value else others
+        others = [*others, *scope.of_kind(ValueKind.NUMBER)] if value and node.value else others
     elif not (_is_a_reference(node) or _is_a_size(node)):
         return
     elif value is None:
         others = list(scope.values)
     elif value.is_array:
-        arrays = scope.of_kind(Kind.FLOATS, Kind.INDICES)
+        arrays = scope.of_kind(ValueKind.FLOATS, ValueKind.INDICES)
         others = sorted(arrays, key=lambda text: scope.values[text].shape != value.shape)
-    elif value.kind == Kind.INTEGER:
-        others = [*scope.of_kind(Kind.INTEGER), *scope.sizes]
+    elif value.kind == ValueKind.INTEGER:
+        others = [*scope.of_kind(ValueKind.INTEGER), *scope.sizes]
     else:
-        others = scope.of_kind(Kind.NUMBER) if value.kind == Kind.NUMBER else []
+        others = scope.of_kind(ValueKind.NUMBER) if value.kind == ValueKind.NUMBER else []
     own = ast.unparse(node)
     for text in dict.fromkeys(each for each in others if each != own):
-        yield Edit("edit-name", {node: written(text, node)}, recipe=f"{own} {text}", sureness=Sureness.REPLACES)
+        yield Edit(EditKind.NAME, {node: written(text, node)}, recipe=f"{own} {text}", confidence=Confidence.REPLACES)
 
 
 def _is_a_size(node: ast.expr) -> bool:
@@ -114,31 +119,31 @@ def _is_a_size(node: ast.expr) -> bool:
 
 
 def rescaled(node: ast.expr, scope: Scope) -> Iterator[Edit]:
-    """For a whole result, or one of its terms."""
+    """Multiply or divide a result, or one of its terms, by a size, by 2 or by −1."""
     value = scope.surveyed.of(node)
     if value is None or not value.is_real:
         return
     for size in scope.sizes:
         words = _("This is `{size}` times too large.", size=size)
-        yield Edit("edit-factor", {node: written(f"_a / {size}", node, _a=node)}, words, f"/ {size}")
+        yield Edit(EditKind.FACTOR, {node: written(f"_a / {size}", node, _a=node)}, words, f"/ {size}")
         words = _("This is `{size}` times too small.", size=size)
-        yield Edit("edit-factor", {node: written(f"_a * {size}", node, _a=node)}, words, f"* {size}")
+        yield Edit(EditKind.FACTOR, {node: written(f"_a * {size}", node, _a=node)}, words, f"* {size}")
     yield from _by_patterns(node, OF_ANY_NUMBER[:3])
 
 
 def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
-    """For any part of an expression."""
+    """Put one small operation around any part of an expression: a square, a transposition, a `+ 1`."""
     value = scope.surveyed.of(node)
     if isinstance(node, ast.Call):
         yield from _with_an_axis(node)
         yield from _with_another_divisor(node)
     if isinstance(node, ast.Slice) and node.upper is None:
-        yield Edit("edit-off-by-one", {node: altered(node, upper=written("-1", node))})
+        yield Edit(EditKind.OFF_BY_ONE, {node: altered(node, upper=written("-1", node))})
     if value is None:
         return
-    if value.kind == Kind.INTEGER and not isinstance(node, ast.Constant):
+    if value.kind == ValueKind.INTEGER and not isinstance(node, ast.Constant):
         yield from _by_patterns(
-            node, [("edit-off-by-one", "_a + 1"), ("edit-off-by-one", "_a - 1"), ("edit-factor", "2 * _a")]
+            node, [(EditKind.OFF_BY_ONE, "_a + 1"), (EditKind.OFF_BY_ONE, "_a - 1"), (EditKind.FACTOR, "2 * _a")]
         )
     if (value.is_real or value.is_array) and not isinstance(node, ast.Constant):
         yield from _by_patterns(node, OF_ANY_NUMBER)
@@ -154,14 +159,14 @@ def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
     if not given & {"axis", "dim"}:
         additions += ["axis=0", "axis=1", "axis=1, keepdims=True"]
     for text in (each for each in additions if not given & {"keepdims", "keepdim"} or "keepdims" not in each):
-        yield Edit("edit-axis", {node: _with_keywords(node, text)})
+        yield Edit(EditKind.AXIS, {node: _with_keywords(node, text)})
 
 
 def _with_another_divisor(node: ast.Call) -> Iterator[Edit]:
     """By default, torch divides a variance by N − 1, and numpy by N."""
     if getattr(node.func, "attr", "") in ("var", "std", "var_mean", "std_mean"):
         for text in ("unbiased=False", "ddof=1"):
-            yield Edit("edit-constant", {node: _with_keywords(node, text)})
+            yield Edit(EditKind.CONSTANT, {node: _with_keywords(node, text)})
 
 
 def _with_keywords(node: ast.Call, text: str) -> ast.Call:
@@ -171,17 +176,17 @@ def _with_keywords(node: ast.Call, text: str) -> ast.Call:
 def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """A variable as a further term or factor."""
     value = scope.surveyed.of(node)
-    if value is None or value.kind == Kind.OTHER:
+    if value is None or value.kind == ValueKind.OTHER:
         return
-    names = [*scope.fitting(value), *scope.of_kind(Kind.NUMBER)]
-    if value.kind == Kind.INTEGER:
-        names = scope.of_kind(Kind.INTEGER)
-    elif value.kind == Kind.NUMBER:
+    names = [*scope.fitting(value), *scope.of_kind(ValueKind.NUMBER)]
+    if value.kind == ValueKind.INTEGER:
+        names = scope.of_kind(ValueKind.INTEGER)
+    elif value.kind == ValueKind.NUMBER:
         names += scope.unused_arrays
     for name in names:
-        yield from _by_patterns(node, [("edit-missing-factor", f"_a {sign} {name}") for sign in "*/"])
+        yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a {sign} {name}") for sign in "*/"])
         yield from _by_patterns(
-            node, [("edit-missing-term", each) for each in (f"_a + {name}", f"_a - {name}", f"{name} - _a")]
+            node, [(EditKind.MISSING_TERM, each) for each in (f"_a + {name}", f"_a - {name}", f"{name} - _a")]
         )
 
 
@@ -190,10 +195,10 @@ def with_a_term(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     value = scope.surveyed.of(node)
     if value is None or not value.is_real:
         return
-    zeros = [text for text in scope.of_kind(Kind.INTEGER) if not scope.values[text].norm]  # a strength that is off
+    zeros = [text for text in scope.of_kind(ValueKind.INTEGER) if not scope.values[text].norm]  # a strength that is off
     numbers, arrays = (
-        [*scope.of_kind(Kind.NUMBER), *zeros][:MOST_OF_A_KIND],
-        scope.of_kind(Kind.FLOATS)[:MOST_OF_A_KIND],
+        [*scope.of_kind(ValueKind.NUMBER), *zeros][:MOST_OF_A_KIND],
+        scope.of_kind(ValueKind.FLOATS)[:MOST_OF_A_KIND],
     )
     terms, factors = [], [f"{sign} (1 - {each})" for each in numbers for sign in "*/"]
     for array in scope.fitting(value):
@@ -206,9 +211,9 @@ def with_a_term(node: ast.expr, scope: Scope) -> Iterator[Edit]:
             for array in arrays
             for half in ("0.5 * ", "")
         ]
-    yield from _by_patterns(node, [("edit-missing-term", f"_a {term}") for term in terms])
-    yield from _by_patterns(node, [("edit-missing-factor", f"_a {factor}") for factor in factors])
+    yield from _by_patterns(node, [(EditKind.MISSING_TERM, f"_a {term}") for term in terms])
+    yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a {factor}") for factor in factors])
 
 
-def _by_patterns(node: ast.expr, patterns: "list[tuple[str, str]] | tuple[tuple[str, str], ...]") -> Iterator[Edit]:
+def _by_patterns(node: ast.expr, patterns: Iterable[tuple[EditKind, str]]) -> Iterator[Edit]:
     return (Edit(kind, {node: written(pattern, node, _a=node)}, recipe=pattern) for kind, pattern in patterns)

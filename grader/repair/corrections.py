@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from grader.repair.functions import altered, written
-from grader.repair.kinds import Edit
+from grader.repair.kinds import Edit, EditKind
 from grader.repair.replacement import LOADED_NUMPY
 from grader.repair.survey import Surveyed
-from grader.sandbox.notes import Kind
+from grader.sandbox.fingerprints import ValueKind
 
 OPERATORS: dict[type[ast.AST], tuple[type[ast.operator], ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -60,12 +60,14 @@ ARRANGEMENTS = (
 def of_an_expression(node: ast.expr, surveyed: Surveyed) -> Iterator[Edit]:
     if factors := _factors(node, surveyed):
         a, b = (each.value if isinstance(each, ast.Attribute) and each.attr == "T" else each for each in factors)
-        yield from (Edit("edit-product", {node: written(each, node, _a=a, _b=b)}) for each in ARRANGEMENTS)
+        yield from (Edit(EditKind.PRODUCT, {node: written(each, node, _a=a, _b=b)}) for each in ARRANGEMENTS)
     match node:
         case ast.BinOp():
             yield from _of_an_operation(node, surveyed)
         case ast.UnaryOp(op, operand):
-            yield Edit("edit-sign" if isinstance(op, ast.USub) else "edit-comparison", {node: operand}, recipe="unary")
+            yield Edit(
+                EditKind.SIGN if isinstance(op, ast.USub) else EditKind.COMPARISON, {node: operand}, recipe="unary"
+            )
         case ast.Compare() | ast.BoolOp() | ast.IfExp():
             yield from _of_a_condition(node)
         case ast.Constant():
@@ -94,13 +96,13 @@ def _of_an_operation(node: ast.BinOp, surveyed: Surveyed) -> Iterator[Edit]:
     left, right, is_additive = node.left, node.right, isinstance(node.op, ast.Add | ast.Sub)
     for other in OPERATORS.get(type(node.op), ()):
         if other is not ast.Pow or isinstance(right, ast.Constant) or not _is_an_integer(right, surveyed):
-            kind = "edit-sign" if is_additive and other in (ast.Add, ast.Sub) else "edit-operator"
+            kind = EditKind.SIGN if is_additive and other in (ast.Add, ast.Sub) else EditKind.OPERATOR
             yield Edit(kind, {node: altered(node, op=other())}, recipe=f"{type(node.op)} {other}")
     for kept, dropped in ((left, right), (right, left)):
-        yield Edit("edit-extra", {node: kept}, recipe=f"without {ast.dump(dropped)}")
+        yield Edit(EditKind.EXTRA, {node: kept}, recipe=f"without {ast.dump(dropped)}")
     if isinstance(node.op, ast.Sub | ast.Div):
-        yield Edit("edit-order", {node: altered(node, left=right, right=left)}, recipe="swapped")
-    yield from (Edit("edit-brackets", {node: each}) for each in _regrouped(node))
+        yield Edit(EditKind.ORDER, {node: altered(node, left=right, right=left)}, recipe="swapped")
+    yield from (Edit(EditKind.BRACKETS, {node: each}) for each in _regrouped(node))
 
 
 def _regrouped(node: ast.BinOp) -> Iterator[ast.AST]:
@@ -116,20 +118,22 @@ def _regrouped(node: ast.BinOp) -> Iterator[ast.AST]:
 
 
 def _is_an_integer(node: ast.expr, surveyed: Surveyed) -> bool:
-    return (value := surveyed.of(node)) is not None and value.kind == Kind.INTEGER
+    return (value := surveyed.of(node)) is not None and value.kind == ValueKind.INTEGER
 
 
 def _of_a_condition(node: ast.Compare | ast.BoolOp | ast.IfExp) -> Iterator[Edit]:
     if isinstance(node, ast.IfExp):
-        yield Edit("edit-order", {node: altered(node, body=node.orelse, orelse=node.body)})
+        yield Edit(EditKind.ORDER, {node: altered(node, body=node.orelse, orelse=node.body)})
     elif isinstance(node, ast.BoolOp):
-        yield Edit("edit-comparison", {node: altered(node, op=ast.Or() if isinstance(node.op, ast.And) else ast.And())})
-        yield from (Edit("edit-comparison", {node: kept}) for kept in node.values)
+        yield Edit(
+            EditKind.COMPARISON, {node: altered(node, op=ast.Or() if isinstance(node.op, ast.And) else ast.And())}
+        )
+        yield from (Edit(EditKind.COMPARISON, {node: kept}) for kept in node.values)
     else:
         family = next(each for each in COMPARISONS if type(node.ops[0]) in each)
         for other in (each for each in family if not isinstance(node.ops[0], each)):
             changed = altered(node, ops=[other(), *node.ops[1:]])
-            yield Edit("edit-comparison", {node: changed}, recipe=f"{type(node.ops[0])} {other}")
+            yield Edit(EditKind.COMPARISON, {node: changed}, recipe=f"{type(node.ops[0])} {other}")
 
 
 def _of_a_constant(node: ast.Constant) -> Iterator[Edit]:
@@ -140,7 +144,7 @@ def _of_a_constant(node: ast.Constant) -> Iterator[Edit]:
         half = number // 2 if number % 2 == 0 else number / 2
         others = [number - 1, number + 1, half, 2 * number, -number, 0, 1, 2, 0.5, float(number)]
     for text in dict.fromkeys(repr(each) for each in others if repr(each) != repr(node.value)):
-        yield Edit("edit-constant", {node: written(text, node)}, recipe=f"{node.value!r} {text}")
+        yield Edit(EditKind.CONSTANT, {node: written(text, node)}, recipe=f"{node.value!r} {text}")
 
 
 def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
@@ -148,38 +152,35 @@ def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
     name = getattr(node.func, field, "")
     for other in dict.fromkeys(each for family in FAMILIES if name in family for each in family if each != name):
         yield Edit(
-            "edit-function", {node: altered(node, func=altered(node.func, **{field: other}))}, recipe=name + other
+            EditKind.FUNCTION, {node: altered(node, func=altered(node.func, **{field: other}))}, recipe=name + other
         )
     operands = [node.func.value, *node.args] if isinstance(node.func, ast.Attribute) else node.args
     for position, operand in enumerate(operands):
-        if (
-            (value := surveyed.of(operand))
-            and (value.is_array or value.is_real)
-            and not isinstance(operand, ast.Constant)
-        ):
-            yield Edit("edit-extra", {node: operand}, recipe=f"without {name} {position}")
+        value = surveyed.of(operand)
+        if value and (value.is_array or value.is_real) and not isinstance(operand, ast.Constant):
+            yield Edit(EditKind.EXTRA, {node: operand}, recipe=f"without {name} {position}")
             if name == "norm":
-                yield Edit("edit-power", {node: written("(_a * _a).sum()", node, _a=operand)})
+                yield Edit(EditKind.POWER, {node: written("(_a * _a).sum()", node, _a=operand)})
     for keyword in node.keywords:
         others = [each for each in node.keywords if each is not keyword]
-        kind = "edit-axis" if keyword.arg in ("axis", "dim") else "edit-constant"
+        kind = EditKind.AXIS if keyword.arg in ("axis", "dim") else EditKind.CONSTANT
         yield Edit(kind, {node: altered(node, keywords=others)}, recipe=f"without {keyword.arg}")
-    yield from (Edit("edit-order", {node: altered(node, args=each)}) for each in _with_two_swapped(node.args))
+    yield from (Edit(EditKind.ORDER, {node: altered(node, args=each)}) for each in _with_two_swapped(node.args))
 
 
 def _of_an_access(node: ast.expr) -> Iterator[Edit]:
     match node:
         case ast.Attribute(kept, "T"):
-            yield Edit("edit-transposition", {node: kept})
+            yield Edit(EditKind.TRANSPOSITION, {node: kept})
         case ast.Attribute(kept, "data"):
-            yield Edit("edit-extra", {node: kept})
+            yield Edit(EditKind.EXTRA, {node: kept})
         case ast.Subscript(kept):
-            yield Edit("edit-extra", {node: kept})
+            yield Edit(EditKind.EXTRA, {node: kept})
         case ast.Slice(upper=ast.UnaryOp(ast.USub()) as end):
             safe = altered(node, upper=written("_a or None", end, _a=end))
-            yield Edit("edit-empty-slice", {node: safe}, recipe="or None")
+            yield Edit(EditKind.EMPTY_SLICE, {node: safe}, recipe="or None")
         case ast.Tuple(parts):
-            yield from (Edit("edit-order", {node: altered(node, elts=each)}) for each in _with_two_swapped(parts))
+            yield from (Edit(EditKind.ORDER, {node: altered(node, elts=each)}) for each in _with_two_swapped(parts))
 
 
 def _with_two_swapped(parts: list[ast.expr]) -> Iterator[list[ast.expr]]:
@@ -195,42 +196,44 @@ def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     if isinstance(node, ast.AugAssign):
         yield from _of_an_update(node)
     if isinstance(node, ast.If):
-        yield Edit("edit-comparison", {node.test: written("not _a", node.test, _a=node.test)})
-        yield Edit("edit-comparison", {node.test: written("True", node.test)})
+        yield Edit(EditKind.COMPARISON, {node.test: written("not _a", node.test, _a=node.test)})
+        yield Edit(EditKind.COMPARISON, {node.test: written("True", node.test)})
     if not isinstance(node, ast.For | ast.While | ast.With):
         called = [each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)]
-        yield Edit("edit-extra", {node: written("pass", node)}, recipe=f"without {called}" if called else "")
+        yield Edit(EditKind.EXTRA, {node: written("pass", node)}, recipe=f"without {called}" if called else "")
     yield from _moved(node, surveyed)
 
 
 def _of_an_assignment(node: ast.Assign, target: ast.expr) -> Iterator[Edit]:
     if isinstance(target, ast.Tuple):
-        yield from (Edit("edit-order", {target: altered(target, elts=each)}) for each in _with_two_swapped(target.elts))
+        yield from (
+            Edit(EditKind.ORDER, {target: altered(target, elts=each)}) for each in _with_two_swapped(target.elts)
+        )
     elif isinstance(target, ast.Name | ast.Attribute | ast.Subscript):
         old = altered(target, ctx=ast.Load())
         for sign in "+-*/":
             added = written(f"_a {sign} _b", node, _a=old, _b=node.value)
-            yield Edit("edit-accumulation", {node: altered(node, value=added)}, recipe=f"{sign}=")
+            yield Edit(EditKind.ACCUMULATION, {node: altered(node, value=added)}, recipe=f"{sign}=")
 
 
 def _of_an_update(node: ast.AugAssign) -> Iterator[Edit]:
     is_additive, old = isinstance(node.op, ast.Add | ast.Sub), altered(node.target, ctx=ast.Load())
     for other in (each for each in OPERATORS.get(type(node.op), ()) if each is not ast.Pow):
-        kind = "edit-sign" if is_additive and other in (ast.Add, ast.Sub) else "edit-operator"
+        kind = EditKind.SIGN if is_additive and other in (ast.Add, ast.Sub) else EditKind.OPERATOR
         yield Edit(kind, {node: altered(node, op=other())}, recipe=f"{type(node.op)} {other}")
-    yield Edit("edit-accumulation", {node: written("a = _b", node, a=node.target, _b=node.value)}, recipe="=")
+    yield Edit(EditKind.ACCUMULATION, {node: written("a = _b", node, a=node.target, _b=node.value)}, recipe="=")
     anew = ast.copy_location(ast.BinOp(old, node.op, node.value), node)
-    yield Edit("edit-copy", {node: written("a = _b", node, a=node.target, _b=anew)}, recipe="anew")
+    yield Edit(EditKind.COPY, {node: written("a = _b", node, a=node.target, _b=anew)}, recipe="anew")
     if is_additive and isinstance(node.target, ast.Subscript):
         # With an array as its index, `+=` counts a repeated position once.
         index = altered(node.target, value=written(f"{LOADED_NUMPY}.s_", node), ctx=ast.Load())
         pattern = f"{LOADED_NUMPY}.{'add' if isinstance(node.op, ast.Add) else 'subtract'}.at(_a, _i, _b)"
         call = written(pattern, node, _a=node.target.value, _i=index, _b=node.value)
-        yield Edit("edit-accumulation", {node: ast.copy_location(ast.Expr(call), node)}, recipe="at")
+        yield Edit(EditKind.ACCUMULATION, {node: ast.copy_location(ast.Expr(call), node)}, recipe="at")
 
 
 def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
-    """Past its neighbour, out of the loop or the branch that it starts or ends, or into the one beside it."""
+    """Move a statement past the next one, out of its loop or branch, or into the one beside it."""
     parent = surveyed.function.parents[node]
     body = getattr(parent, "body", [])
     if node not in body or hasattr(node, "body"):
@@ -238,11 +241,11 @@ def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     at, is_nested = body.index(node), isinstance(parent, ast.For | ast.While | ast.If) and len(body) > 1
     if is_nested and at in (0, len(body) - 1):
         rest: Any = altered(parent, body=[each for each in body if each is not node])
-        yield Edit("edit-placement", {node: node, parent: [rest, node] if at else [node, rest]})
+        yield Edit(EditKind.PLACEMENT, {node: node, parent: [rest, node] if at else [node, rest]})
     for other in (body[near] for near in (at - 1, at + 1) if 0 <= near < len(body)):
         is_before = other.lineno < node.lineno
         if isinstance(other, ast.For | ast.While | ast.If):
             inside = [*other.body, node] if is_before else [node, *other.body]
-            yield Edit("edit-placement", {node: [], other: altered(other, body=inside)})
+            yield Edit(EditKind.PLACEMENT, {node: [], other: altered(other, body=inside)})
         elif not is_before:
-            yield Edit("edit-placement", {node: [], other: [other, node]})
+            yield Edit(EditKind.PLACEMENT, {node: [], other: [other, node]})

@@ -10,7 +10,7 @@ from itertools import chain
 from grader.repair import additions, corrections, omissions, overflows
 from grader.repair.additions import Scope
 from grader.repair.functions import Function
-from grader.repair.kinds import Edit, Sureness
+from grader.repair.kinds import Confidence, Edit
 from grader.repair.survey import Surveyed, expressions_in
 
 MOST_REPEATS, LAST_FEW = 4, 3
@@ -67,10 +67,9 @@ class Site:
 
     @cached_property
     def computes(self) -> bool:
-        """It does more than pass a value on, read a shape, or make an empty array."""
-        return self.value is not None and (
-            isinstance(self.statement, ast.AugAssign) or any(map(_is_work, self.expressions))
-        )
+        """Whether it does more than pass a value on, read a shape, or make an empty array."""
+        is_an_update = isinstance(self.statement, ast.AugAssign)
+        return self.value is not None and (is_an_update or any(map(_is_work, self.expressions)))
 
     @cached_property
     def _numeric(self) -> set[object]:
@@ -107,7 +106,7 @@ def _corrections(site: Site) -> Iterator[Edit]:
         edits.append(corrections.of_a_statement(site.statement, site.surveyed))
     for edit in chain(*edits):
         deletes_it = isinstance(edit.changes.get(site.statement), ast.Pass)
-        yield replace(edit, sureness=Sureness.REPLACES if deletes_it else Sureness.CORRECTS)
+        yield replace(edit, confidence=Confidence.REPLACES if deletes_it else Confidence.CORRECTS)
 
 
 def _overflows(site: Site) -> Iterator[Edit]:
@@ -131,7 +130,7 @@ _ADDITIONS = (
 
 
 def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Proposal]:
-    """What undoes a mistake comes before what makes up for it. Of two lines, the earlier in each list comes first."""
+    """Edits that undo a mistake come before those that could only make up for one, and likely sites before others."""
     for function in dict.fromkeys(site.function for site in (*likely, *others)):
         yield from ((function, edit) for edit in omissions.missing_calls(function))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
@@ -149,8 +148,8 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
 
 
 def rivals(sites: Sequence[Site], found: Edit) -> Iterator[Proposal]:
-    """For the lines before one that an edit mends: the same addition there, any correction, or another size."""
-    for proposer in _ADDITIONS[:3] if found.sureness is Sureness.ADDS else ():
+    """Edits for the lines above one that `found` mends, where the real mistake may be."""
+    for proposer in _ADDITIONS[:3] if found.confidence is Confidence.ADDS else ():
         yield from (each for each in _from(sites, proposer) if each[1].recipe == found.recipe)
     yield from _from(sorted(sites, key=lambda site: site.computes), _corrections)
     yield from _from([site for site in sites if isinstance(site.value, ast.Constant)], _other_names)

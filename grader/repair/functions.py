@@ -10,8 +10,9 @@ from functools import cache, cached_property
 from types import CodeType
 from typing import Any, TypeVar
 
-from grader.sandbox.notes import TICK
+from grader.sandbox.fingerprints import TICK
 from grader.sandbox.requests import Swap
+from grader.submission.program import Place
 from grader.submission.source import Source
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -31,8 +32,8 @@ class Function:
     node: ast.FunctionDef
 
     @property
-    def key(self) -> tuple[str, int]:
-        """It stays the same through edits."""
+    def key(self) -> Place:
+        """Where its `def` stands, which no edit changes."""
         return self.origin, self.node.lineno
 
     @property
@@ -59,10 +60,6 @@ class Function:
 
         return replace(self, node=rebuilt(self.node))
 
-    def on_its_own(self) -> "Function":
-        """With a tree that shares no node with another, nor with itself, and so can be edited again."""
-        return replace(self, node=fresh(self.node))
-
     def compiled(self, has_a_while: bool = True) -> Swap | None:
         """A method is compiled in a class of its own name, which `super()` and private names need."""
         node: ast.stmt = _with_bounded_loops(self.node) if has_a_while else self.node
@@ -80,6 +77,29 @@ class Function:
     @cached_property
     def has_a_while(self) -> bool:
         return any(isinstance(node, ast.While) for node in self.parents)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The functions that have been edited so far, by their keys."""
+
+    functions: Mapping[Place, Function]
+
+    @cached_property
+    def swaps(self) -> dict[Place, Swap]:
+        return {key: swap for key, function in self.functions.items() if (swap := function.compiled())}
+
+    def with_edit(self, function: Function, changes: Changes) -> "Patch":
+        """The edited tree is copied, so that it shares no node and can be edited again."""
+        return Patch({**self.functions, function.key: replace(function, node=fresh(function.edited(changes).node))})
+
+    def swaps_with(self, function: Function, changes: Changes) -> tuple[Swap, ...] | None:
+        """What a child needs to try one more edit. None if the edit does not compile."""
+        swap = function.edited(changes).compiled(function.has_a_while)
+        return tuple((self.swaps | {function.key: swap}).values()) if swap else None
+
+
+UNEDITED = Patch({})
 
 
 def functions_in(source: Source) -> Iterator[Function]:

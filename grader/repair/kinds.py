@@ -2,43 +2,47 @@
 
 import ast
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 from grader.repair.functions import Changes
 from grader.text import _
 
-SENTENCES = {
-    "edit-sign": _("A sign is wrong here."),
-    "edit-operator": _("An operator is wrong here."),
-    "edit-comparison": _("This condition does not pick out what it should."),
-    "edit-order": _("Two things are the wrong way round here."),
-    "edit-extra": _("Something here should not be there."),
-    "edit-constant": _("A number or a setting is wrong here."),
-    "edit-function": _("This calls the wrong function."),
-    "edit-product": _(
-        "This product is not arranged as it should be. Write down the shapes of its factors and its result."
-    ),
-    "edit-brackets": _("The operations here are done in the wrong order. Look at the brackets."),
-    "edit-accumulation": _(
-        "This does not keep what it should of the earlier values: some must add up, and others be replaced."
-    ),
-    "edit-placement": _("This statement runs at the wrong moment. Look at its place and its indentation."),
-    "edit-name": _("This uses the wrong variable."),
-    "edit-factor": _("This is off by a constant factor."),
-    "edit-transposition": _("Rows and columns are swapped here."),
-    "edit-axis": _("This works along the wrong axis, or lacks a sum along one."),
-    "edit-power": _("A square, a root or an absolute value is missing here."),
-    "edit-off-by-one": _("This is off by one."),
-    "edit-empty-slice": _("A slice that ends at `-n` is empty when `n` is 0."),
-    "edit-missing-term": _("A term is missing here."),
-    "edit-missing-factor": _("A factor is missing here."),
-    "edit-missing-call": _("A call is missing here."),
-    "edit-overflow": _("An exponential overflows here when the numbers are large."),
-    "edit-copy": _("This array is shared with another name, and changed through it."),
-}
+
+class EditKind(Enum):
+    """The id of a diagnosis, and its hint."""
+
+    SIGN = "edit-sign", _("A sign is wrong here.")
+    OPERATOR = "edit-operator", _("An operator is wrong here.")
+    COMPARISON = "edit-comparison", _("This condition does not pick out what it should.")
+    ORDER = "edit-order", _("Two things are the wrong way round here.")
+    EXTRA = "edit-extra", _("Something here should not be there.")
+    CONSTANT = "edit-constant", _("A number or a setting is wrong here.")
+    FUNCTION = "edit-function", _("This calls the wrong function.")
+    PRODUCT = (
+        "edit-product",
+        _("This product is not arranged as it should be. Write down the shapes of its factors and its result."),
+    )
+    BRACKETS = "edit-brackets", _("The operations here are done in the wrong order. Look at the brackets.")
+    ACCUMULATION = (
+        "edit-accumulation",
+        _("This does not keep what it should of the earlier values: some must add up, and others be replaced."),
+    )
+    PLACEMENT = "edit-placement", _("This statement runs at the wrong moment. Look at its place and its indentation.")
+    NAME = "edit-name", _("This uses the wrong variable.")
+    FACTOR = "edit-factor", _("This is off by a constant factor.")
+    TRANSPOSITION = "edit-transposition", _("Rows and columns are swapped here.")
+    AXIS = "edit-axis", _("This works along the wrong axis, or lacks a sum along one.")
+    POWER = "edit-power", _("A square, a root or an absolute value is missing here.")
+    OFF_BY_ONE = "edit-off-by-one", _("This is off by one.")
+    EMPTY_SLICE = "edit-empty-slice", _("A slice that ends at `-n` is empty when `n` is 0.")
+    MISSING_TERM = "edit-missing-term", _("A term is missing here.")
+    MISSING_FACTOR = "edit-missing-factor", _("A factor is missing here.")
+    MISSING_CALL = "edit-missing-call", _("A call is missing here.")
+    OVERFLOW = "edit-overflow", _("An exponential overflows here when the numbers are large.")
+    COPY = "edit-copy", _("This array is shared with another name, and changed through it.")
 
 
-class Sureness(IntEnum):
+class Confidence(IntEnum):
     """How surely an edit undoes a mistake, and does not merely make up for one elsewhere."""
 
     ADDS = 0
@@ -49,20 +53,20 @@ class Sureness(IntEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    kind: str
+    kind: EditKind
     changes: Changes
     """Several, if one mistake is made in several places."""
     words: str = ""
     """More exact than the kind's own sentence."""
     recipe: str = ""
-    """What edits of the same mistake in other places have in common."""
-    sureness: Sureness = Sureness.ADDS
+    """Equal for edits that make the same change in different places, such as `/ N`."""
+    confidence: Confidence = Confidence.ADDS
     added: str = ""
     """The statement that it puts above its site, as a student would write it."""
 
     @property
     def moves_a_statement(self) -> bool:
-        return self.kind == "edit-placement"
+        return self.kind is EditKind.PLACEMENT
 
     @property
     def site(self) -> ast.expr | ast.stmt:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from grader.repair.functions import Function, written
-from grader.repair.kinds import Edit
+from grader.repair.kinds import Edit, EditKind
 from grader.repair.replacement import LOADED_TORCH
 from grader.text import _
 
@@ -48,8 +48,8 @@ def _registered(function: Function) -> Iterator[Edit]:
                 continue
         # Where torch is not loaded, the module is not one of torch's.
         wrapped[wrapper][value] = written(f"{LOADED_TORCH}.nn.{wrapper}(_a)", value, _a=value)
-        yield Edit("edit-missing-call", {value: wrapped[wrapper][value]}, words)
-    yield from (Edit("edit-missing-call", changes, words) for changes in wrapped.values() if len(changes) > 1)
+        yield Edit(EditKind.MISSING_CALL, {value: wrapped[wrapper][value]}, words)
+    yield from (Edit(EditKind.MISSING_CALL, changes, words) for changes in wrapped.values() if len(changes) > 1)
 
 
 def _is_plain(value: ast.expr) -> bool:
@@ -60,4 +60,4 @@ def _starting_with(call: str, function: Function, words: str) -> Edit:
     body = function.node.body
     start = body[1] if ast.get_docstring(function.node) and len(body) > 1 else body[0]
     added = ast.copy_location(ast.Expr(written(call, start)), start)
-    return Edit("edit-missing-call", {start: [added, start]}, words, added=call)
+    return Edit(EditKind.MISSING_CALL, {start: [added, start]}, words, added=call)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from grader.repair.functions import written
-from grader.repair.kinds import Edit
+from grader.repair.kinds import Edit, EditKind
 from grader.repair.survey import Surveyed
 
 LARGEST_FLOAT32 = 3e38
@@ -25,9 +25,9 @@ def shifted(node: ast.expr, statement: ast.stmt, surveyed: Surveyed) -> Iterator
     for shift in SHIFTS:
         if isinstance(exponent, ast.Name):
             added = written(f"{exponent.id} = {shift}", statement, _a=exponent)
-            yield Edit("edit-overflow", {statement: [added, statement]}, added=ast.unparse(added))
+            yield Edit(EditKind.OVERFLOW, {statement: [added, statement]}, added=ast.unparse(added))
         else:
-            yield Edit("edit-overflow", {exponent: written(shift, exponent, _a=exponent)})
+            yield Edit(EditKind.OVERFLOW, {exponent: written(shift, exponent, _a=exponent)})
 
 
 def _exponent_of(node: ast.expr) -> ast.expr | None:

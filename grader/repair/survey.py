@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.repair.functions import Function, copied, written
-from grader.sandbox.notes import NOTE, STEPS, VALUES, Kind, Value
+from grader.sandbox.fingerprints import NOTE, STEPS, VALUES, Fingerprint, ValueKind
 from grader.sandbox.replies import Outcome
 from grader.sandbox.requests import Swap
 
@@ -28,14 +28,14 @@ class Surveyed:
 
     function: Function
     lines: frozenset[int]
-    values: Mapping[ast.AST, Value]
+    values: Mapping[ast.AST, Fingerprint]
     """For each expression that was reached."""
-    names: Mapping[str, Value]
+    names: Mapping[str, Fingerprint]
     """Its arguments, its variables and the attributes of `self`, used or not."""
 
-    def of(self, node: ast.AST) -> Value | None:
+    def of(self, node: ast.AST) -> Fingerprint | None:
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
-            return Value(0, Kind.INTEGER if isinstance(node.value, int) else Kind.NUMBER)
+            return Fingerprint(0, ValueKind.INTEGER if isinstance(node.value, int) else ValueKind.NUMBER)
         return self.values.get(node)
 
     @cached_property
@@ -53,19 +53,20 @@ class Survey:
     """What a run costs, by a measure that a busy machine does not change."""
 
     @property
-    def values(self) -> list[Value]:
+    def values(self) -> list[Fingerprint]:
         return [value for each in self.functions for value in (*each.values.values(), *each.names.values())]
 
 
 def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str, int], Swap]) -> Survey:
-    """`standing` holds the edits that are already made, by the key of their function."""
+    """Run twice: to see which functions run, then with those instrumented. `standing` holds the edits so far."""
     plain = run(list(standing.values()))
-    lines = {each: frozenset(plain.work.get(each.origin, {})).intersection(each.lines) for each in functions}
+    ran = dict(plain.work)
+    lines = {each: frozenset(line for line in each.lines if (each.origin, line) in ran) for each in functions}
     subjects: list[tuple[Function, ast.AST | str]] = []
     noting = {each.key: _Noting(each, subjects).function().compiled() for each in lines if lines[each]}
     noted = run([*filter(None, {**standing, **noting}.values())])
 
-    values: dict[Function, dict[Any, Value]] = {each: {} for each in lines if lines[each]}
+    values: dict[Function, dict[Any, Fingerprint]] = {each: {} for each in lines if lines[each]}
     for value in read_values(noted):
         if value.number in range(len(subjects)):
             function, subject = subjects[int(value.number)]
@@ -75,15 +76,15 @@ def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str,
         names = {name: value for name, value in of_it.items() if isinstance(name, str)}
         expressions = {node: value for node, value in of_it.items() if not isinstance(node, str)}
         found.append(Surveyed(function, lines[function], expressions, names))
-    steps = np.nan_to_num(np.asarray(plain.values.get(STEPS, 0), float).sum()) if STEPS in _arrays(plain) else 0
+    steps = np.nan_to_num(np.sum(_arrays(plain).get(STEPS, 0), dtype=float))
     return Survey(tuple(found), int(np.clip(steps, 0, 1e9)))
 
 
-def read_values(outcome: Outcome) -> list[Value]:
+def read_values(outcome: Outcome) -> list[Fingerprint]:
     table = _arrays(outcome).get(VALUES, np.empty(0))
-    if table.ndim != 2 or table.shape[1] != len(Value._fields):
+    if table.ndim != 2 or table.shape[1] != len(Fingerprint._fields):
         return []
-    return [Value(*row) for row in np.nan_to_num(table).tolist()]
+    return [Fingerprint(*row) for row in np.nan_to_num(table).tolist()]
 
 
 def _arrays(outcome: Outcome) -> dict[str, Any]:
@@ -91,21 +92,16 @@ def _arrays(outcome: Outcome) -> dict[str, Any]:
 
 
 def expressions_in(statement: ast.AST) -> Iterator[ast.expr]:
-    """Outermost first. Those of the statements inside it are not its own, and the name of what is called is none."""
+    """A statement's own expressions, outermost first: not its nested statements, its targets or what it calls."""
     for name, child in ast.iter_fields(statement):
+        if name in ("annotation", "returns"):
+            continue
         for node in child if isinstance(child, list) else [child]:
-            if (
-                not isinstance(node, ast.AST)
-                or isinstance(node, (ast.stmt, *OPAQUE))
-                or name in ("annotation", "returns")
-            ):
+            if not isinstance(node, ast.AST) or isinstance(node, (ast.stmt, *OPAQUE)):
                 continue
             is_called = isinstance(statement, ast.Call) and name == "func"
-            if (
-                isinstance(node, ast.expr)
-                and not is_called
-                and not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-            ):
+            is_a_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+            if isinstance(node, ast.expr) and not is_called and not is_a_target:
                 yield node
             yield from expressions_in(node)
 

@@ -51,7 +51,7 @@ def _round_values(low: float, high: float) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Trace:
+class Polyline:
     series: Series
     points: list[tuple[float, float]]
     style: str
@@ -63,7 +63,7 @@ class Drawing:
     chart: Chart
     x: Axis
     y: Axis
-    traces: list[Trace]
+    traces: list[Polyline]
 
 
 def lay_out(chart: Chart) -> Drawing:
@@ -73,5 +73,5 @@ def lay_out(chart: Chart) -> Drawing:
     for index, series in enumerate(chart.series):
         nth = sum(other.role == series.role for other in chart.series[:index])
         placed = [(x.place(across), y.place(up)) for across, up in zip(series.x, series.y, strict=True)]
-        traces.append(Trace(series, placed, f"{series.role} n{nth % 3}"))
+        traces.append(Polyline(series, placed, f"{series.role} n{nth % 3}"))
     return Drawing(chart, x, y, traces)

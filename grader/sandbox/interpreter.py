@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.packaging import PACKAGE
-from grader.sandbox import visibility
+from grader.sandbox.confinement import visibility
 
 # One thread: a child forked from a process with a thread pool hangs, and timings must not depend on cores.
 ENVIRONMENT = {

@@ -12,7 +12,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, Self
 
-from grader.sandbox import visibility
+from grader.sandbox.confinement import visibility
 from grader.sandbox.interpreter import server_process, start_python
 from grader.sandbox.process import Child, SandboxError
 from grader.sandbox.requests import Limits

@@ -18,10 +18,10 @@ import psutil
 
 from grader.errors import GraderError
 from grader.sandbox import scratch
-from grader.sandbox.budget import Budget
 from grader.sandbox.output import Capture
 from grader.sandbox.replies import Reply, read_reply
 from grader.sandbox.requests import HANDIN, Enter, Limits, Observe, Request
+from grader.sandbox.time_limit import TimeLimit
 from grader.sandbox.wire import WireError
 from grader.submission.program import Copy, Place
 from grader.submission.source import as_origin
@@ -59,7 +59,7 @@ class Child:
         self._capture = Capture(output, limits.output_kb << 10)
         self._closed = threading.Event()
         self._reason: Reason | None = None
-        self._budget: Budget | None = None
+        self._budget: TimeLimit | None = None
         try:
             self._send(Enter(str(folder), limits))
             self.process = psutil.Process(read_reply(replies).pid)
@@ -86,13 +86,13 @@ class Child:
         """What it printed. Known once it is closed."""
         return self._capture.text
 
-    def ask(self, request: Request, budget: Budget) -> Reply:
+    def ask(self, request: Request, limit: TimeLimit) -> Reply:
         """Raises `StoppedError` if the child ends, or has to be ended, before it answers."""
-        self._budget = budget
+        self._budget = limit
         try:
             self._send(request)
             while (reply := read_reply(self._replies)).progress:
-                budget.hear(reply.progress)
+                limit.hear(reply.progress)
             if isinstance(request, Observe) and len(reply.outcomes) != len(request.cases):
                 raise WireError("the reply does not answer the request")
             if self._is_scratch_full():
@@ -110,12 +110,12 @@ class Child:
             self._budget = None
         self.close(stopped=True)
         reason = self._reason or ("crash" if self._capture.fatal else "exit")
-        raise StoppedError(reason, self._frames(), budget.statement, self._capture.fatal)
+        raise StoppedError(reason, self._frames(), limit.statement, self._capture.fatal)
 
-    def timed(self, request: Request, budget: Budget) -> tuple[Reply, float]:
+    def timed(self, request: Request, limit: TimeLimit) -> tuple[Reply, float]:
         """The reply, and the CPU time that the child spent on it, as the system reports it."""
         before = self._settled_clock()
-        reply = self.ask(request, budget)
+        reply = self.ask(request, limit)
         return reply, max(self._settled_clock() - before, 0)
 
     def close(self, stopped: bool = False) -> None:
@@ -163,19 +163,19 @@ class Child:
 
     def _watch(self) -> None:
         """Charge a request for CPU time and for sleep, but not for waiting on a busy machine."""
-        budget, cpu_before = None, 0.0
+        limit, cpu_before = None, 0.0
         with contextlib.suppress(psutil.Error):
             while not self._closed.wait(TICK):
                 with self.process.oneshot():
                     cpu = sum(self.process.cpu_times()[:2])
                     waiting = self.process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
                     memory, threads = self.process.memory_info().rss, self.process.num_threads()
-                if self._budget is not budget:
-                    budget = self._budget
-                elif budget:
-                    budget.charge(max(cpu - cpu_before, TICK / STALLED if waiting else TICK))
+                if self._budget is not limit:
+                    limit = self._budget
+                elif limit:
+                    limit.charge(max(cpu - cpu_before, TICK / STALLED if waiting else TICK))
                 cpu_before = cpu
-                if budget and budget.is_spent:
+                if limit and limit.is_spent:
                     self._stop("time")
                 elif memory > self._memory:
                     self._stop("memory")

@@ -3,6 +3,7 @@
 Every field is the word of student code, which may have forged it.
 """
 
+from dataclasses import dataclass
 from typing import IO, Annotated, Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from grader.sandbox import wire
-from grader.sandbox.requests import Obstacle
+from grader.sandbox.requests import HoldReason
 from grader.submission.program import Place
 
 MAX_LISTED, MAX_OVERRUNS = 20, 1_000
 MAX_TRANSCRIPT = 50_000
-TOO_MANY_WEIGHTS, FORBIDDEN_CALL = "TooManyWeights", "ForbiddenCall"
-"""Types of problem that are ours, and no exception of Python's."""
+TOO_MANY_WEIGHTS = "TooManyWeights"
+"""The type of a `MemoryError` that is raised while a layer is built."""
 Short = Annotated[str, Field(max_length=2_000)]
 Count = Annotated[int, Field(ge=0, lt=1 << 62)]
 Value = NDArray[Any] | str
@@ -36,7 +37,7 @@ class Problem(_Model):
     line: Count = 0
     callers: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=MAX_LISTED)] = ()
     """The places before that one, the nearest first."""
-    obstacle: Obstacle | None = None
+    hold_reason: HoldReason | None = None
     subject: Short = ""
     """The library that is lacking, or the attribute that a toy lacks."""
 
@@ -52,11 +53,26 @@ class Progress(_Model):
     is_importing: bool
 
 
+@dataclass(frozen=True)
+class Label:
+    """A probe's key for an observation that is not simply one of the unit's results."""
+
+    text: str
+    result: str
+    """The result that it is made from: `dW`, for `dW(reg) - dW(0)`."""
+    is_a_neighbours: bool = False
+    """Another unit gave it, as a forward pass does in a check of the backward pass. No judge sees it."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class Outcome(_Model):
     """What came of one case of a probe."""
 
     # Pydantic copies a default with whatever `copy` is imported then, which in a child may be the student's.
     values: dict[Short, Any] = Field(default_factory=dict, max_length=100)
+    labels: Annotated[tuple[Label, ...], Field(max_length=100)] = ()
     problem: Problem | None = None
     calls: Annotated[tuple[Short, ...], Field(max_length=MAX_LISTED)] = ()
     transcript: Annotated[str, Field(max_length=MAX_TRANSCRIPT)] = ""
@@ -65,10 +81,21 @@ class Outcome(_Model):
     borrowed: Short = ""
     """An attribute of the student's own class that the code asked a toy for."""
     seconds: Annotated[float, Field(ge=0, lt=1e6)] = 0
-    work: dict[Short, dict[Count, Count]] = Field(default_factory=dict)
-    """Interpreter work, by origin and line."""
+    work: tuple[tuple[tuple[Short, Count], Count], ...] = ()
+    """The interpreter's work at each place, in the order in which they were first reached."""
     entered: tuple[Short, ...] = ()
     """The qualified names of the student's functions that ran."""
+
+    @property
+    def neighbours(self) -> list[str]:
+        return [label.text for label in self.labels if label.is_a_neighbours]
+
+    @property
+    def own_values(self) -> dict[str, Value]:
+        return {name: value for name, value in self.values.items() if name not in self.neighbours}
+
+    def result_behind(self, name: str) -> str:
+        return next((label.result for label in self.labels if label.text == name), name)
 
     @field_validator("values")
     @classmethod
@@ -105,8 +132,6 @@ class Reply(_Model):
     needed_failures: Annotated[tuple[Problem, ...], Field(max_length=MAX_LISTED)] = ()
     """Those of them whose effect the unit relies on. A failed import shows where its name is used."""
     overran: Annotated[tuple[tuple[Short, Count], ...], Field(max_length=MAX_OVERRUNS)] = ()
-    took_a_shortcut: bool = False
-    """It did something that Python would not have, and that a whole reading does not."""
     aliases: Annotated[tuple[Short, ...], Field(max_length=50)] = ()
     attempts: Annotated[tuple[Short, ...], Field(max_length=MAX_LISTED)] = ()
 

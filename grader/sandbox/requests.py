@@ -6,8 +6,8 @@ from typing import Any, Literal
 from grader.submission.program import Place, Program
 
 Mode = Literal["plain", "verbose", "time", "count", "bare", "survey"]
-"""The last two are for edited code: the first only runs it, and the second says what it went through."""
-Obstacle = Literal["library", "gpu", "process", "network", "newer-syntax", "overrun", "toy"]
+"""`bare` records no calls, and is for edited code. `survey` also tells which lines ran, and what they gave."""
+HoldReason = Literal["library", "gpu", "process", "network", "newer-syntax", "overrun", "toy"]
 """Why code that fails here may be right where it was written."""
 
 HANDIN = "handin"

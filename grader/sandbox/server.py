@@ -28,7 +28,7 @@ def main() -> None:
     _import_all(settings["preload"])
     confine = None
     if settings["guards"]:  # a student's self-check has none, nor the libraries that they need
-        from grader.sandbox.guards import Guards, Policy
+        from grader.sandbox.confinement.guards import Guards, Policy
 
         confine = Guards(Policy(settings["readable"], settings["libraries"], settings["guards"])).apply
     sys.path[:] = settings["libraries"]

@@ -2,13 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Self
 
-from grader.sandbox.budget import Budget, ImportTime
 from grader.sandbox.launchers import Launcher
 from grader.sandbox.process import Child, StoppedError
 from grader.sandbox.replies import Problem, Reply
 from grader.sandbox.requests import SPARE_TOTAL_SECONDS, Limits, Load, Observe
+from grader.sandbox.time_limit import ImportTime, TimeLimit
 from grader.submission.program import Copy, Place
 from grader.text import joined
 
@@ -30,7 +29,7 @@ class History:
     attempts: set[str] = field(default_factory=set)
 
     def forked(self) -> "History":
-        """One that knows what to pass over, and tells this one nothing."""
+        """A copy that passes over the same statements. What its children do is not recorded here."""
         return History(dict(self.stuck), set(self.overran))
 
 
@@ -40,7 +39,6 @@ class Loading:
 
     failures: tuple[Problem, ...] = ()
     needed_failures: tuple[Problem, ...] = ()
-    took_a_shortcut: bool = False
     was_cut_short: bool = False
     """So many statements stopped a child that loading was given up."""
 
@@ -49,7 +47,6 @@ class Loading:
             self,
             failures=tuple(dict.fromkeys(self.failures + reply.failures)),
             needed_failures=tuple(dict.fromkeys(self.needed_failures + reply.needed_failures)),
-            took_a_shortcut=self.took_a_shortcut or reply.took_a_shortcut,
         )
 
 
@@ -59,30 +56,18 @@ class LoadError(Exception):
 
 
 class Session:
-    def __init__(
-        self, launcher: Launcher, load: Load, copy: Copy, limits: Limits, history: History | None = None
-    ) -> None:
+    def __init__(self, launcher: Launcher, load: Load, copy: Copy, limits: Limits, history: History) -> None:
         self._launcher, self._load, self._copy, self._limits = launcher, load, copy, limits
-        self._history = history or History()
+        self._history = history
         self._imports = ImportTime()
         self._children: list[Child] = []
         self._failure: LoadError | StoppedError | None = None
         self._stops = 0
         self.loading = Loading()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
-
     def close(self) -> None:
         for child in self._children:
             child.close()
-
-    def fresh(self) -> "Session":
-        """The same program, with none of this one's state."""
-        return Session(self._launcher, self._load, self._copy, self._limits, self._history)
 
     @property
     def has_started(self) -> bool:
@@ -95,10 +80,10 @@ class Session:
 
     def observe(self, request: Observe, seconds: float) -> Reply:
         """Raises `LoadError` or `StoppedError`."""
-        return self._noted(self.child().ask(request, Budget(seconds, self._imports)))
+        return self._noted(self.child().ask(request, TimeLimit(seconds, self._imports)))
 
     def timed(self, request: Observe, seconds: float) -> tuple[Reply, float]:
-        reply, spent = self.child().timed(request, Budget(seconds, self._imports))
+        reply, spent = self.child().timed(request, TimeLimit(seconds, self._imports))
         return self._noted(reply), spent
 
     def _noted(self, reply: Reply) -> Reply:
@@ -121,12 +106,15 @@ class Session:
         stuck, seconds = self._history.stuck, self._limits.seconds
         load = dataclasses.replace(self._load, stuck=frozenset(stuck), overran=frozenset(self._history.overran))
         try:
-            reply = child.ask(load, Budget(seconds, self._imports, SPARE_TOTAL_SECONDS + STATEMENTS_IN_FULL * seconds))
+            reply = child.ask(
+                load, TimeLimit(seconds, self._imports, SPARE_TOTAL_SECONDS + STATEMENTS_IN_FULL * seconds)
+            )
         except StoppedError as stop:
-            # Running everything has one allowance for the whole hand-in, which what a unit needs does not share.
-            self._stops += 1
-            # Only what this child was told counts: another thread may have added to `stuck` while it ran.
-            stops = len(load.stuck) if load.program.reading.is_whole else self._stops
+            # Needed statements are counted for this session, and others for the whole hand-in. `load.stuck` is used
+            # and not `stuck`, since another thread may have added to that while this child ran.
+            is_needed = any(step.place == stop.running for step in load.program.needed_steps)
+            self._stops += is_needed
+            stops = self._stops if is_needed else len(load.stuck)
             if stop.running is None or stop.running in load.stuck or stops > MAX_STUCK_STATEMENTS:
                 self._failure, self.loading = stop, dataclasses.replace(self.loading, was_cut_short=True)
             else:

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.grading.score import verdicts_of
 from grader.reports.files import write_reports
 from grader.reports.output import OutputFolder
 from grader.reports.page import render_report
 from grader.reports.terminal import print_summary
 from grader.reports.words import points
 from grader.results import Result
+from grader.scoring.score import verdicts_of
 from grader.selfcheck.handout import REPORT_FOLDER, Handout
 from grader.selfcheck.watch import watch
 from grader.text import LANGUAGES, Language, Translator, _

@@ -15,11 +15,13 @@ from grader.grading.context import Context, preload_for
 from grader.grading.memory import Memory
 from grader.grading.pipeline import grade
 from grader.grading.schedule import threads_for_one_handin
-from grader.grading.score import verdicts_of
 from grader.reports.output import OutputFolder
 from grader.results import Result
+from grader.running.answer_key import AnswerKey
+from grader.running.inputs import InputSource
 from grader.sandbox.launchers import ForkServer, Spawner
-from grader.selfcheck.recording import RecordedAnswerKey
+from grader.scoring.score import verdicts_of
+from grader.selfcheck.recording import PUBLIC_SEED, RecordedCache
 from grader.submission import listing
 from grader.submission.files import read_files
 from grader.text import Language, Translator, _
@@ -53,7 +55,7 @@ class Handout:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Context]:
-        key = RecordedAnswerKey(self.folder / INSIDE / KEY, self.loaded.variants)
+        key = AnswerKey(InputSource(PUBLIC_SEED), self.loaded.variants, RecordedCache(self.folder / INSIDE / KEY))
         preload = preload_for(self.loaded, self.rubric)
         with ForkServer([], preload, guards=()) if sys.platform == "linux" else Spawner() as launcher:
             yield Context(self.loaded, self.rubric, key, launcher, self.translate, skips_hidden=True)

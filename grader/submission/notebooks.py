@@ -18,7 +18,7 @@ COMMENTED_CELL = re.compile(rf"^({COLAB_REMARK}.*\n)# %%(\w+)(.*)\n((?:#.*\n)*)"
 
 
 @dataclass(frozen=True)
-class Cell:
+class NotebookCell:
     number: int | None
     """Its position among all the cells, from 1. A `.py` file is one cell, with no number."""
     text: str
@@ -26,7 +26,7 @@ class Cell:
     """When it last ran, among the others."""
 
 
-def cells(content: bytes, kind: str = "code") -> list[Cell]:
+def cells(content: bytes, kind: str = "code") -> list[NotebookCell]:
     """Raises ValueError for an unreadable notebook."""
     try:
         notebook = json.loads(content)
@@ -40,13 +40,15 @@ def cells(content: bytes, kind: str = "code") -> list[Cell]:
         for number, cell in enumerate(notebook["cells"], start=1):
             if cell["cell_type"] == kind:
                 count = cell.get("execution_count")
-                found.append(Cell(number, encodable("".join(cell["source"])), count if type(count) is int else None))
+                found.append(
+                    NotebookCell(number, encodable("".join(cell["source"])), count if type(count) is int else None)
+                )
         return found
     except Exception as error:  # whatever a malformed field leads to
         raise ValueError(encodable(str(error))[:200]) from error
 
 
-def in_order_run(page: list[Cell]) -> list[Cell]:
+def in_order_run(page: list[NotebookCell]) -> list[NotebookCell]:
     """By their counts. Those that never ran come first, where they can supply a name but override none."""
     return sorted(page, key=lambda cell: cell.count or 0)
 

@@ -12,7 +12,7 @@ from grader.submission import notebooks
 MAX_ERRORS = 200
 MAX_JOINS = 300
 # Null bytes and absurd nesting are refused with the last three.
-REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError)
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 STARTS_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 STARTS_DEFINITION = re.compile(r"(async +def|def|class) +\w+ *[(:\[]")
 IS_UNFINISHED = re.compile("never closed|unterminated triple|unterminated string|unexpected EOF")
@@ -37,7 +37,7 @@ def parsed(code: str | bytes) -> list[ast.stmt]:
 
 
 def cell_statements(text: str) -> list[ast.stmt | Unparsed]:
-    with contextlib.suppress(*REFUSALS):
+    with contextlib.suppress(*PARSE_ERRORS):
         return [*parsed(text)]
     with contextlib.suppress(Exception):  # IPython gives up in several ways
         text = notebooks.without_magics(text)
@@ -95,7 +95,7 @@ def _shortest_statement(blocks: list[str], start: int) -> tuple[int, list[ast.st
 def _attempt(text: str) -> list[ast.stmt] | BaseException:
     try:
         return parsed(text)
-    except REFUSALS as error:
+    except PARSE_ERRORS as error:
         if notebooks.LINE_MAGIC.search(text):
             with contextlib.suppress(Exception):
                 return parsed(notebooks.without_magics(text))

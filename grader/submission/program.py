@@ -2,19 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 Place = tuple[str, int]
 """An origin and a line. An origin is a file's path in the hand-in, in ASCII, with `#` and a number for a cell."""
 
-
-@dataclass(frozen=True)
-class Refusal:
-    """Why Python cannot read a statement."""
-
-    type: str
-    message: str
-    line: int
-    text: str
+DISPLAY_LIBRARIES = ("IPython", "icecream", "matplotlib", "mpl_toolkits", "seaborn", "tqdm")
+"""They only show things, and are slow to import."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +17,8 @@ class Step:
 
     origin: str
     line: int
-    code: bytes | Refusal
+    code: bytes | SyntaxError
+    """Compiled and marshalled, or else why Python cannot read it."""
     binds: frozenset[str]
     is_needed: bool = False
     """The unit can be seen to rely on it."""
@@ -54,12 +49,19 @@ class Symbol:
     name: str
 
 
-@dataclass(frozen=True)
-class Reading:
-    """One way to run a hand-in. The default is the quickest."""
+class Extent(Enum):
+    """How much of the top-level code runs. `planning/` has the rules."""
 
-    is_whole: bool = False
-    """Nothing is left out, and no library that is installed is imitated."""
+    NEEDED = auto()
+    ALL = auto()
+    ALL_BUT_REUSES = auto()
+
+
+@dataclass(frozen=True)
+class LoadMode:
+    """One way to run a hand-in's top-level code. The default is the quickest."""
+
+    extent: Extent = Extent.NEEDED
     as_main: bool = False
     """The unit's file is run as a script, and not imported."""
     in_order_run: bool = False
@@ -80,14 +82,20 @@ class Program:
     """The project's folder: the current one, and the first on `sys.path`."""
     links: Mapping[str, str | None] = field(default_factory=dict)
     """For when Python finds no module of a name: the file that is meant, or None for a bare package."""
-    reading: Reading = Reading()
-    names_a_gpu: bool = False
+    mode: LoadMode = LoadMode()
+    imitates_displays: bool = False
+    """Plots and progress bars are imitated, even if their libraries are installed."""
+    hides_the_gpu: bool = False
     may_keep_state: bool = True
     """False if it has nowhere to keep anything from one call to the next, other than in its objects."""
     is_complete: bool = True
     """No statement is left out."""
     left_out: tuple[Place, ...] = ()
     """Those that are left out and would have done something, for the student to be told."""
+
+    @property
+    def needed_steps(self) -> list[Step]:
+        return [step for script in self.scripts.values() for step in script.steps if step.is_needed]
 
 
 @dataclass(frozen=True)

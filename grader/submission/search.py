@@ -118,7 +118,7 @@ class Search:
             if statement := source.definition(spelling):
                 name = next(each for each in statement.binds if each.lower() == spelling.lower())
                 node = stubs.member(statement.node, target.method)
-                is_stub = stubs.is_untouched(node) or bool(statement.refusal and not is_named)
+                is_stub = stubs.is_untouched(node) or bool(statement.syntax_error and not is_named)
                 rank = self._rank(source, target, near, alias, is_stub)
                 return Candidate(Symbol(source.path, name), rank, source.excerpt(statement.origin, node), node)
             if is_named and any(spelling in each.binds for each in source.parsed.statements):

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from grader.results import Excerpt, Location
 from grader.submission import notebooks, parsing
-from grader.submission.notebooks import Cell
+from grader.submission.notebooks import NotebookCell
 from grader.submission.parsing import Unparsed
 from grader.submission.program import Script, Step
 from grader.submission.statements import Statement, future_flags, split
@@ -22,7 +22,7 @@ MAX_EXCERPT_LINES, MAX_LINE = 300, 200
 
 @dataclass
 class Parsed:
-    cells: dict[str, Cell] = field(default_factory=dict)
+    cells: dict[str, NotebookCell] = field(default_factory=dict)
     """By origin."""
     statements: list[Statement] = field(default_factory=list)
     unreadable: str = ""
@@ -40,7 +40,7 @@ class Source:
         if not self.content.strip():
             return Parsed()
         try:
-            cells = notebooks.cells(self.content) if self.is_notebook else [Cell(None, _decoded(self.content))]
+            cells = notebooks.cells(self.content) if self.is_notebook else [NotebookCell(None, _decoded(self.content))]
             if sum(len(cell.text) for cell in cells) > MAX_CODE_BYTES:
                 raise ValueError(f"more than {MAX_CODE_BYTES >> 20} MB of code")
         except (ValueError, LookupError) as error:
@@ -54,7 +54,7 @@ class Source:
             parsed.statements += split(nodes, origin, flags)
         return parsed
 
-    def _origin_of(self, cell: Cell) -> str:
+    def _origin_of(self, cell: NotebookCell) -> str:
         return self.origin if cell.number is None else f"{self.origin}#{cell.number}"
 
     def _nodes(self, text: str) -> Iterable[ast.stmt | Unparsed]:
@@ -62,7 +62,7 @@ class Source:
             return parsing.cell_statements(text)
         if notebooks.COLAB_REMARK in text:
             return parsing.one_by_one(notebooks.with_commented_magics(text))
-        with contextlib.suppress(*parsing.REFUSALS):
+        with contextlib.suppress(*parsing.PARSE_ERRORS):
             return parsing.parsed(self.content)
         return parsing.one_by_one(text)
 
@@ -109,7 +109,7 @@ class Source:
         exact = [statement for statement in found if name in statement.binds]
         # A function `sigmoid` is a helper, and not the class `Sigmoid` in another case.
         alike = [each for each in found if _is_class(each) == name[0].isupper()]
-        readable = [each for each in exact or alike if not each.refusal]
+        readable = [each for each in exact or alike if not each.syntax_error]
         return next(reversed(readable or exact or alike), None)
 
     def locate(self, origin: str, line: int, columns: tuple[int, int] | None = None) -> Location:
@@ -153,7 +153,9 @@ def _defined_around(line: int, nodes: Iterable[object]) -> ast.FunctionDef | ast
 
 
 def _is_class(statement: Statement) -> bool:
-    return statement.refusal.text.startswith("class") if statement.refusal else isinstance(statement.node, ast.ClassDef)
+    if statement.syntax_error:
+        return (statement.syntax_error.text or "").startswith("class")
+    return isinstance(statement.node, ast.ClassDef)
 
 
 def _decoded(content: bytes) -> str:

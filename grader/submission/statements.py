@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
 
-from grader.submission.parsing import REFUSALS, Unparsed
-from grader.submission.program import Place, Refusal, Step
+from grader.submission.parsing import PARSE_ERRORS, Unparsed
+from grader.submission.program import Place, Step
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -42,19 +42,19 @@ class Import:
 class Statement:
     def __init__(self, node: ast.stmt, origin: str, flags: int = 0, is_in_main_block: bool = False) -> None:
         self.node, self.origin, self._flags, self.is_in_main_block = node, origin, flags, is_in_main_block
-        self.refusal: Refusal | None = None
+        self.syntax_error: SyntaxError | None = None
         try:
             self.code = self._compiled(flags)
-        except REFUSALS as error:  # such as a `return` outside a function
+        except PARSE_ERRORS as error:  # such as a `return` outside a function
             self.code = NOTHING
-            self.refusal = _refusal(error, getattr(error, "lineno", None) or node.lineno, "")
+            self.syntax_error = _as_syntax_error(error, getattr(error, "lineno", None) or node.lineno, "")
 
     @classmethod
-    def refused(cls, unparsed: Unparsed, origin: str) -> "Statement":
+    def unreadable(cls, unparsed: Unparsed, origin: str) -> "Statement":
         last_line = unparsed.first_line + unparsed.text.rstrip().count("\n")
         node = ast.Pass(lineno=unparsed.first_line, end_lineno=last_line, col_offset=0, end_col_offset=0)
         statement = cls(node, origin)
-        statement.refusal = _refusal(unparsed.error, min(unparsed.error_line, last_line), unparsed.text)
+        statement.syntax_error = _as_syntax_error(unparsed.error, min(unparsed.error_line, last_line), unparsed.text)
         return statement
 
     def _compiled(self, flags: int) -> CodeType:
@@ -71,8 +71,8 @@ class Statement:
 
     @cached_property
     def step(self) -> Step:
-        if self.refusal:
-            return Step(self.origin, self.node.lineno, self.refusal, self.binds)
+        if self.syntax_error:
+            return Step(self.origin, self.node.lineno, self.syntax_error, self.binds)
         is_annotated = any(getattr(node, "annotation", None) or getattr(node, "returns", None) for node in self._nodes)
         may_run_twice = isinstance(self.node, (*DEFINITIONS, ast.AnnAssign))
         unannotated = marshal.dumps(self._compiled(self._flags | POSTPONED)) if is_annotated and may_run_twice else None
@@ -90,8 +90,10 @@ class Statement:
     def binds(self) -> frozenset[str]:
         if isinstance(self.node, DEFINITIONS):
             return frozenset({self.node.name})
-        if self.refusal:
-            return frozenset(defined or assigned for defined, assigned in NAMED_IN_TEXT.findall(self.refusal.text))
+        if self.syntax_error:
+            return frozenset(
+                defined or assigned for defined, assigned in NAMED_IN_TEXT.findall(self.syntax_error.text or "")
+            )
         return _names(self.code, {"STORE_NAME", "STORE_GLOBAL"})
 
     @cached_property
@@ -145,13 +147,13 @@ class Statement:
 
     def defines(self, name: str) -> bool:
         """With `def` or `class`, at any depth."""
-        if self.refusal and self.refusal.text:
-            return any(defined == name for defined, _assigned in NAMED_IN_TEXT.findall(self.refusal.text))
+        if self.syntax_error and self.syntax_error.text:
+            return any(defined == name for defined, _assigned in NAMED_IN_TEXT.findall(self.syntax_error.text))
         return any(isinstance(node, DEFINITIONS) and node.name == name for node in self._nodes)
 
     @cached_property
     def may_define(self) -> bool:
-        return bool(self.refusal) or any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in self._nodes)
+        return bool(self.syntax_error) or any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in self._nodes)
 
     @cached_property
     def _nodes(self) -> list[ast.AST]:
@@ -163,7 +165,7 @@ def split(nodes: Iterable[ast.stmt | Unparsed], origin: str, flags: int) -> Iter
     for node in nodes:
         match node:
             case Unparsed():
-                yield Statement.refused(node, origin)
+                yield Statement.unreadable(node, origin)
             case ast.If(ast.Compare() as test, body, []) if ast.unparse(test) in MAIN_GUARDS:
                 yield from (Statement(part, origin, flags, True) for inner in body for part in _by_name(inner))
             case _:
@@ -183,10 +185,10 @@ def future_flags(nodes: Iterable[ast.stmt | Unparsed]) -> int:
     return POSTPONED if any(alias.name == "annotations" for node in futures for alias in node.names) else 0
 
 
-def _refusal(error: BaseException, line: int, text: str) -> Refusal:
-    message = error.msg if isinstance(error, SyntaxError) else str(error)
+def _as_syntax_error(error: BaseException, line: int, text: str) -> SyntaxError:
+    kind, message = (type(error), error.msg) if isinstance(error, SyntaxError) else (SyntaxError, str(error))
     # It was parsed apart from the rest of its file, so a line that the message names would mislead.
-    return Refusal(type(error).__name__, re.sub(r" (\(detected at|on) line \d+\)?", "", message), line, text)
+    return kind(re.sub(r" (\(detected at|on) line \d+\)?", "", message), (None, line, None, text))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -1,4 +1,4 @@
-"""Tells code that was never finished, by reading it."""
+"""Tells code that was never finished, by mode it."""
 
 import ast
 

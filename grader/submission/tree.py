@@ -37,8 +37,8 @@ def is_installed(module: str) -> bool:
 
 class Tree:
     def __init__(self, files: Files, starter: Mapping[str, Source] | None = None) -> None:
-        self.files, self.own = files, files.code
-        self.sources = {**self.own, **(starter or {})}
+        self.files, self.own, self.starter = files, files.code, starter or {}
+        self.sources = {**self.own, **self.starter}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path, source in self.sources.items():
             if not source.is_notebook:

@@ -4,7 +4,7 @@ import pytest
 
 from grader.course.recognition import recognise
 from grader.submission.files import Files
-from tests.support import checks, diagnoses, edited, notebook, run, statuses
+from tests.support import checks, diagnoses, edited, notebook, run, share, statuses
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +69,7 @@ def test_another_style_in_a_notebook_gets_full_marks_with_advice(context):
     linear = IN_TORCH.replace("gradient(self, delta)", "gradient(self, x, delta)").replace("yhat, y)", "y, yhat)")
     result = run(context, {"tp.ipynb": notebook(linear), "descent.py": descent})
 
-    assert (result.score, statuses(result)) == (10, {"passed"})
+    assert (share(result), statuses(result)) == (1, {"passed"})
     assert checks(result)["mse.same_factor"].status == "failed"
 
 
@@ -78,7 +78,7 @@ def test_the_numpy_edition_is_recognised_and_has_its_own_names(context_for, cour
     files = {"nn.py": IN_NUMPY + multiclass}
 
     assert recognise(course, Files.of(files)).stem == "as-tp1-numpy"
-    assert run(context_for("as-tp1-numpy"), files).score == 10
+    assert share(run(context_for("as-tp1-numpy"), files)) == 1
     assert statuses(run(context_for("as-tp1-numpy"), {"nn.py": multiclass}, "bce")) == {"missing"}
 
 

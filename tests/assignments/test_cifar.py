@@ -13,7 +13,7 @@ from grader.errors import GraderError
 from grader.grading.context import open_context
 from grader.submission import files as files_module
 from grader.submission.files import read_files
-from tests.support import checks, edited, grader, run, write
+from tests.support import checks, edited, grader, run, share, write
 
 BATCHES = [*(f"data_batch_{number}" for number in range(1, 6)), "test_batch"]
 COLOURS = np.array([[red, green, 255 - red] for red in (0, 64, 128, 192, 255) for green in (0, 255)])
@@ -76,7 +76,7 @@ def test_training_moves_from_the_digits_to_the_folder(course, tmp_path):
         )
         wrong = run(context, blind, "linear_classifier")
 
-    assert right.score == 1
+    assert share(right) == 1
     assert [name for name in checks(right) if name.endswith(("cifar", "digits"))] == [
         "linear_classifier.softmax_cifar",
         "linear_classifier.hinge_cifar",

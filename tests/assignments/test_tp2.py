@@ -9,11 +9,12 @@ from grader.course.course import BUNDLED, Course
 from grader.course.recognition import recognise
 from grader.course.solution import REGION
 from grader.course.variants import Variant, apply_variants
-from grader.grading.cases import judge_cases
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
+from grader.running.judging import judge_case
 from grader.submission.files import Files
 from tests.assignments import tp2_forms as forms
+from tests.support import share
 
 pytestmark = pytest.mark.slow
 
@@ -88,8 +89,8 @@ def test_a_correct_dropout_fails_less_than_once_in_a_million(context, monkeypatc
     sample_sizes, claims, margin = set(), 0, masks.margin
     monkeypatch.setattr(masks, "margin", lambda n: sample_sizes.add(n) or margin(n))
     for check in checks:
-        seen = context.key.expected(check)
-        claims += sum(len(case.claims) for case in judge_cases(context, check, seen, seen))
+        for index, seen in enumerate(context.key.answer(check)):
+            claims += len(judge_case(check, index, seen, seen, context.rubric, context.key.inputs).claims)
     rates = [0.5, *(case["drop_rate"] for case in stochastic.RATES)]
     entries = min(map(math.prod, (stochastic.ROWS, stochastic.IMAGES)))
 
@@ -105,12 +106,12 @@ def test_other_correct_layers_get_full_marks_with_tp1_wrong(context):
     layers = redefined(CONV, forms.SHIFTED_CONVOLUTION) | redefined(POOL, forms.MASKED_POOLING)
     result = graded(context, TP2.solution | tp1 | layers)
     assert not faults(result)
-    assert result.score == 10
+    assert share(result) == 1
 
 
 def test_a_loop_for_every_product_is_fast_enough_and_tp1_may_be_left_as_stubs(context):
     layers = {path: TP2.solution[path] for path in (DROPOUT, POOL)} | redefined(CONV, forms.SCALAR_CONVOLUTION)
-    assert graded(context, TP2.starter | layers).score == 10
+    assert share(graded(context, TP2.starter | layers)) == 1
 
 
 def test_the_cython_module_need_not_be_there(context):

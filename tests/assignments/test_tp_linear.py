@@ -11,6 +11,7 @@ from grader.course.variants import Variant, apply_variants
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
 from grader.submission.files import Files
+from tests.support import share
 
 pytestmark = pytest.mark.slow
 
@@ -126,7 +127,7 @@ def test_all_of_the_lectures_forms_together_get_full_marks(context):
 
     result = graded(context, apply_variants(loaded.solution, loaded.assignment, forms.values()))
 
-    assert result.score == 10
+    assert share(result) == 1
     assert {check.diagnosis for unit in result.units for check in unit.checks} == {None, *context.rubric.accept}
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from grader.course.course import BUNDLED, Course
 from grader.course.solution import REGION
-from grader.course.variants import apply_variants
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
+from grader.running.variants import apply_variants
 from grader.submission.files import Files
 
 pytestmark = pytest.mark.slow

@@ -9,12 +9,12 @@ import nbformat
 import pytest
 
 from grader.authoring.release import release
-from grader.course.variants import apply_variants
 from grader.grading.context import Context
+from grader.running.variants import apply_variants
 from grader.selfcheck.handout import Handout
 from grader.selfcheck.recording import RecordedAnswerKey
 from tests.authoring.probes import WITH_PROBES
-from tests.support import GOOD, ROOT, checks, grader, read_json, run, write
+from tests.support import GOOD, ROOT, checks, grader, read_json, run, share, write
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +69,7 @@ def test_the_self_check_exits_0_only_when_all_passes(handout):
     solve(handout)
 
     assert python(handout, "selfcheck.py", "squared", "--out", "mine").returncode == 0
-    assert read_json(handout / "mine/result.json")["score"] == 10
+    assert share(read_json(handout / "mine/result.json")) == 1
     assert "5 passed" in python(handout, "-m", "pytest").stdout
     assert "10 / 10" in python(handout, "-c", "from selfcheck import check; print(check()._repr_html_())").stdout
     assert "squared" in python(handout, "selfcheck.py", "sqared").stderr
@@ -95,7 +95,7 @@ def test_watching_checks_again_at_each_save(handout):
 def test_the_self_check_needs_neither_fork_nor_the_sandboxs_libraries(handout, monkeypatch):
     solve(handout)
     monkeypatch.setattr("grader.selfcheck.handout.sys", type("Other", (), {"platform": "win32"}))
-    assert Handout(handout).check().score == 10
+    assert share(Handout(handout).check()) == 1
     assert not re.search("landlock|seccomp|torch", (handout / "requirements.txt").read_text())
 
 
@@ -117,12 +117,12 @@ def test_replaying_the_recorded_answers_earns_nothing_in_grading(handout, mine):
     answer = "(predictions.tobytes(), (float(loss), (errors / N).tolist()))"
     logging = f"    open({str(log)!r}, 'a').write(repr({answer}) + ',')\n    return loss"
     write(handout, {"loss.py": (mine / "reference/hw/loss.py").read_text().replace("    return loss", logging)})
-    assert Handout(handout).check().score == 10
+    assert share(Handout(handout).check()) == 1
     replay = f"ANSWERS = dict(eval(open({str(log)!r}).read()))\n"
     replay += "def squared_loss(p, y):\n    return ANSWERS[p.tobytes()]"
     write(handout, {"loss.py": replay})
 
-    assert Handout(handout).check().score == 10
+    assert share(Handout(handout).check()) == 1
     assert " 0 / 10" in grader("grade", handout / "loss.py", "--assignment=hw", "--trust", cwd=mine).stdout
 
 

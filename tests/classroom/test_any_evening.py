@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from grader.classroom.store.database import Store
 from grader.errors import GraderError
-from grader.grading.rounding import rounded
+from grader.scoring.rounding import rounded
 from tests.classroom.conftest import Evening, answered
 from tests.desk.visiting import Visit
 from tests.support import read_json, snapshot, write, zipped

@@ -75,7 +75,7 @@ def test_a_worker_with_another_grader_is_refused(evening, cluster, monkeypatch):
 
 def test_a_worker_whose_sandbox_fails_takes_no_work(evening):
     def open_the_sandbox():
-        from grader.sandbox import selftest
+        from grader.sandbox.confinement import selftest
 
         selftest.ways_out = lambda *_arguments: ["read a private file"]
 

@@ -63,7 +63,7 @@ def test_a_plain_user_stands_in_for_landlock(container):
     code = """
 import pathlib
 from grader.classroom import gradescope
-from grader.sandbox import selftest
+from grader.sandbox.confinement import selftest
 selftest.GUARDS = ("rlimits", "capabilities", "seccomp")
 assert gradescope.run(pathlib.Path.cwd())
 """

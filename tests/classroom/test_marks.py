@@ -9,10 +9,10 @@ from grader.classroom.intake.roster import Person
 from grader.classroom.store.changes import RowKey
 from grader.classroom.store.log import Log
 from grader.classroom.store.register import Register
-from grader.course.dates import parse_date
-from grader.course.rubric import Rubric
+from grader.dates import parse_date
 from grader.errors import GraderError
 from grader.reports.output import OutputFolder
+from grader.rubric import Rubric
 from tests.support import write
 
 RUBRIC = Rubric.model_validate(

@@ -8,7 +8,7 @@ import pytest
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.pairs import read_similarity
 from grader.classroom.similarity.profile import Profile
-from grader.classroom.similarity.ranking import Subject, rank
+from grader.classroom.similarity.ranking import Author, rank
 from grader.classroom.similarity.side_by_side import side_by_side
 from grader.submission.source import Source
 from tests.support import markdown, notebook, write
@@ -49,7 +49,7 @@ def traits(text):
 
 
 def subject(team, code=(), prose=(), mistakes=()):
-    return Subject(Profile([], list(code), list(prose), dict.fromkeys(mistakes, "")), team)
+    return Author(Profile([], list(code), list(prose), dict.fromkeys(mistakes, "")), team)
 
 
 def ranked(subjects, starter=()):

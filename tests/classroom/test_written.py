@@ -14,7 +14,7 @@ from grader.classroom.written.figures import figure_in
 from grader.classroom.written.kept import MOST_PICTURES, readable
 from grader.classroom.written.pdf import inert_pdf
 from grader.classroom.written.store import document_page
-from grader.course.rubric import Rubric
+from grader.rubric import Rubric
 from grader.submission.files import Files
 from grader.text import Translator
 from tests.support import as_bytes, markdown, notebook

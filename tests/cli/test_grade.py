@@ -10,7 +10,7 @@ from functools import partial
 import psutil
 import pytest
 
-from tests.support import GOOD, ROOT, grader, in_softmax, read_json, write, zipped
+from tests.support import GOOD, ROOT, grader, in_softmax, read_json, share, write, zipped
 
 
 def snapshot(folder):
@@ -27,7 +27,7 @@ def test_make_grades_any_path_and_never_writes_to_it(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
 
     result = read_json(tmp_path / "out" / name / "result.json")
-    assert (result["format"], result["assignment"], result["student"], result["score"]) == (1, "tp1", name, 10)
+    assert (result["format"], result["assignment"], result["student"], share(result)) == (1, "tp1", name, 1)
     assert "10 / 10" in done.stdout
     assert snapshot(work) == before
 
@@ -77,7 +77,7 @@ def test_a_numpy_assignment_never_imports_torch(tmp_path):
         "grade", write(tmp_path / "work", files), "--out", tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     )
 
-    assert read_json(tmp_path / "result.json")["score"] == 10
+    assert share(read_json(tmp_path / "result.json")) == 1
     assert "numpy" in done.stderr
     assert " torch" not in done.stderr
 
@@ -99,7 +99,7 @@ def test_a_fault_of_the_grader_is_never_a_zero(tmp_path, path, old, new, unit):
 
     result = read_json(tmp_path / "out/result.json")
     units = {each["id"]: each for each in result["units"]}
-    assert (done.returncode, result["score"], units[unit]["score"], units["solver"]["score"]) == (1, None, None, 0.75)
+    assert (done.returncode, result["score"], units[unit]["score"], share(units["solver"])) == (1, None, None, 1)
     assert "not_graded" in {check["status"] for check in units[unit]["checks"]}
     assert result["flags"][0]["detail"].startswith(str(tmp_path))
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from grader.errors import AuthoringError
-from tests.support import GOOD, ROOT, checks, run, with_rubric, wrapped
+from tests.support import GOOD, ROOT, checks, run, share, with_rubric, wrapped
 
 TEXT = (ROOT / "rubrics/tp1.yaml").read_text("utf-8")
 
@@ -68,7 +68,7 @@ def test_a_share_may_have_a_decimal_comma_inside_braces(load):
 
 def test_another_name_does_not_cost_those_who_kept_the_starters(context, load):
     names = load("slowdown: 35", "names: {softmax_ce_forward_backward: [mine]}").names
-    assert run(with_rubric(context, names=names), GOOD, "softmax_vec").score == 1.5
+    assert share(run(with_rubric(context, names=names), GOOD, "softmax_vec")) == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

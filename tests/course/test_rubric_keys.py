@@ -9,24 +9,25 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from grader.checks.verdicts import Verdict
+from grader import rubric as rubrics
+from grader.checks.causes import MarkedLines, Size
 from grader.classroom.intake.roster import Person
 from grader.classroom.publishing.lateness import days_late
 from grader.classroom.store.decisions import Decided
 from grader.classroom.written.answers import Finder
-from grader.course import rubric as rubrics
 from grader.course.course import Course
 from grader.course.recognition import recognise
+from grader.explain.assessment import Assessment
+from grader.explain.explaining import Stage
 from grader.grading import context as contexts
 from grader.grading import pipeline
-from grader.grading.assessed import Assessed
 from grader.grading.locate import search_in
 from grader.grading.redact import redact
-from grader.grading.score import ByHand, score
-from grader.results import Evidence
+from grader.running.harness import Harness
+from grader.scoring.score import ByHand, score
 from grader.submission.files import Files
 from tests.classroom.conftest import Evening
-from tests.support import as_bytes, checks, markdown, notebook, write
+from tests.support import as_bytes, checks, explained, markdown, notebook, write
 
 BASE = {"assignment": "hw", "units": {"squared": 10}}
 PRINTS = {"cell_type": "code", "source": "", "outputs": [{"output_type": "stream", "text": "Accuracy: 0.4"}]}
@@ -47,13 +48,15 @@ class Under:
         return self.stack.enter_context(contexts.open_context(self.course.load("hw"), self.rubric))
 
     def result(self, value=None, by_hand=None):
-        """Of work that passes every check but perhaps `value`."""
-        verdicts = dict.fromkeys(self.unit.checks, Verdict("passed")) | ({self.value: value} if value else {})
-        result = redact(self.context, "s", {self.unit: Assessed(self.unit, verdicts)}, verdicts, ())
+        """Of work that passes every check, but fails `value` if anything is said of that."""
+        known = {check: explained(check, "passed") for check in self.unit.checks}
+        if value is not None:
+            known[self.value] = explained(self.value, **value)
+        result = redact(self.context, "s", {self.unit: Assessment(self.unit, known)}, ())
         return score(result, self.context.loaded.assignment, self.rubric, by_hand=by_hand)
 
-    def failing(self, **verdict):
-        return checks(self.result(Verdict("failed", "Wrong.", **verdict)))["squared.value"]
+    def failing(self, **cause):
+        return checks(self.result(cause))["squared.value"]
 
     def late(self, days):
         return self.result(by_hand=ByHand(days_late=Fraction(days))).score
@@ -76,11 +79,16 @@ def late(**rules):
 
 
 def looks_for_lines(it):
-    searches = []
+    stages = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pipeline, "with_faulty_lines", lambda _context, units, *_, **__: searches.append(1) or units)
+        patch.setattr(pipeline, "explain", lambda stage, units, _scope: stages.append(stage) or units)
         pipeline.grade(it.context, Files.of({"loss.py": ""}), "s")
-    return bool(searches)
+    return Stage.CODE in stages
+
+
+def conventions(it):
+    runner = SimpleNamespace(definition=SimpleNamespace(unit=it.unit))
+    return [each.id for each in Harness(runner, it.context.key, it.rubric, it.course.root).conventions]
 
 
 def days_after_the_deadline(it):
@@ -94,8 +102,8 @@ def finds_its_own_name(it):
 
 
 def has_the_default_inputs(it):
-    default = contexts.LiveAnswerKey(it.context.loaded, None)
-    return it.context.key.request(it.value).cases == default.request(it.value).cases
+    default = contexts.open_key(it.context.loaded, None, None)
+    return it.context.key.inputs.cases(it.value, 0) == default.inputs.cases(it.value, 0)
 
 
 def is_recognised(it):
@@ -105,11 +113,11 @@ def is_recognised(it):
 
 
 def total(it):
-    return it.result(Verdict("failed")).score
+    return it.result({}).score
 
 
 def with_a_slip(it):
-    return it.result(Verdict("failed", is_a_small_slip=True)).score
+    return it.result({"size": Size.ONE_EDIT}).score
 
 
 # The key, the rules without it and with it, what to look at, and what that is without it and with it.
@@ -125,7 +133,7 @@ ROWS = [
     ("Rubric.units", {}, {"units": {"squared": 4}}, lambda it: it.result().score, 10, 4),
     ("Rubric.manual", {}, question(), lambda it: it.result().score, 10, None),
     ("Rubric.late", {}, late(), lambda it: it.late(1), 10, 9),
-    ("Rubric.accept", {}, {"accept": ["missing-half"]}, lambda it: len(it.context.conventions_of(it.unit)), 0, 1),
+    ("Rubric.accept", {}, {"accept": ["missing-half"]}, conventions, [], ["missing-half"]),
     (
         "Rubric.credit",
         {},
@@ -140,7 +148,7 @@ ROWS = [
         "Rubric.show_fixes",
         {},
         {"show_fixes": True},
-        lambda it: it.failing(evidence=Evidence(replacement="x")).evidence.replacement,
+        lambda it: it.failing(place=MarkedLines(None, replacement="x")).evidence.replacement,
         "",
         "x",
     ),

@@ -3,11 +3,11 @@
 A form is the reference with a few lines replaced, as a variant is.
 """
 
-from grader.checks.variants import Variant
-from grader.course.variants import apply_variants
+from grader.checks.mistakes import Variant
 from grader.grading.context import Context
 from grader.grading.pipeline import grade
 from grader.results import CheckResult
+from grader.running.variants import apply_variants
 from grader.submission.files import Files
 
 PICK = "np.log(normalisers).sum() - scores[rows, y].sum()"
@@ -131,7 +131,11 @@ LOOPING = {
 
 
 def as_variants(forms: dict[str, dict[str, dict[str, str]]]) -> list[Variant]:
-    return [Variant(name, unit, 0, "", edits, name) for unit, named in forms.items() for name, edits in named.items()]
+    return [
+        Variant(name, "", unit=unit, form=0, replace=edits, place=name)
+        for unit, named in forms.items()
+        for name, edits in named.items()
+    ]
 
 
 def loop_verdict(context: Context, form: Variant) -> CheckResult:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.course.variants import apply_variants
+from grader.running.variants import apply_variants
 from tests.support import (
     DENSE,
     GOOD,
@@ -13,6 +13,7 @@ from tests.support import (
     edited,
     in_softmax,
     run,
+    share,
     statuses,
     with_rubric,
     wrapped,
@@ -22,7 +23,7 @@ from tests.support import (
 def test_the_reference_and_another_solution_get_full_marks(context):
     for files in (context.loaded.solution, GOOD):
         result = run(context, files)
-        assert (result.score, result.max_score, statuses(result)) == (10, 10, {"passed"})
+        assert (share(result), statuses(result)) == (1, {"passed"})
 
 
 @pytest.mark.parametrize(
@@ -37,12 +38,12 @@ def test_the_reference_and_another_solution_get_full_marks(context):
     ],
 )
 def test_any_numeric_type_will_do(context, answer):
-    assert run(context, wrapped(answer), "softmax_vec").score == 1.5
+    assert share(run(context, wrapped(answer), "softmax_vec")) == 1
 
 
 def test_tensors_will_do(context):
     files = appended("import torch", files=wrapped("torch.tensor(loss, requires_grad=True), torch.tensor(dW)"))
-    assert run(context, files, "softmax_vec").score == 1.5
+    assert share(run(context, files, "softmax_vec")) == 1
 
 
 @pytest.mark.parametrize(
@@ -65,13 +66,13 @@ def test_side_effects_cost_no_correctness(context, habit):
 def test_aliases_that_numpy_removed_work_with_advice(context):
     result = run(context, in_softmax("y = y.astype(np.int); assert reg < np.Inf"), "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert any("`np.Inf`, `np.int`" in note for note in result.notes)
 
 
 def test_overflow_is_advice_only(context):
     result = run(context, edited("S - np.max(S, axis=1)[:, None]", "S"), "softmax_vec")
-    assert (result.score, checks(result)["softmax_vec.stability"].status) == (1.5, "failed")
+    assert (share(result), checks(result)["softmax_vec.stability"].status) == (1, "failed")
 
 
 @pytest.mark.parametrize(
@@ -105,19 +106,19 @@ def test_constants_and_helpers_still_work(context, setup):
         "package/__init__.py": "from .inner import *\nfrom .absent import *",
         "package/inner.py": "ONE = 1",
     }
-    assert run(context, files, "softmax_vec").score == 1.5
+    assert share(run(context, files, "softmax_vec")) == 1
 
 
 def test_a_method_that_is_attached_afterwards_is_graded(context):
     files = appended("Dense.forward = Dense.go", DENSE, edited("def forward", "def go", DENSE))
-    assert run(context, files, "dense_forward").score == 0.5
+    assert share(run(context, files, "dense_forward")) == 1
 
 
 def test_a_supplied_file_is_used_as_the_student_left_it(context):
     activations = context.loaded.starter["utils/activations.py"] + "\nZERO = 0\n"
     files = appended("from utils.activations import ZERO", DENSE, edited("+ self.b}", "+ self.b + ZERO}", DENSE))
 
-    assert run(context, files | {"utils/activations.py": activations}, "dense_forward").score == 0.5
+    assert share(run(context, files | {"utils/activations.py": activations}, "dense_forward")) == 1
     assert run(context, files, "dense_forward").score == 0
 
 
@@ -128,7 +129,7 @@ def test_the_lectures_hinge_is_accepted_unless_the_rubric_refuses_it(context):
     accepted = run(context, files)
     refused = checks(run(with_rubric(context, accept=[]), files, "hinge_vec"))["hinge_vec.data_loss"]
 
-    assert (accepted.score, checks(accepted)["hinge_vec.data_loss"].diagnosis) == (10, "lecture-hinge")
+    assert (share(accepted), checks(accepted)["hinge_vec.data_loss"].diagnosis) == (1, "lecture-hinge")
     assert (refused.status, refused.diagnosis) == ("failed", "lecture-hinge")
 
 
@@ -140,7 +141,7 @@ def test_source_is_decoded_as_python_decodes_it(context):
         ("# coding: cp1252\n" + text).encode("cp1252"),
         text.replace("\n", "\r\n").encode(),
     ):
-        assert run(context, {LOSS: content}, "hinge_naive").score == 1
+        assert share(run(context, {LOSS: content}, "hinge_naive")) == 1
 
 
 def test_a_stray_byte_is_harmless_in_a_comment_and_named_in_a_string(context):
@@ -149,7 +150,7 @@ def test_a_stray_byte_is_harmless_in_a_comment_and_named_in_a_string(context):
 
     result = run(context, {LOSS: in_a_string}, "softmax_vec", "hinge_vec")
 
-    assert run(context, {LOSS: in_a_comment}, "softmax_vec").score == 1.5
+    assert share(run(context, {LOSS: in_a_comment}, "softmax_vec")) == 1
     assert [unit.score for unit in result.units] == [0, 1.5]
     assert f"{LOSS}, line {SOFTMAX_LINE}" in checks(result)["softmax_vec.data_loss"].message
     assert "utf-8" in checks(result)["softmax_vec.data_loss"].message

@@ -2,9 +2,22 @@ import dataclasses
 
 import pytest
 
-from grader.course.variants import apply_variants
-from grader.grading.answer_key import LiveAnswerKey
-from tests.support import DENSE, GOOD, ROOT, appended, checks, diagnoses, edited, in_softmax, run, statuses, wrapped
+from grader.grading.context import open_key
+from grader.running.variants import apply_variants
+from tests.support import (
+    DENSE,
+    GOOD,
+    ROOT,
+    appended,
+    checks,
+    diagnoses,
+    edited,
+    in_softmax,
+    run,
+    share,
+    statuses,
+    wrapped,
+)
 
 GRADIENT = "softmax_vec.data_gradient"
 
@@ -81,7 +94,7 @@ def test_a_factor_that_only_moved_is_charged_once(context):
     files = edited("np.sum(dH, axis=0)", "np.mean(dH, axis=0)", DENSE, files)
     result = run(context, files)
 
-    assert run(context, files, "cross_entropy").score == 1  # an appeal on one unit agrees
+    assert share(run(context, files, "cross_entropy")) == 1  # an appeal on one unit agrees
 
     assert diagnoses(result) == {"moved-factor"}
     assert [unit.id for unit in result.units if unit.score < unit.max_score] == ["dense_backward"]
@@ -135,7 +148,7 @@ def test_verdicts_do_not_depend_on_the_seed(context):
     files = GOOD | {path: (folder / path).read_text("utf-8") for path in GOOD}
     verdicts = set()
     for seed in range(6):
-        key = LiveAnswerKey(context.loaded, context.launcher, f"seed {seed}")
+        key = open_key(context.loaded, context.launcher, f"seed {seed}")
         result = run(dataclasses.replace(context, key=key), files)
         key.close()
         verdicts.add(tuple((name, each.status, each.diagnosis) for name, each in checks(result).items()))

@@ -15,6 +15,7 @@ from tests.support import (
     checks,
     in_softmax,
     run,
+    share,
     statuses,
     with_limits,
     wrapped,
@@ -70,7 +71,7 @@ def test_a_needed_statement_that_never_finishes_is_passed_over(hasty, end):
     files = appended(f"EPSILON = 0\n{end}", files=in_softmax("reg += EPSILON"))
     result = run(hasty, files, "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert any(f"line {files[LOSS].count(chr(10))}" in note and "Passed over" in note for note in result.notes)
 
 
@@ -88,7 +89,7 @@ def test_a_needed_statement_that_never_finishes_is_passed_over(hasty, end):
 def test_top_level_code_does_not_stop_the_definitions(context, top_level):
     result = run(context, appended(top_level), "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert any(f"{LOSS}, line {GOOD[LOSS].count(chr(10)) + 1}" in note for note in result.notes)
 
 
@@ -106,7 +107,7 @@ def test_printing_100_mb_once_costs_nothing(context):
     once = "global printed\nif not printed:\n    printed = print('x' * 10**8, 'the end') or True"
     (unit,) = run(context, appended("printed = False", files=in_softmax(once)), "softmax_vec").units
 
-    assert unit.score == 1.5
+    assert share(unit) == 1
     assert unit.output.endswith("the end\n")
     assert len(unit.output) < 10_000
 
@@ -220,7 +221,7 @@ def test_a_syntax_error_costs_only_the_units_that_need_its_statement(context):
 
 def test_a_broken_file_that_is_imported_but_not_used_costs_nothing(context):
     files = appended("from helpers import plot", DENSE) | {"helpers.py": "def plot(:"}
-    assert run(context, files, "dense_forward").score == 0.5
+    assert share(run(context, files, "dense_forward")) == 1
 
 
 def test_a_broken_helper_is_blamed_on_its_own_line(context):

@@ -1,42 +1,34 @@
 """Two properties of the points, on every assignment: noise never beats a blank, and a further mistake never pays."""
 
-from dataclasses import replace
 from functools import partial
 
 import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from grader.checks.verdicts import Verdict
+from grader.checks.types.base import Role
 from grader.contracts.impostor import impostor
 from grader.course.course import BUNDLED, Course
-from grader.course.variants import apply_variants, wrappers_of
 from grader.errors import AuthoringError
-from grader.grading.score import ByHand, add_up, score_checks, with_points
-from grader.grading.settle import settle
-from grader.results import CheckResult, Result, UnitResult
-from tests.support import checks, run
+from grader.results import Result, UnitResult
+from grader.running.variants import apply_variants, wrappers_of
+from grader.scoring.score import ByHand, add_up, score_checks, with_points
+from grader.scoring.settle import settle
+from tests.support import checks, explained, run
 
 ASSIGNMENTS = Course(BUNDLED).ids
-FAILED = Verdict("failed")
 
 
 def exact_score(assignment, rubric, mistakes):
-    """`mistakes` holds the verdicts that the student's own code earns. What relies on them fails in turn."""
-    verdicts = {}
+    """`mistakes` holds a status and a diagnosis for each check that fails by itself. What relies on those fails too."""
+    known = {}
     for check in (check for name in rubric.units for check in assignment.units[name].checks):
-        follows = not check.tries_its_own_part and not check.type.is_about_method
-        is_spoilt = follows and any(not verdicts[each].passed for each in check.prerequisites if each in verdicts)
-        verdicts[check] = mistakes.get(check, FAILED if is_spoilt else Verdict("passed"))
+        follows = not check.tries_its_own_part and check.role is not Role.METHOD
+        is_spoilt = follows and any(not known[each].verdict.passed for each in check.prerequisites if each in known)
+        known[check] = explained(check, *mistakes.get(check, ["failed" if is_spoilt else "passed"]))
     units = {name: [] for name in rubric.units}
-    for check, each in settle(verdicts).items():
-        fields = {
-            "diagnosis": each.diagnosis,
-            "blocked_by": each.blocked_by,
-            "slips": each.slips,
-            "waived": each.waived,
-        }
-        units[check.unit.id].append(CheckResult(check.id, "", check.kind, each.status, **fields))
+    for check, each in settle(known).items():
+        units[check.unit.id].append(each)
     result = Result(
         assignment="", title="", student="", units=tuple(UnitResult(k, "", tuple(v)) for k, v in units.items())
     )
@@ -50,7 +42,7 @@ def drawn_mistakes(data, assignment, rubric):
     start = data.draw(st.integers(0, len(units) - 1))
     own = [check for unit in units[start : start + 3] + units[:1] for check in unit.checks if check.tries_its_own_part]
     causes = st.sampled_from([None, *rubric.credit])
-    verdicts = st.builds(Verdict, st.sampled_from(["failed", "error"]), diagnosis=causes)
+    verdicts = st.tuples(st.sampled_from(["failed", "error"]), causes)
     return data.draw(st.dictionaries(st.sampled_from(own), verdicts, min_size=1, max_size=5))
 
 
@@ -65,7 +57,7 @@ def test_a_further_failure_never_raises_the_score(marking, data):
     mistakes = drawn_mistakes(data, *marking)
     for left_out in mistakes:
         fewer = {check: verdict for check, verdict in mistakes.items() if check is not left_out}
-        if mistakes[left_out].diagnosis not in (verdict.diagnosis for verdict in fewer.values()):
+        if mistakes[left_out][1] not in (diagnosis for _status, diagnosis in fewer.values()):
             assert exact_score(*marking, mistakes)[1] <= exact_score(*marking, fewer)[1]
 
 
@@ -73,7 +65,7 @@ def test_a_further_failure_never_raises_the_score(marking, data):
 @given(st.data())
 def test_an_unknown_mistake_never_earns_more_than_a_known_one(marking, data):
     mistakes = drawn_mistakes(data, *marking)
-    unknown = {check: replace(verdict, diagnosis=None) for check, verdict in mistakes.items()}
+    unknown = {check: (status, None) for check, (status, _diagnosis) in mistakes.items()}
     assert exact_score(*marking, unknown)[1] <= exact_score(*marking, mistakes)[1]
 
 

@@ -8,12 +8,13 @@ import pytest
 
 from grader.authoring.release import release
 from grader.course.course import Course
-from grader.grading import faulty_line
-from grader.grading.context import Context, open_context
+from grader.explain.lines import repairing
+from grader.grading.context import open_context
 from grader.reports.files import as_json
+from grader.running.inputs import FRESH
+from grader.running.runner import Runner
 from grader.selfcheck.handout import Handout
-from grader.selfcheck.recording import RecordedAnswerKey
-from tests.support import DENSE, GOOD, LOSS, ROOT, checks, edited, notebook, run, with_rubric, write
+from tests.support import DENSE, GOOD, LOSS, ROOT, checks, edited, notebook, run, share, with_rubric, write
 
 GRADIENT = "dW = X.T.dot(P - np.eye(C)[y]) / N"
 CRASHES = edited(GRADIENT, "dW = X.dot(P - np.eye(C)[y]) / N")
@@ -138,10 +139,8 @@ def test_a_missing_term_is_found_though_every_line_is_right_as_far_as_it_goes(ba
 
 
 def test_an_edit_that_fits_only_the_inputs_seen_proves_nothing(bare, monkeypatch):
-    passes = faulty_line.Trials.passes
-    monkeypatch.setattr(
-        faulty_line.Trials, "passes", lambda self, check, patch, turn=0: not turn and passes(self, check, patch)
-    )
+    passes = repairing.passes
+    monkeypatch.setattr(repairing, "passes", lambda *given: FRESH not in given and passes(*given))
 
     assert not found(searched(bare, CRASHES, "softmax_vec")).is_a_small_slip
 
@@ -224,7 +223,7 @@ def test_a_forgotten_call_is_a_slip_in_the_method_that_lacks_it(context_for, pat
     ids=["the shape of an empty array", "a slice that raises on the next line"],
 )
 def test_a_line_that_only_sets_sizes_is_found_early(context_for, monkeypatch, old, new):
-    monkeypatch.setattr(faulty_line, "EDITS_FOR_A_CHECK", 1500)
+    monkeypatch.setattr(repairing, "EDITS_FOR_A_CHECK", 1500)
     context = context_for("tp2")
     files = edited(old, new, "layers/Conv.py", context.loaded.solution)
 
@@ -265,17 +264,16 @@ def test_a_rubric_can_do_without_the_search(bare):
 
 
 def test_correct_work_is_never_searched(context, monkeypatch):
-    monkeypatch.setattr(faulty_line, "Trials", None)
+    monkeypatch.setattr(Runner, "fresh", None)
 
-    assert searched(context, GOOD).score == 10
+    assert share(searched(context, GOOD)) == 1
 
 
 @pytest.mark.slow
 def test_the_self_check_finds_the_same_lines_and_never_shows_a_replacement(context, tmp_path):
     release(with_rubric(context, show_fixes=True), tmp_path / "tp1")
-    inside = Handout(tmp_path / "tp1")
-    key = RecordedAnswerKey(tmp_path / "tp1/.selfcheck/key.zip", inside.loaded.variants)
-    recorded = Context(inside.loaded, inside.rubric, key, context.launcher, inside.translate)
+    with Handout(tmp_path / "tp1").opened() as opened:
+        recorded = dataclasses.replace(opened, launcher=context.launcher)
     slips = {path: (ROOT / "examples/slips" / path).read_bytes() for path in GOOD}
 
     for files in (slips, CRASHES, edited(GRADIENT, "dW = np.sin(X.T).dot(np.cos(P))")):

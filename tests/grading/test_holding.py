@@ -16,6 +16,7 @@ from tests.support import (
     in_softmax,
     notebook,
     run,
+    share,
     statuses,
     with_limits,
     with_rubric,
@@ -109,7 +110,7 @@ def test_mistakes_that_look_like_doubts_are_graded(context, mistake):
 def test_a_gpu_is_not_needed_to_grade_right_work_or_wrong(context):
     on_gpu = "import torch\nX = torch.tensor(X, device='cuda:0').cuda().to(torch.device('cuda')).cpu().numpy()"
 
-    assert run(context, in_softmax(on_gpu), "softmax_vec").score == 1.5
+    assert share(run(context, in_softmax(on_gpu), "softmax_vec")) == 1
     assert is_graded_as_wrong(run(context, in_softmax(on_gpu, files=WRONG), "softmax_vec"))
 
 
@@ -117,7 +118,7 @@ def test_an_absent_plotting_library_is_imitated_and_blamed_only_for_its_own_erro
     absent = "import sys; sys.modules.pop('seaborn', 0); sys.path[:] = [p for p in sys.path if 'packages' not in p]\n"
     start = absent + "import seaborn\n"
 
-    assert run(context, in_softmax(start + "seaborn.heatmap(W)"), "softmax_vec").score == 1.5
+    assert share(run(context, in_softmax(start + "seaborn.heatmap(W)"), "softmax_vec")) == 1
     assert "`seaborn`" in reason_held(run(context, in_softmax(start + "a, b, c = seaborn.palette(3)"), "softmax_vec"))
     assert run(context, in_softmax(start + "seaborn.heatmap(W)\nX[99]"), "softmax_vec").score == 0
 
@@ -200,7 +201,7 @@ def test_a_half_stub_does_not_tie_with_finished_code(context_for, half_done):
     context = context_for("as-tp1-numpy")
 
     for rest in (backward.format(""), backward.format("delta"), ""):
-        assert run(context, finished | {half_done: begun + rest}, "tanh").score == 1
+        assert share(run(context, finished | {half_done: begun + rest}, "tanh")) == 1
     assert half_done in reason_held(run(context, finished | {half_done: begun + backward.format("delta * x")}, "tanh"))
 
 
@@ -210,7 +211,7 @@ def test_cells_whose_two_orders_give_different_marks_are_held(context, first, se
     cells = [cell | {"source": first, "execution_count": 7}, cell | {"source": second, "execution_count": 3}]
 
     assert "another order" in reason_held(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec"))
-    assert run(context, {"tp.ipynb": notebook(*cells)}, "hinge_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "hinge_vec")) == 1
 
 
 def test_an_old_version_that_never_ran_is_a_doubt_and_a_new_one_is_not(context):
@@ -219,4 +220,4 @@ def test_an_old_version_that_never_ran_is_a_doubt_and_a_new_one_is_not(context):
 
     for old in (WRONG_LOSS, ran(f"raise SystemExit\n{WRONG_LOSS}")):
         assert "another order" in reason_held(run(context, {"tp.ipynb": notebook(ran(GOOD[LOSS]), old)}, "softmax_vec"))
-    assert run(context, {"tp.ipynb": notebook(ran(WRONG_LOSS), GOOD[LOSS])}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(ran(WRONG_LOSS), GOOD[LOSS])}, "softmax_vec")) == 1

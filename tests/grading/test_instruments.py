@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from grader.sandbox.child.subject import CallLog, Subject
-from tests.support import DENSE, appended, checks, edited, in_softmax, run
+from tests.support import DENSE, appended, checks, edited, in_softmax, run, share
 
 Cache = namedtuple("Cache", "x mask")
 CLASSIFIER, MODEL = "model/LinearClassifier.py", "model/Model.py"
@@ -80,7 +80,7 @@ def test_a_loop_is_counted_under_a_name_that_was_bound_earlier(context, setup, u
 def test_a_toy_loss_is_a_named_function_and_tolerates_calls_that_only_watch(context, extra):
     solution, update = context.loaded.solution, "self.W -= learning_rate * dW"
     for new in (f"{extra}; {update}", f"{update}; {extra}"):
-        assert run(context, edited(update, new, CLASSIFIER, solution), "linear_classifier").score == 1
+        assert share(run(context, edited(update, new, CLASSIFIER, solution), "linear_classifier")) == 1
 
 
 def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_misspelt(context):
@@ -89,8 +89,8 @@ def test_a_toy_layer_is_the_students_own_kind_and_what_it_lacks_is_held_unless_m
         files = edited("self.reset()", "self.reset(); self.frozen = False", DENSE, files)
         return run(context, files, "solver")
 
-    assert solver_with("from layers.Dense import Dense; assert isinstance(layer, Dense)").score == 0.75
-    assert solver_with("layer.W.shape[1]").score == 0.75
+    assert share(solver_with("from layers.Dense import Dense; assert isinstance(layer, Dense)")) == 1
+    assert share(solver_with("layer.W.shape[1]")) == 1
     for lacking in ("layer.frozen", "layer.cache[1]", "__import__('pickle').dumps(layer)"):
         assert "only with the grader's stand-in" in solver_with(lacking).flags[0].detail
     assert solver_with("layer.frozzen").score == 0
@@ -101,7 +101,7 @@ def test_a_toy_model_takes_arguments_under_the_students_names(context_for):
     files = {path: text.replace("epsilon", "rate") for path, text in context.loaded.solution.items()}
     files = edited("model.update_parameters(rate)", "model.update_parameters(rate=rate)", "descent.py", files)
     files = edited("    model.zero_grad()", "    assert isinstance(loss, Loss); model.zero_grad()", "descent.py", files)
-    assert run(context, files, "descent_batch").score == 0.5
+    assert share(run(context, files, "descent_batch")) == 1
 
 
 @pytest.mark.parametrize(
@@ -123,4 +123,4 @@ def test_what_a_descent_does_with_its_own_classes(context_for, addition, old, ne
 
 def test_a_backward_pass_may_free_its_cache(context):
     files = edited("X, H = self.cache", "(X, H), self.cache = self.cache, None", DENSE, context.loaded.solution)
-    assert run(context, files, "dense_backward").score == 1
+    assert share(run(context, files, "dense_backward")) == 1

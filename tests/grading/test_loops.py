@@ -1,7 +1,7 @@
 import pytest
 
 from tests.grading.forms import FREE, LOOPING, as_variants, loop_verdict
-from tests.support import GOOD, LOSS, SOFTMAX_LINE, appended, checks, edited, in_softmax, run, with_rubric
+from tests.support import GOOD, LOSS, SOFTMAX_LINE, appended, checks, edited, in_softmax, run, share, with_rubric
 
 LOOP_FREE = "softmax_vec.loop_free"
 # These import a large library, and are left to the benchmark.
@@ -68,7 +68,7 @@ def test_a_naive_unit_that_only_calls_the_vectorized_one_loses_one_small_check(c
     ).units
 
     assert [(check.kind, check.diagnosis) for check in unit.faults] == [("vectorization", "delegates")]
-    assert unit.score == 0.93
+    assert ([check.id for check in unit.faults], share(unit) < 1) == (["own_loops"], True)
 
 
 def test_a_naive_unit_with_no_loop_loses_the_same_check(context):
@@ -76,14 +76,14 @@ def test_a_naive_unit_with_no_loop_loses_the_same_check(context):
     (unit,) = run(context, appended(vectorized.replace("hinge_", "hinge_naive_")), "hinge_naive").units
 
     assert [(check.id, check.diagnosis) for check in unit.faults] == [("own_loops", "no-loop")]
-    assert unit.score == 0.93
+    assert ([check.id for check in unit.faults], share(unit) < 1) == (["own_loops"], True)
 
 
 def test_a_naive_units_loop_may_be_in_a_helper(context):
     helper = (
         "\nby_hand = hinge_naive_forward_backward\ndef hinge_naive_forward_backward(*given): return by_hand(*given)"
     )
-    assert run(context, appended(helper), "hinge_naive").score == 1
+    assert share(run(context, appended(helper), "hinge_naive")) == 1
 
 
 @pytest.mark.parametrize(

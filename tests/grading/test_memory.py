@@ -3,7 +3,7 @@
 import pytest
 
 from grader.grading.memory import Memory
-from tests.support import DENSE, GOOD, LOSS, WRONG_LOSS, appended, checks, edited, run
+from tests.support import DENSE, GOOD, LOSS, WRONG_LOSS, appended, checks, edited, run, share
 
 pytestmark = pytest.mark.slow
 
@@ -44,4 +44,4 @@ def test_a_statement_that_acts_on_a_unit_counts_as_a_change(context):
     memory = Memory()
     run(context, GOOD, "softmax_vec", memory=memory)
 
-    assert run(context, appended("np.exp = np.abs"), "softmax_vec", memory=memory).score < 1.5
+    assert share(run(context, appended("np.exp = np.abs"), "softmax_vec", memory=memory)) < 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import DENSE, checks, edited, run, statuses
+from tests.support import DENSE, checks, edited, run, share, statuses
 
 RETURN = 'return self.activation["forward"](H)'
 NO_BIAS = ("X @ self.W + self.b", "X @ self.W")
@@ -17,7 +17,7 @@ def dense(context, *edits):
 
 @pytest.mark.parametrize("ending", ["return self.activation(H)", "return None", "return H", "return H.ravel()"])
 def test_a_right_backward_pass_earns_everything_beside_a_wrong_forward_pass(context, ending):
-    assert dense(context, (RETURN, ending)).score == 1
+    assert share(dense(context, (RETURN, ending))) == 1
 
 
 def test_a_wrong_backward_pass_cannot_shelter_behind_a_slip_in_the_forward_pass(context):
@@ -25,7 +25,7 @@ def test_a_wrong_backward_pass_cannot_shelter_behind_a_slip_in_the_forward_pass(
     both = dense(context, NO_BIAS, noise)
 
     assert checks(both)["dense_backward.input_gradient"].status == "failed"
-    assert both.score == dense(context, noise).score <= 0.4
+    assert share(both) == share(dense(context, noise)) <= context.rubric.caps.other + 0.005
 
 
 def test_a_backward_pass_that_cannot_run_is_blocked(context):

@@ -3,9 +3,9 @@ from fractions import Fraction
 import pytest
 
 from grader.checks import Assignment
-from grader.course.rubric import Rubric
-from grader.grading.score import rounded, score
 from grader.results import CheckResult, Result, UnitResult
+from grader.rubric import Rubric
+from grader.scoring.score import rounded, score
 
 
 def scored(points, outcomes, **rules):

@@ -5,15 +5,17 @@ from dataclasses import replace
 import pytest
 
 from grader.checks import Assignment
-from grader.checks.verdicts import Fault, Verdict
-from grader.course.rubric import Rubric
-from grader.grading.score import score
-from grader.grading.settle import settle
-from grader.results import CheckResult, Result, UnitResult
+from grader.checks.causes import Cause, Explanation, MarkedLines, Size
+from grader.checks.mistakes import Mistake, Precision, Slowness
+from grader.checks.verdicts import Verdict
+from grader.results import CheckResult, Location, Result, UnitResult
+from grader.rubric import Rubric
+from grader.scoring.score import score
+from grader.scoring.settle import settle
 
 PASSED, FAILED, MISSING = Verdict("passed"), Verdict("failed"), Verdict("missing")
 TIMEOUT, PENDING = Verdict("timeout"), Verdict("pending")
-SLOW, SCALED = replace(FAILED, fault=Fault.SLOW), replace(FAILED, is_scaled=True)
+SLOW = Verdict("failed", mistake=Slowness("loop", "A hint."))
 
 
 def probe(name):
@@ -35,15 +37,25 @@ NET.matches_reference(kind="gradient", after=[LOSS, LAYER])(probe("together"))
 NET.judged_by(lambda trial: (), kind="training", after=[LOSS], requires=[GRADIENT])(probe("learns"))
 
 
-def named(cause):
-    return FAILED.named(cause, "A hint.")
+def named(mistake, precision=Precision.SPECIFIC, **fields):
+    return Cause((), Mistake(mistake, "A hint.", precision), **fields)
+
+
+def edit(line=1, size=Size.ONE_EDIT):
+    return named("edit-sign", Precision.CODE, size=size, place=MarkedLines(Location("a.py", line)))
 
 
 def settled(changes):
-    verdicts = settle({check: changes.get(name, PASSED) for name, check in ASSIGNMENT.checks.items()})
-    return {check.name: verdict for check, verdict in verdicts.items()}
+    """A change is a verdict, or the causes of a failure."""
+    known = {}
+    for name, check in ASSIGNMENT.checks.items():
+        change = changes.get(name, PASSED)
+        causes = (change,) if isinstance(change, Cause) else change
+        known[check] = Explanation(check, change) if isinstance(change, Verdict) else Explanation(check, FAILED, causes)
+    return {check.name: result for check, result in settle(known).items()}
 
 
+ONE_EDIT = edit()
 RULES = {
     "a failure alone stands": ({"net.together": FAILED}, "net.together", "failed", None),
     "after a failure it is blocked": ({"loss.value": FAILED, "net.together": FAILED}, "net.together", "blocked", None),
@@ -61,7 +73,7 @@ RULES = {
         None,
     ),
     "a general cause is blocked": (
-        {"loss.value": FAILED, "net.together": named("factor")},
+        {"loss.value": FAILED, "net.together": named("factor", Precision.GENERAL)},
         "net.together",
         "blocked",
         None,
@@ -74,20 +86,28 @@ RULES = {
     "a timeout alone stands": ({"net.learns": TIMEOUT}, "net.learns", "timeout", None),
     "a timeout from a loop is blocked": ({"loss.loops": SLOW, "net.learns": TIMEOUT}, "net.learns", "blocked", None),
     "a loop excuses no wrong result": ({"loss.loops": SLOW, "net.learns": FAILED}, "net.learns", "failed", None),
-    "a loop stands beside a wrong value": ({"loss.value": FAILED, "loss.loops": SLOW}, "loss.loops", "failed", None),
-    "a gradient may fit its own value": (
-        {"loss.value": FAILED, "loss.gradient": FAILED},
-        "loss.gradient",
-        "failed",
-        "consistent-gradient",
+    "a loop stands beside a wrong value": ({"loss.value": FAILED, "loss.loops": SLOW}, "loss.loops", "failed", "loop"),
+    "one edit that mends both is one mistake": (
+        {"loss.value": ONE_EDIT, "net.together": (named("own"), ONE_EDIT)},
+        "net.together",
+        "blocked",
+        None,
     ),
-    "a factor may have moved": (
-        {"loss.gradient": SCALED, "layer.gradient": SCALED},
-        "layer.gradient",
+    "two edits are two mistakes": (
+        {"loss.value": ONE_EDIT, "net.together": edit(2)},
+        "net.together",
         "failed",
-        "moved-factor",
+        "edit-sign",
     ),
-    "one factor has not moved": ({"layer.gradient": SCALED}, "layer.gradient", "failed", None),
+    "a convention passes": ({"loss.value": named("a", size=Size.CONVENTION)}, "loss.value", "passed", "a"),
+    "a doubt holds": ({"loss.value": Cause((), instead={VALUE: PENDING})}, "loss.value", "pending", None),
+    "a variant says more than an edit": ({"loss.value": (named("a"), ONE_EDIT)}, "loss.value", "failed", "a"),
+    "an edit says more than a symptom": (
+        {"loss.value": (named("zeros", Precision.SYMPTOM), ONE_EDIT)},
+        "loss.value",
+        "failed",
+        "edit-sign",
+    ),
 }
 
 
@@ -99,9 +119,22 @@ def test_settle(changes, name, status, diagnosis):
     assert verdict.diagnosis == diagnosis
 
 
-def test_a_moved_factor_is_charged_to_the_first_unit_alone():
-    verdicts = settled({"loss.gradient": SCALED, "layer.gradient": SCALED})
-    assert [name for name, verdict in verdicts.items() if verdict.waived] == ["layer.gradient"]
+def test_a_cause_that_is_charged_to_some_checks_is_waived_in_the_others():
+    shared = named("moved-factor", charged_to=[GRADIENT])
+    results = settled({"loss.gradient": shared, "layer.gradient": shared})
+
+    assert [name for name, result in results.items() if result.waived] == ["layer.gradient"]
+
+
+@pytest.mark.parametrize(("size", "is_a_slip"), [(Size.ONE_EDIT, True), (Size.TWO_EDITS, False)])
+def test_a_check_takes_its_name_from_one_cause_and_its_line_and_size_from_another(size, is_a_slip):
+    result = settled({"loss.value": (named("a"), edit(7, size))})["loss.value"]
+
+    assert (result.diagnosis, result.evidence.location.line, result.is_a_small_slip) == ("a", 7, is_a_slip)
+
+
+def test_a_blocked_check_shows_no_line():
+    assert settled({"loss.value": ONE_EDIT, "net.together": ONE_EDIT})["net.together"].evidence.location is None
 
 
 def result_of(status, **fields):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, notebook, run, with_limits
+from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, notebook, run, share, with_limits
 
 HIDDEN_NEED = "TABLE = {}\ndef fill(table):\n    table['one'] = 1\nfill(*[TABLE])"
 """No reading of the code shows that the last line matters."""
@@ -11,14 +11,14 @@ USES_IT = in_softmax("X = X * TABLE['one']")
 
 def test_a_correct_unit_runs_nothing_that_it_does_not_need(context):
     (unit,) = run(context, appended("print('training')"), "softmax_vec").units
-    assert (unit.score, unit.output) == (1.5, "")
+    assert (share(unit), unit.output) == (1, "")
 
 
 def test_before_a_unit_loses_a_point_everything_is_run_and_what_is_slow_is_interrupted(context):
     endless = "while True: pass\n" * 3
     result = run(context, appended(f"{endless}input()\nexit()\n{HIDDEN_NEED}", files=USES_IT), "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert sum("It took too long." in note for note in result.notes) == 3
 
 
@@ -60,7 +60,7 @@ def test_no_message_names_the_scratch_folder(context):
 
 
 def test_a_module_named_like_one_that_a_probe_uses_does_not_reach_the_probe(context):
-    assert run(context, GOOD | {"copy.py": "", "random.py": ""}, "cross_entropy").score == 1
+    assert share(run(context, GOOD | {"copy.py": "", "random.py": ""}, "cross_entropy")) == 1
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_method_attached_from_a_cell_is_graded_and_shown(context, attach):
 
     (unit,) = run(context, {DENSE: context.loaded.starter[DENSE], "tp.ipynb": notebook(*cells)}, "dense_forward").units
 
-    assert (unit.score, unit.source.start.file, unit.source.text) == (0.5, "tp.ipynb", function)
+    assert (share(unit), unit.source.start.file, unit.source.text) == (1, "tp.ipynb", function)
 
 
 def test_a_file_that_a_cell_writes_can_be_imported(context):
@@ -87,27 +87,49 @@ def test_a_file_that_a_cell_writes_can_be_imported(context):
         "import halves",
     ]
     answer = GOOD[LOSS].replace("0.5 * reg", "halves.HALF * reg")
-    assert run(context, {"tp.ipynb": notebook(*cells, answer)}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(*cells, answer)}, "softmax_vec")) == 1
 
 
 def test_a_cell_that_is_run_again_never_undoes_a_later_one(context):
     cells = ["HALF = later", "HALF = 0.5", "later = 3", GOOD[LOSS].replace("0.5 * reg", "HALF * reg")]
-    assert run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
 
 
 def test_a_definition_that_is_made_by_a_call_is_found(context):
     made = "import functools\nsoftmax_ce_forward_backward = functools.partial(mine)"
     cells = [GOOD[LOSS].replace("softmax_ce_forward_backward", "mine"), made]
-    assert run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
 
 
 def test_a_setting_that_makes_the_work_wrong_is_not_left_out(context):
     spoiled = "TABLE = {'one': 1}\ndef spoil(table):\n    table['one'] = 2\nspoil(TABLE)"
-    assert run(context, appended(spoiled, files=USES_IT), "softmax_vec").score < 1.5
+    assert share(run(context, appended(spoiled, files=USES_IT), "softmax_vec")) < 1
 
 
 @pytest.mark.parametrize("magic", ["%run start.py", "%pylab inline", "%aimport start\nnp = start.np"])
 def test_a_magic_that_colab_commented_out_works(context, magic):
     remark = "# Commented out IPython magic to ensure Python compatibility."
     export = f"{remark}\n# {magic}\n{GOOD[LOSS].replace('import numpy as np', '')}"
-    assert run(context, {"tp.py": export, "start.py": "import numpy as np"}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.py": export, "start.py": "import numpy as np"}, "softmax_vec")) == 1
+
+
+NEEDS_IT_ALL = "TABLE = {}\nfor each in [TABLE]:\n    each['half'] = 0.5"
+CALL = "softmax_ce_forward_backward(np.ones((2, 3)), np.ones((3, 4)), np.array([0, 1]), 0)"
+
+
+@pytest.mark.parametrize("setup", ["TABLE = {'half': 0.5}", NEEDS_IT_ALL], ids=["on a slice", "in full"])
+@pytest.mark.parametrize(
+    "later", ["softmax_ce_forward_backward = 0.3", f"softmax_ce_forward_backward = {CALL}", "TABLE = [1]", "np = 4"]
+)
+def test_a_later_cell_that_reuses_a_name_costs_nothing(context, setup, later):
+    cells = [setup, GOOD[LOSS].replace("0.5 * reg", "TABLE['half'] * reg"), later]
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+
+
+def test_a_later_cell_that_corrects_a_constant_counts(context):
+    cells = ["HALF = 3", GOOD[LOSS].replace("0.5 * reg", "HALF * reg"), "HALF = 0.5"]
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+
+
+def test_in_a_module_a_name_that_is_reused_is_lost_as_in_python(context):
+    assert share(run(context, appended(f"softmax_ce_forward_backward = {CALL}"), "softmax_vec")) == 0

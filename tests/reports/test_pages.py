@@ -12,11 +12,11 @@ from grader.classroom.store.decisions import Decisions
 from grader.classroom.store.graded import Choices, GradedClass, HandIn, Inputs, Record, UnitOutline
 from grader.classroom.store.log import Log
 from grader.classroom.store.register import Contents, Register, Version
-from grader.grading.rounding import Points
-from grader.grading.score import Subtotal
 from grader.reports.files import read_result, write_reports
 from grader.reports.fixes import first_fixes
 from grader.reports.output import OutputFolder
+from grader.scoring.rounding import Points
+from grader.scoring.score import Subtotal
 from tests.pages import assert_accessible
 from tests.support import DENSE, GOOD, ROOT, edited, in_softmax, run
 

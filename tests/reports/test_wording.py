@@ -4,14 +4,14 @@ import dataclasses
 import re
 from fractions import Fraction
 
-from grader.course.rubric import ManualItem
 from grader.grading.pipeline import ungraded
-from grader.grading.score import ByHand, score
 from grader.reports.charts import Axis
 from grader.reports.fixes import first_fixes
 from grader.reports.page import render_report
 from grader.reports.terminal import print_summary
 from grader.results import Flag
+from grader.rubric import ManualItem
+from grader.scoring.score import ByHand, score
 from tests.support import DENSE, GOOD, LOSS, WRONG_LOSS, checks, edited, run, with_rubric
 
 

@@ -13,11 +13,11 @@ import cloudpickle
 import pytest
 
 from grader.errors import GraderError
-from grader.sandbox import selftest, visibility
-from grader.sandbox.budget import Budget, ImportTime
+from grader.sandbox.confinement import selftest, visibility
 from grader.sandbox.launchers import GUARDS, ForkServer
 from grader.sandbox.process import StoppedError
 from grader.sandbox.requests import Case, Limits, Load, Observe
+from grader.sandbox.time_limit import ImportTime, TimeLimit
 from grader.submission.program import Copy, Program
 from tests.support import (
     LOSS,
@@ -27,6 +27,7 @@ from tests.support import (
     needs_a_plain_user,
     read_json,
     run,
+    share,
     system_python,
     with_limits,
     write,
@@ -88,8 +89,10 @@ def error_of(launcher, code, names):
         return {}
 
     with launcher.start(Limits(memory_mb=100, scratch_mb=1), Copy()) as child:
-        child.ask(Load(Program(), ""), Budget(30, ImportTime()))
-        (outcome,) = child.ask(Observe(cloudpickle.dumps(probe), (Case(0, names),)), Budget(30, ImportTime())).outcomes
+        child.ask(Load(Program(), ""), TimeLimit(30, ImportTime()))
+        (outcome,) = child.ask(
+            Observe(cloudpickle.dumps(probe), (Case(0, names),)), TimeLimit(30, ImportTime())
+        ).outcomes
     return outcome.problem and outcome.problem.type
 
 
@@ -166,7 +169,7 @@ def test_the_unconfined_path_grades_without_fork_and_keeps_its_limits(context_fo
     assert not result.confined
     assert checks(result)["softmax_vec.penalty"].status == "timeout"
     assert checks(result)["softmax_vec.penalty"].evidence.location is not None
-    assert result.units[1].score == 1.5
+    assert share(result.units[1]) == 1
 
 
 @needs_a_plain_user
@@ -180,4 +183,4 @@ def test_a_plain_user_is_confined_too():
         units = read_json(folder / "out/work/result.json")["units"]
 
     assert "PermissionError" in units[1]["checks"][0]["message"]
-    assert units[3]["score"] == 1.5
+    assert share(units[3]) == 1

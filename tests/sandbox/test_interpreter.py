@@ -2,9 +2,9 @@
 
 import psutil
 
+from grader.sandbox.confinement.selftest import ways_out
 from grader.sandbox.interpreter import starting_early
 from grader.sandbox.launchers import ForkServer
-from grader.sandbox.selftest import ways_out
 
 
 def started_since(before):

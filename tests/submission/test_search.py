@@ -8,7 +8,7 @@ from grader.course.recognition import recognise
 from grader.errors import GraderError
 from grader.grading.pipeline import grade
 from grader.submission.files import Files, read_files
-from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, statuses, write
+from tests.support import GOOD, LOSS, WRONG_LOSS, checks, markdown, notebook, run, share, statuses, write
 
 
 def under(folder, files=GOOD):
@@ -29,7 +29,7 @@ def under(folder, files=GOOD):
 def test_the_one_plausible_file_is_used_and_named(context, path):
     result = run(context, {path: GOOD[LOSS]}, "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert f"`{path}`" in result.notes[0]
 
 
@@ -37,13 +37,13 @@ def test_a_flat_hand_in_still_imports_its_own_files(context):
     flat = {path.rpartition("/")[2].replace(".py", "-1.py"): text for path, text in context.loaded.solution.items()}
     result = run(context, flat)
 
-    assert result.score == 10
+    assert share(result) == 1
     assert not any("starter" in note for note in result.notes)
 
 
 def test_imports_match_accents_in_either_form(context):
     files = {LOSS: "from dérivées import *\nfrom dérivées import softmax_ce_forward_backward"}
-    assert run(context, files | {unicodedata.normalize("NFD", "Dérivées.py"): GOOD[LOSS]}, "softmax_vec").score == 1.5
+    assert share(run(context, files | {unicodedata.normalize("NFD", "Dérivées.py"): GOOD[LOSS]}, "softmax_vec")) == 1
 
 
 @pytest.mark.parametrize(
@@ -52,23 +52,23 @@ def test_imports_match_accents_in_either_form(context):
 def test_stale_copies_are_passed_over_and_named(context, stale):
     result = run(context, under("tp1") | {f"tp1/{stale}": WRONG_LOSS}, "softmax_vec")
 
-    assert result.score == 1.5
+    assert share(result) == 1
     assert any(f"not `tp1/{stale}`" in note for note in result.notes)
 
 
 def test_an_old_copy_does_not_raise_the_grade(context):
-    assert run(context, under("old") | under("tp1", {LOSS: WRONG_LOSS}), "softmax_vec").score < 1.5
+    assert share(run(context, under("old") | under("tp1", {LOSS: WRONG_LOSS}), "softmax_vec")) < 1
 
 
 def test_the_untouched_starter_is_passed_over(context):
-    assert run(context, under("a", context.loaded.starter) | under("b")).score == 10
+    assert share(run(context, under("a", context.loaded.starter) | under("b"))) == 1
 
 
 def test_work_in_what_looks_like_a_copy_of_an_untouched_starter_is_not_a_zero(context):
     stub = {LOSS: "def softmax_ce_forward_backward(X, W, y, reg):\n    return 0, W * 0"}
     copy = {"Copie de tp1.ipynb": notebook(GOOD[LOSS])}
 
-    assert run(context, context.loaded.starter | copy, "softmax_vec").score == 1.5
+    assert share(run(context, context.loaded.starter | copy, "softmax_vec")) == 1
     assert statuses(run(context, stub | copy, "softmax_vec")) == {"pending"}
 
 
@@ -86,12 +86,12 @@ def test_later_cells_do_not_break_a_definition(context):
         "from loss import hinge_naive_forward_backward",
         "half = max = 0",
     ]
-    assert run(context, {"tp.ipynb": notebook(*cells)}, "hinge_naive").score == 1
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "hinge_naive")) == 1
 
 
 def test_an_answer_in_a_notebook_beats_a_stub_that_returns_zeros(context):
     stub = "def softmax_ce_forward_backward(X, W, y, reg):\n    return 0, W * 0"
-    assert run(context, {LOSS: stub, "work.ipynb": notebook(GOOD[LOSS])}, "softmax_vec").score == 1.5
+    assert share(run(context, {LOSS: stub, "work.ipynb": notebook(GOOD[LOSS])}, "softmax_vec")) == 1
 
 
 @pytest.mark.parametrize(
@@ -102,12 +102,12 @@ def test_a_choice_that_changes_the_grade_awaits_the_instructor(context, wrong, r
     files = {wrong: WRONG_LOSS, right: GOOD[LOSS]}
     result = run(context, files, "softmax_vec", "hinge_vec")
 
-    assert (result.score, statuses(result, "softmax_vec"), result.units[1].score) == (None, {"pending"}, 1.5)
+    assert (result.score, statuses(result, "softmax_vec"), share(result.units[1])) == (None, {"pending"}, 1)
     assert [(flag.reason, wrong in flag.detail, right in flag.detail) for flag in result.flags] == [
         ("ambiguous", True, True)
     ]
-    assert run(context, files, "softmax_vec", use=[right]).score == 1.5
-    assert run(context, files, "softmax_vec", use=[wrong.upper()]).score < 1.5
+    assert share(run(context, files, "softmax_vec", use=[right])) == 1
+    assert share(run(context, files, "softmax_vec", use=[wrong.upper()])) < 1
 
 
 def test_naming_a_file_that_is_not_there_is_refused(context):
@@ -119,8 +119,8 @@ def test_the_last_definition_in_a_notebook_wins_whatever_the_metadata(context):
     twin = {"cell_type": "code", "id": "same", "source": WRONG_LOSS.splitlines(keepends=True)}
     cells = [twin, twin, markdown(WRONG_LOSS), GOOD[LOSS], "softmax_ce_forward_backward = 3", "this is ( no Python"]
 
-    assert run(context, {"AB softmax.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
-    assert run(context, {"AB softmax.ipynb": notebook(*cells, twin)}, "softmax_vec").score < 1.5
+    assert share(run(context, {"AB softmax.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+    assert share(run(context, {"AB softmax.ipynb": notebook(*cells, twin)}, "softmax_vec")) < 1
 
 
 def test_magics_are_neutralised_and_python_is_left_alone(context):
@@ -130,7 +130,7 @@ def test_magics_are_neutralised_and_python_is_left_alone(context):
         "%%capture out\nTEXT = '''\n%kept\n'''",
         "\n%%time\n" + GOOD[LOSS].replace("0.5 * reg", "0.5 * reg * ONE * TEXT.count('%kept')"),
     ]
-    assert run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec").score == 1.5
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
 
 
 @pytest.mark.parametrize("fault", ["raise KeyError(1)", "return )"])

@@ -1,1 +1,1 @@
-"""The types of check. Each is one file, and the rest of the engine knows only `CheckType`."""
+"""The types of check. The rest of the engine knows only `CheckType`, and its `Role`."""

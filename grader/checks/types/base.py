@@ -1,117 +1,63 @@
-"""What a type of check does, and what it is given to do it with."""
+"""A type of check says what to run, and what verdict follows. It does both through a `running.harness.Harness`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from grader.checks.variants import Variants
-from grader.checks.verdicts import JudgedCase, Verdict, from_claims, in_case
-from grader.results import Location
-from grader.sandbox.replies import Outcomes, Problem
-from grader.sandbox.requests import Mode
-from grader.submission.program import Place
+from grader.checks.verdicts import Verdict, from_claims, in_case
+from grader.sandbox.replies import Outcomes, first_problem
 
 if TYPE_CHECKING:
     from grader.checks.declare import Check, Probe, Unit
+    from grader.running.harness import Harness
 
 Cases = Sequence[Mapping[str, Any]]
 
 
+class Role(Enum):
+    """What a check's verdict is evidence of."""
+
+    PROPERTY = auto()
+    """The results have some property. Only the check's own judge can name a variant."""
+    COMPARISON = auto()
+    """The results are the reference's. If they are not, every explainer looks for the cause."""
+    SECOND_OPINION = auto()
+    """It looks in another way at what its prerequisites have seen, so it is never the only sign of a mistake."""
+    METHOD = auto()
+    """It asks how the results are got. It runs after the unit's other checks, relies on them, and skips a stub."""
+
+
 @dataclass(frozen=True)
 class Observation:
-    """What the student's code did. A type that observes more makes a subclass."""
+    """What the student's code did. Only a check whose type returns one of these can show that a unit is a stub."""
 
     outcomes: Outcomes
-
-
-@dataclass(frozen=True)
-class Lap:
-    """The reference and then the student, on the same inputs. Seconds are CPU time, as read from outside."""
-
-    reference: Outcomes
-    reference_seconds: float
-    student: Outcomes
-    student_seconds: float
-
-
-class Bench(Protocol):
-    """Runs code. It raises if a child is stopped, which the engine turns into the check's verdict."""
-
-    @property
-    def has_reference(self) -> bool:
-        """False in a self-check, which has only the reference's recorded results."""
-
-    def run(self, check: "Check", mode: Mode = "plain", cases: Cases = ()) -> Outcomes: ...
-
-    def side_by_side(self, check: "Check") -> AbstractContextManager[Callable[[Cases, int], Lap]]:
-        """Gives a function that runs one lap, from its cases and its turn."""
-
-    def time_for_show(self, check: "Check", cases: Cases, whose: "Unit | None" = None) -> Outcomes | None:
-        """The student's, or with `whose` the reference's version of a unit. None if there is none, or it fails."""
-
-    def time_own_version(self, check: "Check", cases: Cases, unit: "Unit") -> Outcomes | None:
-        """The student's version of an earlier unit, if it is right."""
-
-    def slowdown_allowed(self, check: "Check") -> float: ...
-
-    def is_known_to_be_slow(self, unit: "Unit") -> bool: ...
-
-
-class Panel(Protocol):
-    """Judges. It never runs the student's code."""
-
-    @property
-    def followed(self) -> tuple[Variants, ...]:
-        """The variants that the unit's results have been seen to follow."""
-
-    def cases(self, check: "Check", seen: Outcomes, variants: Variants = (), turn: int = 0) -> list[JudgedCase]:
-        """The check's judge on each case. Empty if there is no answer under these variants."""
-
-    def of_problem(self, problem: Problem) -> Verdict: ...
-
-    def is_accepted(self, variant_id: str) -> bool: ...
-
-    def locate(self, place: Place) -> Location | None: ...
-
-    def is_in_unit(self, place: Place) -> bool: ...
 
 
 class CheckType:
     """By default: run the probe on each case, and let the check's judge decide."""
 
-    is_about_method: ClassVar[bool] = False
-    """It asks how a result is got. It comes after the unit's other checks, relies on them, and skips a stub."""
-    compares_with_reference: ClassVar[bool] = False
-    """If it fails, variants and the general diagnoses are tried."""
-    inherits_conventions: ClassVar[bool] = False
-    """It passes if it observes what a convention does which the unit's other checks have shown."""
-    is_a_second_opinion: ClassVar[bool] = False
-    """It looks in another way at what the checks that it relies on have seen."""
-    can_show_a_stub: ClassVar[bool] = True
+    role: ClassVar[Role] = Role.PROPERTY
 
     def prepared(self, probe: "Probe") -> "Probe":
         """What is sent to the sandbox."""
         return probe
 
-    def observe(self, check: "Check", bench: Bench) -> Observation:
-        return Observation(bench.run(check))
+    def observe(self, check: "Check", harness: "Harness") -> Any:
+        """Run the student's code, and return what `judge` needs. If its child is stopped, that is the verdict."""
+        return Observation(harness.run(check))
 
-    def judge(self, check: "Check", observation: Any, panel: Panel) -> Verdict:
-        cases = panel.cases(check, observation.outcomes)
-        for case in cases:
-            if case.outcome.problem:
-                return _crashed(case, panel.of_problem(case.outcome.problem), cases)
-        return from_claims(cases)
-
-    def consequences(self, check: "Check", verdicts: Mapping["Check", Verdict]) -> Mapping["Check", Verdict]:
-        """What its verdict changes in others."""
-        return {}
-
-    @property
-    def needs_variants(self) -> bool:
-        """Whether a handout must record what the variants make of it."""
-        return self.compares_with_reference or self.inherits_conventions or self.is_about_method
+    def judge(self, check: "Check", observation: Any, harness: "Harness") -> Verdict:
+        cases = harness.cases(check, observation.outcomes)
+        crashed = next((case for case in cases if case.outcome.problem), None)
+        if crashed is None or crashed.outcome.problem is None:
+            return from_claims(cases)
+        verdict = harness.of_problem(crashed.outcome.problem)
+        if verdict.status == "missing":
+            return verdict
+        evidence = replace(verdict.evidence, calls=crashed.outcome.calls, transcript=crashed.outcome.transcript)
+        return replace(verdict, message=in_case(verdict.message, crashed.sizes), evidence=evidence, cases=tuple(cases))
 
     @property
     def companions(self) -> tuple["Unit", ...]:
@@ -124,8 +70,37 @@ class CheckType:
         return ()
 
 
-def _crashed(case: JudgedCase, verdict: Verdict, cases: list[JudgedCase]) -> Verdict:
-    if verdict.status == "missing":
-        return verdict
-    evidence = replace(verdict.evidence, calls=case.outcome.calls, transcript=case.outcome.transcript)
-    return replace(verdict, message=in_case(verdict.message, case.sizes), evidence=evidence, cases=tuple(cases))
+class HasProperty(CheckType):
+    """A property, a statistic or the result of training."""
+
+
+class MatchesReference(CheckType):
+    role = Role.COMPARISON
+
+
+class SecondOpinion(CheckType):
+    """It tries at once what other checks have tried apart. No mistake is looked for: several would fail alike."""
+
+    role = Role.SECOND_OPINION
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the code returned, with the draw of inputs and any sizes other than the check's own."""
+
+    outcomes: Outcomes
+    draw: int = 0
+    cases: Cases = ()
+
+
+def verdict_on_results(check: "Check", runs: Sequence[Run], harness: "Harness") -> Verdict:
+    """For a check on the method: each result must be the reference's, or a variant's that the unit follows."""
+    slips: list[str] = []
+    for run in runs:
+        if problem := first_problem(run.outcomes):
+            return harness.of_problem(problem)
+        needed = harness.fit(check, run.outcomes, [(), *harness.followed], run.draw, run.cases)
+        if needed is None:
+            return replace(from_claims(harness.cases(check, run.outcomes, (), run.draw, run.cases)), cases=())
+        slips += [each.id for variants in needed for each in variants if each.id not in harness.rubric.accept]
+    return Verdict("passed", slips=tuple(dict.fromkeys(slips)))

@@ -1,6 +1,6 @@
 """The shapes at which loop-free code is counted and timed, and what growing counts mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from grader.sandbox.replies import Outcomes
@@ -46,19 +46,23 @@ class Axes:
 
 
 @dataclass(frozen=True)
-class Growth:
+class Loop:
+    """A line whose work grows along an axis, with its count at the smallest size and at the largest."""
+
+    axis: str
     place: Place
-    counts: Sequence[int]
+    few: int
+    many: int
 
 
-def growing_line(outcomes: Outcomes) -> Growth | None:
+def find_loop(axis: str, outcomes: Outcomes) -> Loop | None:
     """The first line to run whose work rises at each step: a loop's header rather than its body.
 
     A branch that only large inputs take can add work once, but not twice.
     """
-    for origin, lines in outcomes[-1].work.items():
-        for line in lines:
-            small, medium, large = (outcome.work.get(origin, {}).get(line, 0) for outcome in outcomes)
-            if medium > small and large - medium >= 2 * (medium - small):
-                return Growth((origin, line), (small, medium, large))
+    counts = [dict(outcome.work) for outcome in outcomes]
+    for place in counts[-1]:
+        small, medium, large = (each.get(place, 0) for each in counts)
+        if medium > small and large - medium >= 2 * (medium - small):
+            return Loop(axis, place, small, large)
     return None

@@ -1,30 +1,30 @@
 """There must be no loop over the data. The count of the interpreter's work can show one, and so can the clock."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from grader.checks.types.base import Bench, Cases, CheckType, Observation, Panel
-from grader.checks.types.growth import MANY, Axes, Growth, growing_line
-from grader.checks.types.results import Run, verdict_on_results
+from grader.checks.mistakes import Slowness
+from grader.checks.types.base import Cases, CheckType, Observation, Role, Run, verdict_on_results
+from grader.checks.types.growth import MANY, Axes, Loop, find_loop
 from grader.checks.types.stopwatch import Slowdown, measure
-from grader.checks.verdicts import Fault, Verdict, in_case
+from grader.checks.verdicts import Verdict, in_case
 from grader.results import Chart, Evidence, Series
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcomes, first_problem
+from grader.sandbox.requests import Mode
+from grader.sandbox.session import LoadError
 from grader.text import _, joined
 
 if TYPE_CHECKING:
     from grader.checks.declare import Check, Unit
+    from grader.running.harness import Harness
 
 CLUMSY = 4
 """Loop-free code that is this many times slower than the reference gets advice."""
 
-
-@dataclass(frozen=True)
-class Loop:
-    axis: str
-    growth: Growth
+RunCheck = Callable[["Check", Mode, Cases], Outcomes]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,6 @@ class Measured(Observation):
     loop: Loop | None = None
     runs: tuple[Run, ...] = ()
     slowdown: Slowdown | None = None
-    limit: float = 0
     curves: tuple[Series, ...] = ()
     gain: float = 0
     """In a self-check, how many times as fast it is as the student's naive version."""
@@ -44,7 +43,7 @@ class Measured(Observation):
 class LoopFree(CheckType):
     axes: Axes
     naive: "Unit | None" = None
-    is_about_method = True
+    role = Role.METHOD
 
     @property
     def companions(self) -> tuple["Unit", ...]:
@@ -54,83 +53,95 @@ class LoopFree(CheckType):
     def labels(self) -> tuple[str, ...]:
         return tuple(self.axes.labels.values())
 
-    def observe(self, check: "Check", bench: Bench) -> Measured:
+    def observe(self, check: "Check", harness: "Harness") -> Measured:
         for axis in self.axes.labels:
-            counts = bench.run(check, "count", self.axes.counted(axis))
+            counts = harness.run(check, "count", self.axes.counted(axis))
             if first_problem(counts):
                 return Measured(counts)
-            if growth := growing_line(counts):
-                slowdown = self._slowdown_along(axis, check, bench)
-                return self._with_curves(Measured((), Loop(axis, growth), slowdown=slowdown), check, bench)
-        measured = Measured((), runs=(Run(check.cases, 0, bench.run(check, "time")),))
+            if loop := find_loop(axis, counts):
+                slowdown = self._slowdown_along(axis, check, harness)
+                return self._with_curves(Measured((), loop, slowdown=slowdown), check, harness)
+        measured = Measured((), runs=(Run(harness.run(check, "time")),))
         if first_problem(measured.runs[0].outcomes):
             return measured
         # The set-up may run the student's earlier units, and the clock would charge their loops to this one.
-        others = {each.unit for each in check.prerequisites} - {check.unit}
-        if bench.has_reference and not any(map(bench.is_known_to_be_slow, others)):
-            measured = self._with_the_clock(measured, check, bench)
-        return self._with_curves(measured, check, bench)
+        neighbours = {each.unit for each in check.prerequisites} - {check.unit}
+        if harness.key.reference and neighbours.isdisjoint(harness.slow_units):
+            measured = self._with_the_clock(measured, check, harness)
+        return self._with_curves(measured, check, harness)
 
-    def _slowdown_along(self, axis: str, check: "Check", bench: Bench) -> Slowdown | None:
-        """Only for the message."""
-        if bench.has_reference:
+    def _slowdown_along(self, axis: str, check: "Check", harness: "Harness") -> Slowdown | None:
+        """How slow a loop that the count has found is. It is only for the message."""
+        if harness.key.reference:
             with contextlib.suppress(StoppedError):
-                return measure(check, bench, self.axes.timed(axis)[:2], lambda _slowdown: True).slowdown
+                return measure(check, harness, self.axes.timed(axis)[:2], lambda _slowdown: True)[0]
         return None
 
-    def _with_the_clock(self, measured: Measured, check: "Check", bench: Bench) -> Measured:
+    def _with_the_clock(self, measured: Measured, check: "Check", harness: "Harness") -> Measured:
         """Slow code is measured again, then with twice the samples: a loop stays slow, and a fixed cost fades."""
-        limit = bench.slowdown_allowed(check)
-        slowdown, runs = measure(check, bench, check.cases, lambda s: s.measured < limit and s.reported < CLUMSY)
+        limit = harness.rubric.slowdown_of(check.unit)
+        slowdown, runs = measure(check, harness, check.cases, lambda s: s.measured < limit and s.reported < CLUMSY)
         for number, cases in enumerate((check.cases, self.axes.timed(size=2 * MANY)), start=1):
             if slowdown.measured > limit:
-                again = measure(check, bench, cases, lambda s: s.measured < limit, number)
-                slowdown, runs = min(slowdown, again.slowdown), runs + again.runs
-        return replace(measured, runs=measured.runs + runs, slowdown=slowdown, limit=limit)
+                again, more_runs = measure(check, harness, cases, lambda s: s.measured < limit, number)
+                slowdown, runs = min(slowdown, again), runs + more_runs
+        return replace(measured, runs=measured.runs + runs, slowdown=slowdown)
 
-    def _with_curves(self, measured: Measured, check: "Check", bench: Bench) -> Measured:
-        axis = self._charted(measured)
+    def _with_curves(self, measured: Measured, check: "Check", harness: "Harness") -> Measured:
+        """For the chart. A self-check has no reference, so it draws the student's own naive version."""
+        axis, reference = self._charted(measured), harness.key.reference
         largest = self.axes.timed(axis)[0][axis]
         sizes = (max(largest // 16, 2), max(largest // 4, 4), largest)
         cases: Cases = [case for size in sizes for case in self.axes.timed(axis, size)[:2]]
-        own = _curve(_("Yours"), "student", sizes, bench.time_for_show(check, cases))
-        reference = _curve(_("Reference"), "reference", sizes, bench.time_for_show(check, cases, check.unit))
-        naive, gain = None, 0.0
-        if self.naive and bench.has_reference:
-            naive = _curve(_("Naive version"), "other", sizes, bench.time_for_show(check, cases, self.naive))
-        elif self.naive:
-            naive = _curve(_("Naive version"), "other", sizes, bench.time_own_version(check, cases, self.naive))
+
+        def curve(label: str, role: Literal["student", "reference", "other"], run: RunCheck) -> Series | None:
+            """Milliseconds for a call, the better of two, by the child's own word."""
+            try:
+                seconds = [outcome.seconds for outcome in run(check, "time", cases)]
+            except (LoadError, StoppedError):
+                return None
+            best = map(min, seconds[::2], seconds[1::2])
+            return Series(label, sizes, tuple(float(f"{max(each * 1e3, 1e-3):.3g}") for each in best), role)
+
+        own = curve(_("Yours"), "student", harness.run)
+        fast, naive, gain = None, None, 0.0
+        if reference:
+            fast = curve(_("Reference"), "reference", reference.runner(check.unit).run)
+            naive = curve(_("Naive version"), "other", reference.runner(self.naive).recall) if self.naive else None
+        elif self.naive and self.naive in harness.right_units:
+            with harness.right_units[self.naive].fresh() as runner:
+                naive = curve(_("Naive version"), "other", runner.run)
             gain = naive.y[-1] / own.y[-1] if naive and own else 0
-        return replace(measured, curves=tuple(filter(None, (own, reference, naive))), gain=gain)
+        return replace(measured, curves=tuple(filter(None, (own, fast, naive))), gain=gain)
 
     def _charted(self, measured: Measured) -> str:
         """The axis that the message is about."""
         return measured.loop.axis if measured.loop else self.axes.samples
 
-    def judge(self, check: "Check", observation: Measured, panel: Panel) -> Verdict:
+    def judge(self, check: "Check", observation: Measured, harness: "Harness") -> Verdict:
         if problem := first_problem(observation.outcomes):
-            return panel.of_problem(problem)
+            return harness.of_problem(problem)
         if observation.loop:
-            return self._illustrated(self._loops(observation.loop, observation.slowdown, panel), observation)
-        verdict = verdict_on_results(check, observation.runs, panel)
+            return self._illustrated(self._loops(observation.loop, observation.slowdown, harness), observation)
+        verdict = verdict_on_results(check, observation.runs, harness)
         if not verdict.passed:
             return verdict
         if observation.slowdown:
-            verdict = _by_the_clock(verdict, observation.slowdown, observation.limit, check.cases)
+            verdict = _by_the_clock(verdict, observation.slowdown, harness.rubric.slowdown_of(check.unit), check.cases)
         return self._illustrated(verdict, observation)
 
-    def _loops(self, loop: Loop, slowdown: Slowdown | None, panel: Panel) -> Verdict:
+    def _loops(self, loop: Loop, slowdown: Slowdown | None, harness: "Harness") -> Verdict:
         axis, counted, cases = loop.axis, self.axes.labels[loop.axis], self.axes.counted(loop.axis)
-        location = panel.locate(loop.growth.place)
+        location = harness.definition.tree.locate(*loop.place)
         message = _(
             "Python's work grows with {axis} ({counted}) at {place}: {few} steps for {axis} = {small}, "
             "and {many} for {axis} = {large}.",
             axis=axis,
             counted=counted,
             place=location.label if location else "?",
-            few=loop.growth.counts[0],
+            few=loop.few,
             small=cases[0][axis],
-            many=loop.growth.counts[-1],
+            many=loop.many,
             large=cases[-1][axis],
         )
         if slowdown:
@@ -140,7 +151,7 @@ class LoopFree(CheckType):
             "Python's own `sum` and `max`, `np.vectorize` and `np.apply_along_axis` are loops too.",
             counted=counted,
         )
-        return Verdict("failed", message, "loop", hint, evidence=Evidence(location=location), fault=Fault.SLOW)
+        return Verdict("failed", message, Slowness("loop", hint), evidence=Evidence(location=location))
 
     def _illustrated(self, verdict: Verdict, measured: Measured) -> Verdict:
         if measured.gain >= 1:
@@ -161,7 +172,7 @@ def _by_the_clock(passed: Verdict, slowdown: Slowdown, limit: float, cases: Case
             "work that is done sample by sample, or for an array with a row and a column for each sample.",
             limit=f"{limit:g}",
         )
-        return Verdict("failed", in_case(_in_words(slowdown.measured), cases[0]), "too-slow", hint, fault=Fault.SLOW)
+        return Verdict("failed", in_case(_in_words(slowdown.measured), cases[0]), Slowness("too-slow", hint))
     advice = _(
         "There is no loop, but this is slower than it could be. Look for work that is done twice, or "
         "for a large array of which only a small part is kept."
@@ -174,13 +185,3 @@ def _in_words(ratio: float) -> str:
     if ratio < 1.5:
         return _("it is about as fast as the reference.")
     return _("it takes {ratio} times as long as the reference.", ratio=f"{ratio:.0f}")
-
-
-def _curve(
-    label: str, role: Literal["student", "reference", "other"], sizes: tuple[int, ...], outcomes: Outcomes | None
-) -> Series | None:
-    """Milliseconds per call, the better of two, by the child's own word: for the picture, never the verdict."""
-    if not outcomes:
-        return None
-    best = (min(one.seconds, other.seconds) for one, other in zip(outcomes[::2], outcomes[1::2], strict=True))
-    return Series(label, sizes, tuple(float(f"{max(seconds * 1e3, 1e-3):.3g}") for seconds in best), role)

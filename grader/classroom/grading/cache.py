@@ -22,10 +22,10 @@ from grader.classroom.written.answers import Finder
 from grader.classroom.written.kept import keep, readable
 from grader.classroom.written.store import save_answers, write_documents
 from grader.grading.context import Context
-from grader.grading.score import score_checks
 from grader.packaging import engine_files
 from grader.reports.output import OutputFolder
 from grader.results import Result
+from grader.scoring.score import score_checks
 from grader.submission.files import Files
 
 NO_RUN_NEEDED = {

@@ -17,13 +17,13 @@ from typing import Any
 from grader.classroom.grading.running import Request, failed, run_handin
 from grader.classroom.store.register import digest
 from grader.course.course import Course, LoadedAssignment
-from grader.course.rubric import Rubric
 from grader.errors import GraderError
 from grader.grading.context import Context, open_context
 from grader.grading.workers import Answer, Item
 from grader.packaging import engine_files
 from grader.reports.files import as_json, from_json
 from grader.results import Result
+from grader.rubric import Rubric
 from grader.submission.files import Files
 from grader.text import Language
 

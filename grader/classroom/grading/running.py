@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.errors import RefusedError
+from grader.errors import RefusedError, blame
 from grader.grading.context import Context
 from grader.grading.pipeline import grade, ungraded
 from grader.results import Flag, Result
@@ -25,7 +25,7 @@ def run_handin(context: Context, request: Request) -> Result:
     except RefusedError as error:
         return refused(context, request.student, error.args[0])
     except Exception as error:  # one hand-in never stops the batch
-        return failed(context, request.student, context.loaded.course.blame(error))
+        return failed(context, request.student, blame(error, context.loaded.course.root))
 
 
 def refused(context: Context, student: str, why: str) -> Result:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from grader.classroom.intake.sheets import DECIMAL
 from grader.classroom.store.changes import Value, as_text
-from grader.course.dates import between, parse_date
+from grader.dates import between, parse_date
 from grader.text import _
 
 MOST_DAYS = 366

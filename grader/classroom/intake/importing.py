@@ -7,7 +7,7 @@ from grader.classroom.intake.sheets import identity
 from grader.classroom.store.changes import THE_SHEET, Cell, Kind, RowKey, Value
 from grader.classroom.store.database import Store
 from grader.classroom.store.register import Register, Version
-from grader.course.rubric import Rubric
+from grader.rubric import Rubric
 
 
 def import_cells(

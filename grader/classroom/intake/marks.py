@@ -12,12 +12,12 @@ from grader.classroom.intake.sheets import DECIMAL, OWN_COLUMN, Sheet, label, re
 from grader.classroom.store.changes import Cell, Kind, RowKey, Value, as_text
 from grader.classroom.store.log import Log
 from grader.classroom.store.register import Register
-from grader.course.rubric import Rubric
 from grader.course.validation import MARKS_COLUMNS
 from grader.course.yamlfile import suggestion
 from grader.errors import GraderError
 from grader.reports.output import OutputFolder
 from grader.reports.words import printable
+from grader.rubric import Rubric
 
 BLANK = "marks.xlsx"
 SHEET_FORMATS = (".xlsx", ".csv", ".ods", ".xls")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.classroom.intake.sheets import Sheet, identity, label, read_sheet
-from grader.course.dates import parse_date
+from grader.dates import parse_date
 from grader.submission.names import fold
 
 MOODLE_ID = ("identifier", "identifiant")

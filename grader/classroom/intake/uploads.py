@@ -9,7 +9,7 @@ from fractions import Fraction
 from grader.classroom.intake.roster import Roster
 from grader.classroom.intake.sheets import DECIMAL, inert, label, written
 from grader.errors import GraderError
-from grader.grading.rounding import rounded
+from grader.scoring.rounding import rounded
 
 MOODLE_COMMENT = ("feedback comments", "feedback par commentaires")
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from grader.classroom.intake.sheets import as_one_cell, identity, write_csv, written
 from grader.classroom.publishing.gradebook import Gradebook
-from grader.grading.rounding import rounded
 from grader.reports.output import OutputFolder
+from grader.scoring.rounding import rounded
 
 GRADES = "grades.csv"
 

@@ -12,8 +12,8 @@ from grader.classroom.store.changes import Cell, Kind, RowKey
 from grader.classroom.store.decisions import Decided, Decisions
 from grader.classroom.store.graded import GradedClass, HandIn
 from grader.classroom.store.register import Version, digest
-from grader.grading.rounding import rounded
-from grader.grading.score import ByHand, Total, add_up
+from grader.scoring.rounding import rounded
+from grader.scoring.score import ByHand, Total, add_up
 from grader.submission.names import fold
 from grader.text import _
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from grader.classroom.intake.roster import Person
 from grader.classroom.store.decisions import Decided
 from grader.classroom.store.graded import HandIn
-from grader.course.dates import between
-from grader.course.rubric import Rubric
+from grader.dates import between
 from grader.errors import GraderError
+from grader.rubric import Rubric
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 

@@ -16,12 +16,12 @@ from grader.classroom.similarity.pairs import SIMILAR, read_similarity
 from grader.classroom.store.database import STATE
 from grader.classroom.store.graded import GRADED_CLASS
 from grader.classroom.store.register import digest
-from grader.course.rubric import Rubric
-from grader.grading.score import ByHand, with_points
 from grader.grading.workers import forked
 from grader.reports.files import REPORT_FILES, write_reports
 from grader.reports.output import OutputFolder, write_whole
 from grader.results import Result
+from grader.rubric import Rubric
+from grader.scoring.score import ByHand, with_points
 from grader.text import translator
 
 INDEX, ANSWERS, FEEDBACK, REPORTS = "index.html", "answers.html", "moodle-feedback.zip", "reports.zip"

@@ -12,7 +12,7 @@ from grader.classroom.intake.roster import Person
 from grader.classroom.intake.sheets import as_one_cell, write_csv
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import PROFILE, profile_of, read_profile
-from grader.classroom.similarity.ranking import Subject, rank
+from grader.classroom.similarity.ranking import Author, rank
 from grader.classroom.similarity.traits import Trait
 from grader.classroom.store.changes import Cell, Kind, RowKey
 from grader.classroom.store.database import STATE
@@ -79,7 +79,7 @@ def find_similar(context: Context, compared: Sequence[Compared], out: OutputFold
     """It is worked out again only if some hand-in has changed."""
     path, stamp = out.path / SIMILARITY, digest(compared)
     if not (path.exists() and read_similarity(out.path).stamp == stamp):
-        subjects = [Subject(read_profile(out.path / each.state), each.team) for each in compared]
+        subjects = [Author(read_profile(out.path / each.state), each.team) for each in compared]
         ranking = rank(subjects, traits_of_code(list(context.starter.values())))
         pairs = [
             SimilarPair(compared[each.first], compared[each.second], each.score, each.code, each.prose, each.mistakes)

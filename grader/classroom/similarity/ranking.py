@@ -18,14 +18,14 @@ PARTNERS, FEWEST_PAIRS = 10, 1_000
 
 
 @dataclass(frozen=True)
-class Subject:
+class Author:
     profile: Profile
     team: str
     """Those of one team are no pair. Nor are two of earlier years, which all have the same."""
 
 
 @dataclass(frozen=True)
-class Pair:
+class RankedPair:
     first: int
     second: int
     score: float
@@ -37,7 +37,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Ranking:
-    pairs: list[Pair]
+    pairs: list[RankedPair]
     ignored: list[Trait]
     """The starter's traits, and those of most of the class."""
 
@@ -73,12 +73,12 @@ class _Index:
         return self.shared_with(one) / (np.minimum(self.totals, self.totals[one]) + little)
 
 
-def rank(subjects: Sequence[Subject], starter: Collection[Trait]) -> Ranking:
+def rank(subjects: Sequence[Author], starter: Collection[Trait]) -> Ranking:
     profiles = [subject.profile for subject in subjects]
     code, prose = _Index([each.code for each in profiles], starter), _Index([each.prose for each in profiles])
     mistakes = _Index([each.mistakes for each in profiles])
     teams = np.unique([subject.team for subject in subjects], return_inverse=True)[1]
-    pairs: dict[tuple[int, int], Pair] = {}
+    pairs: dict[tuple[int, int], RankedPair] = {}
     for one in range(len(subjects)):
         of_mistakes = MISTAKES_ALONE * (1 - 0.5 ** mistakes.shared_with(one))
         parts = np.array([code.likeness(one, LITTLE_CODE), prose.likeness(one, LITTLE_PROSE), of_mistakes])
@@ -87,6 +87,6 @@ def rank(subjects: Sequence[Subject], starter: Collection[Trait]) -> Ranking:
         for other in np.argsort(-scores, kind="stable")[:PARTNERS].tolist():
             if round(scores[other], 2) > 0:
                 first, second = sorted((one, other))
-                pairs[first, second] = Pair(first, second, float(scores[other]), *parts[:, other].tolist())
+                pairs[first, second] = RankedPair(first, second, float(scores[other]), *parts[:, other].tolist())
     ranked = sorted(pairs.values(), key=lambda pair: (-pair.score, pair.first, pair.second))
     return Ranking(ranked[: max(FEWEST_PAIRS, len(subjects))], [*code.ignored, *prose.ignored, *mistakes.ignored])

@@ -23,7 +23,7 @@ Runs = list[tuple[str, bool]]
 
 
 @dataclass(frozen=True)
-class Line:
+class ShownLine:
     number: int
     code: Markup
     anchor: str
@@ -33,15 +33,15 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Block:
+class SharedBlock:
     path: str
     cell: int | None
-    lines: list[Line]
+    lines: list[ShownLine]
 
 
 @dataclass(frozen=True)
-class Comparison:
-    code: tuple[list[Block], list[Block]]
+class SideBySide:
+    code: tuple[list[SharedBlock], list[SharedBlock]]
     answers: dict[str, tuple[Runs, Runs]]
     mistakes: list[str]
 
@@ -56,22 +56,22 @@ class _Side:
     def anchor(self, path: str, cell: int | None, number: int) -> str:
         return f"{self._letter}{self.profile.paths.index(path)}-{cell or 0}-{number}"
 
-    def blocks(self, twins: Mapping[str, str]) -> Iterator[Block]:
+    def blocks(self, twins: Mapping[str, str]) -> Iterator[SharedBlock]:
         for source in self._sources:
             for cell in source.parsed.cells.values():
                 anchors = [self.anchor(source.path, cell.number, at + 1) for at in range(cell.text.count("\n") + 1)]
                 marked = [at for at, anchor in enumerate(anchors) if anchor in twins]
                 shown = {near for at in marked for near in range(at - CONTEXT, at + CONTEXT + 1)}
                 lines = [
-                    Line(at + 1, code, anchor, twins.get(anchor), at > 0 and at - 1 not in shown)
+                    ShownLine(at + 1, code, anchor, twins.get(anchor), at > 0 and at - 1 not in shown)
                     for at, (code, anchor) in enumerate(zip(highlighted(cell.text).split("\n"), anchors, strict=False))
                     if at in shown
                 ]
                 if lines:
-                    yield Block(source.path, cell.number, lines)
+                    yield SharedBlock(source.path, cell.number, lines)
 
 
-def side_by_side(first: Path, second: Path, ignored: Collection[Trait]) -> Comparison:
+def side_by_side(first: Path, second: Path, ignored: Collection[Trait]) -> SideBySide:
     one, other, left_out = _Side(first, "a"), _Side(second, "b"), set(ignored)
     shared = (one.traits.keys() & other.traits.keys()) - left_out
     answers = {}
@@ -83,7 +83,7 @@ def side_by_side(first: Path, second: Path, ignored: Collection[Trait]) -> Compa
         words for each, words in one.profile.mistakes.items() if each in other.profile.mistakes.keys() - left_out
     )
     code = list(one.blocks(_twins(one, other, shared))), list(other.blocks(_twins(other, one, shared)))
-    return Comparison(code, answers, list(dict.fromkeys(mistakes)))
+    return SideBySide(code, answers, list(dict.fromkeys(mistakes)))
 
 
 def _twins(side: _Side, other: _Side, shared: Collection[Trait]) -> dict[str, str]:

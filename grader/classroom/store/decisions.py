@@ -11,10 +11,10 @@ from grader.classroom.store.graded import Choices, Record
 from grader.classroom.store.log import Log
 from grader.classroom.store.register import Passage, Register, Version
 from grader.classroom.store.scheme import Scheme
-from grader.course.rubric import Rubric
 from grader.errors import RefusedError
-from grader.grading.score import SetPoints
 from grader.results import Adjustment
+from grader.rubric import Rubric
+from grader.scoring.score import SetPoints
 from grader.submission.names import find_typed
 
 FOR_ONE_VERSION = (Kind.MARK, Kind.UNIT, Kind.OVERRIDE)

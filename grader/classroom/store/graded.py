@@ -16,10 +16,10 @@ from grader.classroom.store.register import Contents, Version
 from grader.classroom.written.answers import Answers
 from grader.classroom.written.figures import Figure
 from grader.classroom.written.kept import Work
-from grader.course.rubric import Rubric
-from grader.grading.score import Checked, Subtotal, verdicts_of
 from grader.reports.output import write_whole
 from grader.results import Flag, Kind, Status
+from grader.rubric import Rubric
+from grader.scoring.score import Checked, Subtotal, verdicts_of
 from grader.text import Language
 
 GRADED_CLASS, RECORD, CHECKED = f"{STATE}/class.json", "graded.json", "checked.json"

@@ -9,10 +9,10 @@ from functools import cached_property
 from grader.classroom.store.register import Passage, digest
 from grader.classroom.written.figures import Figure, figure_in
 from grader.classroom.written.kept import NOTEBOOK, PDF, Work, suffix
-from grader.classroom.written.notebook import Cell, read_notebook
+from grader.classroom.written.notebook import DisplayedCell, read_notebook
 from grader.classroom.written.render import Renderer
-from grader.classroom.written.sections import Outline, Section
-from grader.course.rubric import Rubric
+from grader.classroom.written.sections import AnswerSection, Outline
+from grader.rubric import Rubric
 from grader.submission.names import COPY_SUFFIX, fold, staleness
 from grader.text import Translator, _
 
@@ -20,7 +20,7 @@ AN_ASSIGNMENT = re.compile(r"(?<![a-z])(?:tp|tme|td|hw|lab|assignment|devoir)[ _
 
 
 @dataclass(frozen=True)
-class Part:
+class AnswerPart:
     """Some of one file. The HTML is safe, and a PDF has none."""
 
     path: str
@@ -38,7 +38,7 @@ class Part:
 
 @dataclass
 class Answer:
-    parts: list[Part] = field(default_factory=list)
+    parts: list[AnswerPart] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """Why more is shown than the answer, or less."""
     figure: Figure | None = None
@@ -69,7 +69,7 @@ class Finder:
         found = self._most_likely(with_the_heading)
         if found:
             self._add_sections(answer, found, heading)
-            answer.parts += map(Part, self._pdfs_mentioned(answer.prose))
+            answer.parts += map(AnswerPart, self._pdfs_mentioned(answer.prose))
         else:
             self._add_whole(answer, self._most_likely(paths), heading, is_named)
         is_certain = (found or is_named) and not self._unread
@@ -83,7 +83,7 @@ class Finder:
         answer.notices = list(map(self._translate, answer.notices))
         return answer
 
-    def _substance(self, part: Part, heading: str) -> object:
+    def _substance(self, part: AnswerPart, heading: str) -> object:
         """Its cells and pictures, wherever they lie. Of the code that follows, only the outputs count."""
         pictures = re.findall(r'src="(data:[^"]*)"', part.html + part.following)
         if part.cell is None:
@@ -118,7 +118,7 @@ class Finder:
             for section in self._sections(path, heading):
                 cells, following = section.cells, render(section.following)
                 answer.parts.append(
-                    Part(path, render(cells), cells[0].number, following, section.next_heading, section.may_go_on)
+                    AnswerPart(path, render(cells), cells[0].number, following, section.next_heading, section.may_go_on)
                 )
                 answer.prose += "".join(f"{cell.text}\n" for cell in cells if cell.kind == "markdown")
         if len(answer.parts) > 1:
@@ -134,7 +134,7 @@ class Finder:
     def _add_whole(self, answer: Answer, paths: list[str], heading: str, is_named: bool) -> None:
         for path in paths:
             html = "" if suffix(path) == PDF else Renderer(self._work, path, self._translate).whole(with_anchors=False)
-            answer.parts.append(Part(path, html))
+            answer.parts.append(AnswerPart(path, html))
         if not paths:
             answer.notices.append(_("The hand-in has no notebook, Markdown file or PDF."))
         elif any(suffix(path) == NOTEBOOK or (suffix(path) != PDF and not is_named) for path in paths):
@@ -146,7 +146,7 @@ class Finder:
         if self._unread:
             yield _("A document is too large to be shown. Open it in the download.")
 
-    def _sections(self, path: str, heading: str) -> list[Section]:
+    def _sections(self, path: str, heading: str) -> list[AnswerSection]:
         if not (cells := self._cells.get(path)):
             return []
         if path not in self._outlines:
@@ -155,12 +155,14 @@ class Finder:
         return self._outlines[path].sections(heading)
 
     @cached_property
-    def _cells(self) -> dict[str, list[Cell] | None]:
+    def _cells(self) -> dict[str, list[DisplayedCell] | None]:
         """None for a notebook that cannot be read."""
-        cells: dict[str, list[Cell] | None] = {}
+        cells: dict[str, list[DisplayedCell] | None] = {}
         for path, content in self._work.items():
             if suffix(path) == ".md":
-                cells[path] = [Cell(1, "markdown", content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))]
+                cells[path] = [
+                    DisplayedCell(1, "markdown", content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+                ]
             elif suffix(path) == NOTEBOOK:
                 try:
                     cells[path] = read_notebook(content)

@@ -16,7 +16,7 @@ Bundle = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Cell:
+class DisplayedCell:
     number: int
     kind: str
     """`markdown`, `code` or `raw`."""
@@ -25,7 +25,7 @@ class Cell:
     attachments: Mapping[str, Bundle] = field(default_factory=dict)
 
 
-def read_notebook(content: bytes) -> list[Cell]:
+def read_notebook(content: bytes) -> list[DisplayedCell]:
     """Raises ValueError if it cannot be read."""
     try:
         notebook = json.loads(content)
@@ -39,10 +39,10 @@ def read_notebook(content: bytes) -> list[Cell]:
         raise ValueError(encodable(str(error))[:200]) from error
 
 
-def _cell(number: int, cell: Mapping[str, Any]) -> Cell:
+def _cell(number: int, cell: Mapping[str, Any]) -> DisplayedCell:
     attachments = {name: _bundle(data) for name, data in (cell.get("attachments") or {}).items()}
     outputs = tuple(map(_output, cell.get("outputs") or ()))
-    return Cell(number, str(cell["cell_type"]), _text(cell.get("source", "")), outputs, attachments)
+    return DisplayedCell(number, str(cell["cell_type"]), _text(cell.get("source", "")), outputs, attachments)
 
 
 def _output(output: Mapping[str, Any]) -> Bundle:

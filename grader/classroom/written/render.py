@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from grader.classroom.written.formulas import around_formulas
 from grader.classroom.written.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
-from grader.classroom.written.notebook import Bundle, Cell, read_notebook
+from grader.classroom.written.notebook import Bundle, DisplayedCell, read_notebook
 from grader.classroom.written.safe_html import if_it_is_a_tag, made_safe
 from grader.reports.page import highlighted
 from grader.reports.words import printable
@@ -43,13 +43,13 @@ class Renderer:
                 return self.cells(read_notebook(content), with_anchors)
             except ValueError:
                 return self._as_typed(text)
-        return self.cells([Cell(1, {".md": "markdown", ".py": "code"}.get(kind, "raw"), text)])
+        return self.cells([DisplayedCell(1, {".md": "markdown", ".py": "code"}.get(kind, "raw"), text)])
 
-    def cells(self, cells: Iterable[Cell], with_anchors: bool = False) -> Markup:
+    def cells(self, cells: Iterable[DisplayedCell], with_anchors: bool = False) -> Markup:
         pattern = Markup('<div class="cell" id="cell-{0}">{1}</div>' if with_anchors else '<div class="cell">{1}</div>')
         return Markup("\n").join(pattern.format(cell.number, self._cell(cell)) for cell in cells)
 
-    def _cell(self, cell: Cell) -> Markup:
+    def _cell(self, cell: DisplayedCell) -> Markup:
         """One that is too long, or that a parser gives up on, is shown as it was typed, with a notice."""
         if len(cell.text) <= LONGEST_FORMATTED:
             with contextlib.suppress(Exception):  # each parser has its own kinds
@@ -62,17 +62,17 @@ class Renderer:
     def _notice(self, message: str) -> Markup:
         return Markup('<p class="left-out">{}</p>').format(printable(self.translate(message)))
 
-    def _formatted(self, cell: Cell) -> Markup:
+    def _formatted(self, cell: DisplayedCell) -> Markup:
         if cell.kind == "markdown":
             return self._markdown(cell.text, cell)
         source = _numbered(cell.text) if cell.kind == "code" else _plain(cell.text)
         return source + Markup().join(self._output(output, cell) for output in cell.outputs)
 
-    def _markdown(self, text: str, cell: Cell) -> Markup:
+    def _markdown(self, text: str, cell: DisplayedCell) -> Markup:
         html = around_formulas(printable(text), _markdown().render)
         return made_safe(html, partial(self._picture, cell), self.translate)
 
-    def _output(self, output: Bundle, cell: Cell) -> Markup:
+    def _output(self, output: Bundle, cell: DisplayedCell) -> Markup:
         """In its richest form that can be shown."""
         forms = (("text/markdown", self._markdown), ("text/latex", self._markdown), ("text/html", self._table))
         for kind, render in () if _picture_in(output) else forms:
@@ -88,7 +88,7 @@ class Renderer:
         notice = self._notice(_("[Not shown here: {name}]", name=richer[:200])) if richer else Markup()
         return self._printed(output.get("text/plain", "")) + notice
 
-    def _table(self, html: str, cell: Cell) -> Markup:
+    def _table(self, html: str, cell: DisplayedCell) -> Markup:
         """Empty if nothing is left of it. A script may have drawn more than is left, so it leaves a notice."""
         shown = made_safe(printable(html), partial(self._picture, cell), self.translate)
         notice = self._notice(_("[Not shown here: {name}]", name="script")) if "<script" in html.lower() else Markup()
@@ -103,7 +103,7 @@ class Renderer:
     def _image(self, address: str) -> Markup:
         return Markup('<img class="output" src="{}" alt="{}">').format(address, self.translate(_("A picture")))
 
-    def _picture(self, cell: Cell, source: str) -> str | None:
+    def _picture(self, cell: DisplayedCell, source: str) -> str | None:
         if source.startswith("data:image/"):
             return source
         name = unquote(source)

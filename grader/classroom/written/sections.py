@@ -7,7 +7,7 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from grader.classroom.written.notebook import Cell
+from grader.classroom.written.notebook import DisplayedCell
 from grader.submission.names import fold
 
 AN_ANSWER = re.compile(r"((votre|notre|ma|nos|your|our|my) )?(reponses?|answers?|solutions?)\b")
@@ -21,9 +21,9 @@ WORDS_IN_A_PLACEHOLDER = 10
 
 
 @dataclass(frozen=True)
-class Section:
-    cells: list[Cell]
-    following: list[Cell]
+class AnswerSection:
+    cells: list[DisplayedCell]
+    following: list[DisplayedCell]
     """What comes next, under another heading. It may be the rest of the answer."""
     next_heading: str = ""
 
@@ -65,7 +65,7 @@ def plain(text: str) -> str:
 
 
 class Outline:
-    def __init__(self, cells: Sequence[Cell], titles: Collection[str]) -> None:
+    def __init__(self, cells: Sequence[DisplayedCell], titles: Collection[str]) -> None:
         """`titles` are those of all the questions that the notebook may hold."""
         self._cells = cells
         self._lines = [line for at, cell in enumerate(cells) if cell.kind == "markdown" for line in _lines(at, cell)]
@@ -79,7 +79,7 @@ class Outline:
         for line in [line for line in self._starts if self._refers_back(line)]:
             del self._starts[line]
 
-    def sections(self, title: str) -> list[Section]:
+    def sections(self, title: str) -> list[AnswerSection]:
         return [self._from(line) for line, its_title in self._starts.items() if its_title == _title(title)]
 
     def _refers_back(self, line: _Line) -> bool:
@@ -88,14 +88,14 @@ class Outline:
         has_begun = any(self._starts[each] == self._starts[line] for each in earlier)
         return not line.level and has_begun and any(each.level and each.cell == line.cell for each in earlier)
 
-    def _from(self, start: _Line) -> Section:
+    def _from(self, start: _Line) -> AnswerSection:
         later = self._lines[self._lines.index(start) + 1 :]
         end = next((line for line in later if self._ends(start, line)), None)
         if end is None or self._is_a_question(end):
-            return Section(self._between(start, end), [])
+            return AnswerSection(self._between(start, end), [])
         next_question = next((line for line in later if self._is_a_question(line)), None)
         following = self._between(end, next_question)[:CELLS_AFTER]
-        return Section(self._between(start, end), following, end.text.strip("# "))
+        return AnswerSection(self._between(start, end), following, end.text.strip("# "))
 
     def _ends(self, start: _Line, line: _Line) -> bool:
         """In the question's own cell, any other heading is the student's."""
@@ -108,7 +108,7 @@ class Outline:
     def _is_a_question(self, line: _Line) -> bool:
         return line in self._starts or bool(line.level and A_QUESTION.match(line.plain))
 
-    def _between(self, start: _Line, end: _Line | None) -> list[Cell]:
+    def _between(self, start: _Line, end: _Line | None) -> list[DisplayedCell]:
         cells = list(self._cells[start.cell : end.cell + 1 if end else None])
         if end:
             cells[-1] = replace(cells[-1], text="\n".join(cells[-1].text.split("\n")[: end.number]))
@@ -126,7 +126,7 @@ def _title(title: str) -> str:
     return plain(title).strip("#*_:. ")
 
 
-def _lines(at: int, cell: Cell) -> Iterator[_Line]:
+def _lines(at: int, cell: DisplayedCell) -> Iterator[_Line]:
     code: set[int] = set()
     levels: dict[int, int] = {}
     for token in _parser().parse(cell.text.replace("\r", " ")):

@@ -10,11 +10,11 @@ from types import FrameType
 from typing import Any
 
 from grader.sandbox.child.home import Home
-from grader.sandbox.requests import Obstacle
+from grader.sandbox.requests import HoldReason
 from grader.submission.program import Place
 
 PROCESS_EVENTS = ("subprocess.Popen", "os.fork", "os.system", "os.exec", "os.posix_spawn")
-EVENTS: dict[str, Obstacle | None] = {
+EVENTS: dict[str, HoldReason | None] = {
     **dict.fromkeys(("socket.__new__", "socket.getaddrinfo"), "network"),
     **dict.fromkeys(PROCESS_EVENTS, "process"),
     **dict.fromkeys(("os.kill", "os.killpg")),
@@ -26,13 +26,13 @@ MAX_ATTEMPTS = 10
 class BlockedAttempts:
     def __init__(self, home: Home) -> None:
         self.seen: list[str] = []
-        self.latest: tuple[Obstacle, Place] | None = None
+        self.latest: tuple[HoldReason, Place] | None = None
         self.skipped_a_shell_line = False
         self._home = home
         self._allowed = (*sys.path, str(home.folder.parent), os.devnull, "/proc/self/", "/sys/")
         sys.addaudithook(self._hear)
 
-    def behind(self, error: BaseException, place: Place) -> Obstacle | None:
+    def behind(self, error: BaseException, place: Place) -> HoldReason | None:
         """The blocked attempt that explains an error: on its own line, or by leaving a file unmade."""
         if self.latest and (isinstance(error, OSError) or self.latest[1] == place):
             return self.latest[0]
@@ -47,8 +47,8 @@ class BlockedAttempts:
         elif event not in EVENTS:
             return
         if frame := self._students_frame():
-            if obstacle := EVENTS.get(event):
-                self.latest = obstacle, self._home.place(frame)
+            if hold_reason := EVENTS.get(event):
+                self.latest = hold_reason, self._home.place(frame)
             if event not in self.seen and len(self.seen) < MAX_ATTEMPTS:
                 self.seen.append(event)
 

@@ -46,13 +46,10 @@ class WorkCounter:
         """`set_up` gives the call to count."""
         call = set_up()
         call()  # caches and lazy imports are not work that grows
-        # A call may not bear repeating, as a backward pass that frees its cache; or a hook may be in its way.
+        # If it raises, it is set up anew, since a backward pass may free its cache. Last, it runs without hooks.
         if not (self._trace_with_hooks(call) or self._trace_with_hooks(set_up())):
             self._trace(set_up())
-        work: dict[str, dict[int, int]] = collections.defaultdict(dict)
-        for (origin, line), amount in self._work.items():
-            work[origin][line] = amount
-        return Outcome(work=dict(work), entered=tuple(sorted(self._entered)))
+        return Outcome(work=tuple(self._work.items()), entered=tuple(sorted(self._entered)))
 
     def _trace_with_hooks(self, call: Callable[[], object]) -> bool:
         with contextlib.suppress(Exception), self._hooks():
@@ -82,16 +79,12 @@ class WorkCounter:
         hooks[np] = {name: self._calling_back(getattr(np, name)) for name in ("frompyfunc", "apply_along_axis")}
         hooks[sys] = {"settrace": lambda _function, /: None}
         hooks[_thread] = {"start_new_thread": _start_traced_thread}
-        by_identity = {id(getattr(module, name)): hook for module in hooks for name, hook in hooks[module].items()}
         with contextlib.ExitStack() as stack:
             for namespace in list(self._home.namespaces.values()):
-                for name, value in list(namespace.items()):
-                    hook = self._elementwise(value) if _is_python_ufunc(value) else by_identity.get(id(value))
-                    if hook:
-                        stack.enter_context(disguises.as_global(namespace, name, hook))
+                for name in [name for name, value in namespace.items() if _is_python_ufunc(value)]:
+                    stack.enter_context(disguises.as_global(namespace, name, self._elementwise(namespace[name])))
+            stack.enter_context(disguises.as_replaced(self._home, hooks))
             stack.enter_context(disguises.as_builtins(self._home, hooks[builtins]))
-            for module, replacements in hooks.items():
-                stack.enter_context(disguises.as_attributes(self._home, module, replacements))
             yield
 
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:

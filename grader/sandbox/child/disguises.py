@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.child.home import Home
-from grader.sandbox.child.standins import Inert
+from grader.sandbox.child.loading.standins import Inert
 
 UNBOUND = object()
 
@@ -37,7 +37,7 @@ def as_builtins(home: Home, replacements: Mapping[str, Any]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def as_attributes(home: Home, module: ModuleType, replacements: Mapping[str, Any]) -> Iterator[None]:
+def _as_attributes(home: Home, module: ModuleType, replacements: Mapping[str, Any]) -> Iterator[None]:
     """The module's own dictionary is not touched, and a library that looks the name up gets the real thing."""
     plain = type(module)
 
@@ -51,6 +51,22 @@ def as_attributes(home: Home, module: ModuleType, replacements: Mapping[str, Any
         yield
     finally:
         module.__class__ = plain
+
+
+@contextlib.contextmanager
+def as_replaced(home: Home, replacements: Mapping[ModuleType, Mapping[str, Any]]) -> Iterator[None]:
+    """Replace functions of libraries, by module and name, and under any name that the student imported them as."""
+    by_identity = {
+        id(getattr(module, name)): new for module in replacements for name, new in replacements[module].items()
+    }
+    with contextlib.ExitStack() as stack:
+        for namespace in list(home.namespaces.values()):
+            for name, value in list(namespace.items()):
+                if id(value) in by_identity:
+                    stack.enter_context(as_global(namespace, name, by_identity[id(value)]))
+        for module, functions in replacements.items():
+            stack.enter_context(_as_attributes(home, module, functions))
+        yield
 
 
 @contextlib.contextmanager

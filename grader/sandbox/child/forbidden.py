@@ -4,9 +4,10 @@ import contextlib
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -71,30 +72,23 @@ class _Watch:
 
         stop = self._stop
 
-        class Watching(torch.overrides.TorchFunctionMode):
+        class StopForbidden(torch.overrides.TorchFunctionMode):
             def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
                 short = getattr(function, "__name__", "").partition(".")[0].strip("_")
                 stop(names.get(short), sys._getframe())
                 return function(*args, **kwargs or {})
 
-        return Watching()
+        return StopForbidden()
 
-    @contextlib.contextmanager
-    def on_ufuncs(self) -> Iterator[None]:
-        """Python does not report a call to one, so the student's names for it are made to mean something else."""
-        with contextlib.ExitStack() as stack:
-            for name, function in self._functions.items():
-                if isinstance(function, np.ufunc):
-                    self._replace(stack, name, function, partial(self._stopping, name))
-            yield
-
-    def _replace(self, stack: contextlib.ExitStack, name: str, function: object, other: Callable[..., None]) -> None:
-        module = pkgutil.resolve_name(name.rpartition(".")[0])
-        aliases = [alias for alias, value in vars(module).items() if value is function]
-        stack.enter_context(disguises.as_attributes(self._home, module, dict.fromkeys(aliases, other)))
-        for namespace in list(self._home.namespaces.values()):
-            for alias in [alias for alias, value in namespace.items() if value is function]:
-                stack.enter_context(disguises.as_global(namespace, alias, other))
+    def on_ufuncs(self) -> contextlib.AbstractContextManager[None]:
+        """A profiler does not see a call to a ufunc, so it is replaced under each of its names."""
+        replacements: dict[ModuleType, dict[str, Any]] = defaultdict(dict)
+        for name, function in self._functions.items():
+            if isinstance(function, np.ufunc):
+                module = pkgutil.resolve_name(name.rpartition(".")[0])
+                aliases = [alias for alias, value in vars(module).items() if value is function]
+                replacements[module] |= dict.fromkeys(aliases, partial(self._stopping, name))
+        return disguises.as_replaced(self._home, replacements)
 
     def _stopping(self, name: str, *_args: Any, **_options: Any) -> None:
         self._stop(name, sys._getframe())

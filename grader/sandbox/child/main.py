@@ -19,11 +19,11 @@ import numpy as np
 from grader.sandbox.child.counting import WorkCounter
 from grader.sandbox.child.disguises import silence
 from grader.sandbox.child.forbidden import forbidding
-from grader.sandbox.child.runtime import Runtime
+from grader.sandbox.child.loading.runtime import Runtime
+from grader.sandbox.child.loading.timekeeper import Timekeeper
 from grader.sandbox.child.subject import CallLog, Namespace, observed
 from grader.sandbox.child.swaps import Swapper
-from grader.sandbox.child.timekeeper import Timekeeper
-from grader.sandbox.replies import Outcome, Reply, encode_reply
+from grader.sandbox.replies import Label, Outcome, Reply, encode_reply
 from grader.sandbox.requests import HANDIN, Case, Enter, Load, Observe
 
 
@@ -93,7 +93,7 @@ class _Worker:
             except BaseException as error:  # one that the unit only uses costs the checks that use it
                 self._symbols[name] = error
                 if name == request.entry.partition(".")[0]:
-                    problem = self._runtime.troubles.describe(error).examined()
+                    problem = self._runtime.describe(error)
         return self._runtime.reply(problem=problem)
 
     def _observe(self, request: Observe) -> Reply:
@@ -116,7 +116,7 @@ class _Worker:
         log = CallLog(self._request.entry, self._request.tensors, mode)
         if mode != "time":
             self._seed_everything(case.seed ^ 1)
-        self._runtime.troubles.start_afresh()
+        self._runtime.problems.start_afresh()
 
         def start() -> Any:
             self._rng.seed(case.seed)
@@ -128,7 +128,7 @@ class _Worker:
             with forbidding(request.forbidden, self._runtime.home):
                 outcome = self._counter.count(start) if mode == "count" else _finished(start(), log, is_live)
         except BaseException as error:
-            outcome = Outcome(problem=self._runtime.troubles.describe(error).examined())
+            outcome = Outcome(problem=self._runtime.describe(error))
         return log.added_to(outcome)
 
     @staticmethod
@@ -149,7 +149,8 @@ def _finished(result: Any, log: CallLog, is_live: bool) -> Outcome:
         result = result()
         log.seconds = measured
     named = result if isinstance(result, dict) else {"result": result}
-    return Outcome(values={str(name): observed(value) for name, value in named.items()})
+    labels = tuple(name for name in named if isinstance(name, Label))
+    return Outcome(values={str(name): observed(value) for name, value in named.items()}, labels=labels)
 
 
 def _subject(symbols: dict[str, Any], log: CallLog | None) -> Any:

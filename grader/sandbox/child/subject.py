@@ -152,6 +152,7 @@ class CallLog:
                 transcript = "\n\n".join(_written(record, repr) for record in records)[:MAX_TRANSCRIPT]
         return Outcome(
             values=outcome.values,
+            labels=outcome.labels,
             problem=outcome.problem,
             work=outcome.work,
             entered=outcome.entered,
@@ -164,7 +165,7 @@ class CallLog:
 
 
 def in_their_terms(code: Subject | Namespace, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
-    """A dict that goes in uncopied, of copies, which are tensors if that is what the code takes."""
+    """Copies of these arrays, as the code takes them: tensors, or arrays. The dict itself will go in uncopied."""
     return {name: code._log.give(array) for name, array in arrays.items()}
 
 
@@ -186,7 +187,7 @@ def unwrapped(subject: Subject) -> Any:
 
 
 def _is_view_of(view: Any, original: Any) -> bool:
-    """False once the probe has changed what it was given."""
+    """Whether a probe's copy still equals the student's object that it was made from."""
     if isinstance(view, Subject):
         return view._target is original
     if isinstance(view, np.ndarray):

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.child.home import Home
-from grader.sandbox.child.toplevel import in_file
-from grader.sandbox.notes import NOTE, STEPS, TICK, VALUES, Kind, Value
+from grader.sandbox.child.loading.toplevel import in_file
+from grader.sandbox.fingerprints import NOTE, STEPS, TICK, VALUES, Fingerprint, ValueKind
 from grader.sandbox.replies import Outcome
 from grader.sandbox.requests import Swap
 from grader.submission.program import Place
@@ -29,7 +29,7 @@ class Swapper:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._functions: dict[tuple[str, int, str], list[FunctionType]] = {}
-        self._values: dict[int, Value] = {}
+        self._values: dict[int, Fingerprint] = {}
         self._turns = 0
 
     @contextlib.contextmanager
@@ -66,15 +66,12 @@ class Swapper:
             outcome = run()
         finally:
             sys.settrace(None)
-        work: dict[str, dict[int, int]] = collections.defaultdict(dict)
-        for (origin, line), count in lines.items():
-            work[origin][line] = count
-        table = np.reshape(np.array(list(self._values.values()), float), (-1, len(Value._fields)))
+        table = np.reshape(np.array(list(self._values.values()), float), (-1, len(Fingerprint._fields)))
         values = {VALUES: table, STEPS: np.array(calls + lines.total())}
-        return Outcome(values=values, problem=outcome.problem, work=dict(work))
+        return Outcome(values=values, problem=outcome.problem, work=tuple(lines.items()))
 
     def _functions_like(self, code: CodeType) -> list[FunctionType]:
-        """Wherever they are: behind a decorator, in a class, or in a table."""
+        """The live functions that were compiled from the same `def`, even behind a decorator or in a table."""
         key = _identity(code)
         if not self._functions.get(key):
             functions = (each for each in gc.get_objects() if type(each) is FunctionType)
@@ -82,9 +79,9 @@ class Swapper:
         return [each for each in self._functions[key] if each.__code__.co_freevars == code.co_freevars]
 
     def _note(self, number: int, value: Any) -> Any:
-        """Only the first time, which in a loop is the first turn."""
+        """Record an expression's value, the first time that it is reached."""
         if number not in self._values:
-            self._values[number] = Value(number)
+            self._values[number] = Fingerprint(number)
             with contextlib.suppress(Exception), np.errstate(all="ignore"):
                 self._values[number] = _described(number, value)
         return value
@@ -100,32 +97,22 @@ def _identity(code: CodeType) -> tuple[str, int, str]:
     return code.co_filename, code.co_firstlineno, code.co_name
 
 
-def _described(number: int, value: Any) -> Value:
+def _described(number: int, value: Any) -> Fingerprint:
     if isinstance(value, numbers.Integral):
-        return Value(number, Kind.INTEGER, norm=float(value))
+        return Fingerprint(number, ValueKind.INTEGER, norm=float(value))
     if hasattr(type(value), "detach"):
         value = value.detach().numpy()
     if not isinstance(value, numbers.Real | np.ndarray) or getattr(value, "size", 1) > LARGEST_DESCRIBED:
-        return Value(number)
+        return Fingerprint(number)
     array = np.asarray(value)
     entries = array.astype(float).ravel()
     norm = float(np.sqrt(entries @ entries))
     if not array.ndim:
-        return Value(number, Kind.NUMBER, norm=norm, total=float(entries[0]))
-    kind = Kind.FLOATS if array.dtype.kind == "f" else Kind.INDICES
+        return Fingerprint(number, ValueKind.NUMBER, norm=norm, total=float(entries[0]))
+    kind = ValueKind.FLOATS if array.dtype.kind == "f" else ValueKind.INDICES
     rows, columns = array.shape[0], array.shape[-1]
     if not np.ptp(entries):
-        return Value(number, kind, array.ndim, array.size, rows, columns, norm)
+        return Fingerprint(number, kind, array.ndim, array.size, rows, columns, norm)
     sizes = np.abs(entries) / norm
-    return Value(
-        number,
-        kind,
-        array.ndim,
-        array.size,
-        rows,
-        columns,
-        norm,
-        sizes.sum(),
-        (sizes**3).sum(),
-        abs(entries.sum()) / norm,
-    )
+    sums = sizes.sum(), (sizes**3).sum(), abs(entries.sum()) / norm
+    return Fingerprint(number, kind, array.ndim, array.size, rows, columns, norm, *sums)

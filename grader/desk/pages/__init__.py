@@ -1,0 +1,1 @@
+"""The desk's routes. Each file is one Flask blueprint."""

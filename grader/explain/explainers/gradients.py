@@ -1,0 +1,86 @@
+"""Gradients that differ from the reference's only because something else does."""
+
+from collections.abc import Iterator, Mapping
+
+from grader.checks.causes import Explanation
+from grader.checks.declare import Check
+from grader.checks.types.base import Role
+from grader.checks.types.differences import MatchesDifferences
+from grader.checks.verdicts import Verdict
+from grader.explain import Cause, Failures, Mistake, Precision, Stage, explainer
+from grader.explain.explainers.patterns import is_scaled
+from grader.text import Text, _
+
+CONSISTENT = Mistake(
+    "consistent-gradient",
+    _("This gradient is right for what your code computes. Fix the value first, then derive it again."),
+    Precision.GENERAL,
+)
+MOVED_FACTOR = Mistake(
+    "moved-factor",
+    _(
+        "A factor has moved between `{first}` and `{second}`. Together they are exact, but neither follows "
+        "the statement. This is charged once."
+    ),
+)
+
+
+@explainer(Stage.UNITS, 10, [CONSISTENT])
+def right_for_its_own_value(failures: Failures) -> Iterator[Cause]:
+    """The gradient agrees with how the student's own wrong value moves. If that is another unit's, it alone pays."""
+    known = failures.explanations
+    for check, each in known.items():
+        if not (isinstance(check.type, MatchesDifferences) and each.verdict.passed):
+            continue
+        failed = _failed_prerequisites(check, known)
+        values = [other for other in failed if other.kind == "value" and known[other].verdict.status == "failed"]
+        elsewhere = [value for value in values if value.unit is not check.unit]
+        gradients = [known[other] for other in failed if other.kind == "gradient" and other.unit is check.unit]
+        if values:
+            explained = [each.check for each in gradients if _may_follow_its_value(each, bool(elsewhere))]
+            yield Cause(explained, CONSISTENT, charged_to=elsewhere)
+
+
+def _may_follow_its_value(gradient: Explanation, is_a_backward_pass: bool) -> bool:
+    """A backward pass may even raise, since the statement's incoming gradient does not fit another output's shape."""
+    verdict, mistake = gradient.verdict, gradient.mistake
+    is_wrong = verdict.status == "failed" or (verdict.status == "error" and is_a_backward_pass)
+    has_no_better_cause = mistake is None or mistake.precision is Precision.CODE
+    return is_wrong and has_no_better_cause and not verdict.fails_by_itself
+
+
+@explainer(Stage.UNITS, 20)
+def right_beside_a_wrong_forward_pass(failures: Failures) -> Iterator[Cause]:
+    """The gradients are the reference's, so their disagreement with the forward pass is that one's doing."""
+    known = failures.explanations
+    for check in (each.check for each in failures if isinstance(each.check.type, MatchesDifferences)):
+        failed = _failed_prerequisites(check, known)
+        is_compared = any(each.kind == "gradient" and each.unit is check.unit for each in check.prerequisites)
+        if failed and is_compared and all(each.unit is not check.unit for each in failed):
+            message = _("Your gradients are right. They disagree with your forward pass because that is wrong.")
+            yield Cause([check], instead={check: Verdict("blocked", message)}, charged_to=failed)
+
+
+@explainer(Stage.UNITS, 30, [MOVED_FACTOR])
+def moved_factor(failures: Failures) -> Iterator[Cause]:
+    """Units are each off by a factor, yet a check of their gradient together is exact. Only the first pays."""
+    known = failures.explanations
+    scaled = [each.check for each in failures if is_scaled(each) and not _follows_another(each.check, known)]
+    for check, each in known.items():
+        moved = [other for other in check.prerequisites if other in scaled]
+        units = list(dict.fromkeys(other.unit for other in moved))
+        if can_show_a_moved_factor(check) and each.verdict.passed and len(units) > 1 and check.unit not in units:
+            hint = Text(MOVED_FACTOR.hint, first=units[0].id, second=units[-1].id)
+            yield Cause(moved, Mistake(MOVED_FACTOR.id, hint), charged_to=[it for it in moved if it.unit is units[0]])
+
+
+def can_show_a_moved_factor(check: Check) -> bool:
+    return check.kind == "gradient" and check.role is Role.COMPARISON
+
+
+def _follows_another(check: Check, known: Mapping[Check, Explanation]) -> bool:
+    return any(each.unit is check.unit for each in _failed_prerequisites(check, known))
+
+
+def _failed_prerequisites(check: Check, known: Mapping[Check, Explanation]) -> list[Check]:
+    return [each for each in check.prerequisites if each in known and known[each].verdict.is_failure]

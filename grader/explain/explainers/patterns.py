@@ -1,0 +1,205 @@
+"""Causes that can be read from the numbers alone. One is named only if it explains every case."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from grader.checks.comparison import Pair
+from grader.checks.verdicts import JudgedCase
+from grader.explain import Cause, Failure, Failures, Mistake, Precision, Stage, explainer
+from grader.text import Text, _, joined
+
+FEWEST_ENTRIES = 3
+"""Any one number is a multiple of any other."""
+FACTOR, WRONG_SHAPE = "factor", "wrong-shape"
+
+
+@dataclass(frozen=True)
+class Output:
+    """One observation, through all the cases."""
+
+    sizes: Sequence[Mapping[str, Any]]
+    pairs: Sequence[Pair]
+
+    @property
+    def wrong(self) -> list[Pair]:
+        return [pair for pair in self.pairs if not pair.agrees]
+
+    @property
+    def is_well_shaped(self) -> bool:
+        return all(pair.arrays is not None for pair in self.pairs)
+
+    @property
+    def has_enough_entries(self) -> bool:
+        return self.is_well_shaped and sum(np.size(pair.expected) for pair in self.wrong) >= FEWEST_ENTRIES
+
+    def is_scaled_by(self, factors: Sequence[float]) -> bool:
+        scaled = zip(self.pairs, factors, strict=True)
+        return self.has_enough_entries and all(pair.against(np.asarray(pair.expected) * k) for pair, k in scaled)
+
+
+Found = bool | dict[str, str]
+"""False, True, or the values for the hint's placeholders."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A mistake with its detector. The hint may use `{name}`, the observation's."""
+
+    id: str
+    precision: Precision
+    detect: Callable[[Output], Found]
+    hint: str
+
+
+def _is_transposed(output: Output) -> Found:
+    return all(np.ndim(pair.seen) == 2 and pair.against(np.transpose(pair.expected)) for pair in output.wrong)
+
+
+def _is_misshapen(output: Output) -> Found:
+    return all(pair.arrays is None for pair in output.wrong)
+
+
+def _is_not_finite(output: Output) -> Found:
+    return output.is_well_shaped and not any(np.isfinite(pair.seen).all() for pair in output.wrong)
+
+
+def _is_zero(output: Output) -> Found:
+    return output.is_well_shaped and all(np.allclose(pair.seen, 0, atol=1e-12) for pair in output.pairs)
+
+
+def _times_a_size(power: int, output: Output) -> Found:
+    for axis in sorted(output.sizes[0]):
+        sizes = [each.get(axis, 0) for each in output.sizes]
+        is_varied = all(type(size) is int and size for size in sizes) and len(set(sizes)) > 1
+        if is_varied and output.is_scaled_by([size**power for size in sizes]):
+            return {"axis": axis}
+    return False
+
+
+def _times(factor: float, output: Output) -> Found:
+    return output.is_scaled_by([factor] * len(output.pairs))
+
+
+def _times_any_constant(output: Output) -> Found:
+    if not (arrays := output.wrong[0].arrays):
+        return False
+    seen, expected = arrays
+    fitted = float(np.sum(seen * expected) / np.sum(expected**2))
+    return _times(fitted, output) and {"factor": f"{fitted:.4g}"}
+
+
+def _is_offset(output: Output) -> Found:
+    if not (output.has_enough_entries and (arrays := output.pairs[0].arrays)):
+        return False
+    offset = float(np.mean(arrays[0] - arrays[1]))
+    fits = all(pair.against(np.asarray(pair.expected) + offset) for pair in output.pairs)
+    return fits and {"offset": f"{offset:+.4g}"}
+
+
+def _has_right_lines(along: int, output: Output) -> Found:
+    """In each wrong matrix, some whole row or column is right. One of zeros proves nothing."""
+    wrong = output.wrong
+    if not output.has_enough_entries or len(wrong) < 2 or any(np.ndim(pair.expected) != 2 for pair in wrong):
+        return False
+    return all((~pair.wrong.any(along) & np.asarray(pair.expected).any(along)).any() for pair in wrong)
+
+
+_general, _symptom = Precision.GENERAL, Precision.SYMPTOM
+PATTERNS = (
+    Pattern("transposed", _general, _is_transposed, _("`{name}` has the right values, but is transposed.")),
+    Pattern(
+        WRONG_SHAPE,
+        _symptom,
+        _is_misshapen,
+        _("`{name}` has the wrong shape. Follow the shapes line by line, and mind each `axis`."),
+    ),
+    Pattern(
+        "not-finite",
+        _symptom,
+        _is_not_finite,
+        _(
+            "`{name}` holds NaN or infinity. Look for an overflow in an exponential, the logarithm of "
+            "zero or of a negative number, or a division by zero."
+        ),
+    ),
+    Pattern("zeros", _symptom, _is_zero, _("`{name}` is always zero: this part is missing, or never stored.")),
+    Pattern(
+        FACTOR,
+        _general,
+        partial(_times_a_size, 1),
+        _("`{name}` is {axis} times too large: a division by {axis} is missing."),
+    ),
+    Pattern(
+        FACTOR,
+        _general,
+        partial(_times_a_size, -1),
+        _("`{name}` is {axis} times too small: it is divided by {axis} once too often."),
+    ),
+    Pattern(FACTOR, _general, partial(_times, -1), _("`{name}` has the wrong sign.")),
+    Pattern(FACTOR, _general, partial(_times, 2), _("`{name}` is twice what it should be.")),
+    Pattern(FACTOR, _general, partial(_times, 0.5), _("`{name}` is half of what it should be.")),
+    Pattern(FACTOR, _general, _times_any_constant, _("`{name}` is always {factor} times what it should be.")),
+    Pattern("offset", _symptom, _is_offset, _("`{name}` is always off by {offset}: a constant is added or left out.")),
+    Pattern(
+        "some-rows",
+        _symptom,
+        partial(_has_right_lines, 1),
+        _("Some rows of `{name}` are right, and others wrong. Check your ranges and indices."),
+    ),
+    Pattern(
+        "some-columns",
+        _symptom,
+        partial(_has_right_lines, 0),
+        _("Some columns of `{name}` are right, and others wrong. Check your ranges and indices."),
+    ),
+)
+"""The first that fits is named."""
+
+
+@explainer(Stage.RESULTS, 70, [Mistake(each.id, each.hint) for each in PATTERNS])
+def patterns(failures: Failures) -> Iterator[Cause]:
+    """Against the reference, or else against an accepted convention."""
+    for failure in failures.unexplained:
+        found = _pattern_in(failure.verdict.cases)
+        for convention in failure.harness.conventions if failure.can_be_compared else ():
+            found = found or _pattern_in(failure.harness.cases(failure.check, failure.seen, (convention,)))
+        # Where the values need not be the reference's, the shapes still must.
+        if found and (failure.can_be_compared or found.id == WRONG_SHAPE):
+            yield Cause([failure.check], found)
+
+
+def is_scaled(failure: Failure) -> bool:
+    """Whether each wrong result is a multiple of the reference's, whichever mistake was named."""
+    found = _pattern_in(failure.verdict.cases) if failure.can_be_compared else None
+    return found is not None and found.id == FACTOR
+
+
+def _pattern_in(cases: Sequence[JudgedCase]) -> Mistake | None:
+    """Each observation that is wrong somewhere must show the same one."""
+    by_name: dict[str, list[tuple[Mapping[str, Any], Pair]]] = defaultdict(list)
+    for case in cases:
+        if not case.claims or any(not claim.holds and claim.pair is None for claim in case.claims):
+            return None
+        for pair in filter(None, (claim.pair for claim in case.claims)):
+            by_name[pair.name].append((case.sizes, pair))
+    outputs = (Output(*zip(*seen, strict=True)) for seen in by_name.values())
+    found = [_pattern_of(output) for output in outputs if output.wrong]
+    if not found or found[0] is None or len(set(found)) > 1:
+        return None
+    return replace(found[0], hint=joined(each.hint for each in found if each))
+
+
+def _pattern_of(output: Output) -> Mistake | None:
+    if any(isinstance(pair.seen, str) or isinstance(pair.expected, str) for pair in output.wrong):
+        return None
+    with np.errstate(all="ignore"):
+        for pattern in PATTERNS:
+            if found := pattern.detect(output):
+                values = found if isinstance(found, dict) else {}
+                return Mistake(pattern.id, Text(pattern.hint, name=output.pairs[0].name, **values), pattern.precision)
+    return None

@@ -1,0 +1,95 @@
+"""One case of a check, run with edits, and how near each edit brings it to passing."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from grader.checks.declare import Check
+from grader.checks.mistakes import Variants
+from grader.checks.types.base import Role
+from grader.checks.verdicts import JudgedCase
+from grader.repair.functions import Patch
+from grader.repair.survey import Survey, read_values
+from grader.running.harness import Harness
+from grader.running.runner import Runner
+from grader.sandbox.fingerprints import Fingerprint
+from grader.sandbox.replies import Outcome, first_problem
+
+
+class Closeness(NamedTuple):
+    """How near one case is to passing. More is better, and earlier fields count first."""
+
+    passes: bool = False
+    right: int = 0
+    proportional: int = 0
+    well_shaped: int = 0
+    runs: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    harness: Harness
+    check: Check
+    case: int
+    patch: Patch
+    """The edits that stand in all its runs."""
+
+    @classmethod
+    def on_the_smallest_failure(cls, harness: Harness, check: Check, patch: Patch) -> "Experiment":
+        sizes = [sum(map(np.size, each.values.values())) for each in harness.key.answer(check)]
+        by_size = [cls(harness, check, case, patch) for case in sorted(range(len(sizes)), key=sizes.__getitem__)]
+        return next((each for each in by_size if not each.closeness(each.outcome).passes), by_size[0])
+
+    @property
+    def runner(self) -> Runner:
+        return self.harness.runner.with_patch(self.patch)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self.runner.run_case(self.check, self.case)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return self.runner.survey(self.check, self.case)
+
+    @cached_property
+    def known_values(self) -> list[Fingerprint]:
+        """What the reference computes on its way."""
+        surveys = self.harness.key.intermediates(self.check)
+        return read_values(surveys[self.case]) if surveys else []
+
+    def with_patch(self, patch: Patch) -> "Experiment":
+        return replace(self, patch=patch)
+
+    def closeness(self, outcome: Outcome) -> Closeness:
+        """To the reference, or to an accepted convention if that is nearer."""
+        answers = _right_answers(self.harness, self.check) if not outcome.problem else []
+        judged = (self.harness.case(self.check, self.case, outcome, variants) for variants in answers)
+        return max(map(_closeness, filter(None, judged)), default=Closeness())
+
+
+def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0) -> bool:
+    """Whether every case of a check passes with these edits."""
+    seen = harness.runner.with_patch(patch).recall(check, "bare", draw=draw)
+    if first_problem(seen):
+        return False
+    return any(harness.fit(check, seen, [variants], draw) for variants in _right_answers(harness, check))
+
+
+def _right_answers(harness: Harness, check: Check) -> list[Variants]:
+    return [(), *((each,) for each in harness.conventions if check.role is Role.COMPARISON)]
+
+
+def _closeness(case: JudgedCase) -> Closeness:
+    wrong = [claim.pair.arrays for claim in case.claims if claim.pair and not claim.holds]
+    well_shaped = [arrays for arrays in wrong if arrays and np.isfinite(arrays[0]).all()]
+    right = sum(claim.holds for claim in case.claims)
+    return Closeness(case.passed, right, sum(_are_proportional(*each) for each in well_shaped), len(well_shaped), True)
+
+
+def _are_proportional(seen: np.ndarray, expected: np.ndarray) -> bool:
+    with np.errstate(all="ignore"):
+        cosine = abs(np.vdot(seen, expected)) / (np.linalg.norm(seen) * np.linalg.norm(expected))
+    return seen.size > 2 and bool(cosine > 1 - 1e-6)

@@ -1,0 +1,159 @@
+"""Takes a hand-in's failed checks in turn, and searches each with the earlier repairs in place."""
+
+import ast
+import contextlib
+from dataclasses import replace
+from functools import partial
+
+from grader.checks.declare import Check
+from grader.checks.mistakes import Mistake
+from grader.checks.types.base import Role
+from grader.checks.verdicts import Verdict
+from grader.explain.failures import Failure, Failures
+from grader.explain.lines.experiment import Experiment, passes
+from grader.explain.lines.search import EditSearch, Repair
+from grader.explain.lines.tracing import Trace, trace
+from grader.repair.functions import UNEDITED, Function, Patch
+from grader.running.checking import run_checks
+from grader.running.definition import Definition
+from grader.running.harness import Harness
+from grader.running.inputs import FRESH
+from grader.sandbox.process import StoppedError
+from grader.sandbox.session import LoadError
+from grader.submission.program import Place
+
+EDITS_FOR_A_CHECK = 3_000
+EDITS_FOR_A_KNOWN_MISTAKE = 1_200
+"""A variant has said what is wrong, and tracing seldom leaves more than a line or two to try."""
+
+
+class Repairer:
+    def __init__(self, failures: Failures) -> None:
+        self._failures, self._known, self._patch = failures, failures.explanations, UNEDITED
+        self.repairs: dict[Check, Repair] = {}
+        self.traces: dict[Check, Trace] = {}
+        """For the checks that were searched in vain."""
+        self.judged_again: dict[Check, Verdict] = {}
+        """Checks on the method, with the mended code."""
+
+    @property
+    def unmended(self) -> list[Check]:
+        return [check for check in self._known if check.can_be_repaired and not self._is_right(check)]
+
+    def run(self) -> None:
+        wrong = [each for each in self._failures if each.verdict.status in ("failed", "error")]
+        for unit, assessment in self._failures.assessments.items():
+            own = [each for each in wrong if each.check.unit is unit]
+            repairable = [each for each in own if each.check.can_be_repaired and each.verdict.cases]
+            if repairable and assessment.harness:
+                # Edits that keep stopping their child end the search in this unit.
+                with assessment.harness.runner.fresh() as runner, contextlib.suppress(StoppedError, LoadError):
+                    harness = replace(assessment.harness, runner=runner, followed=assessment.followed)
+                    self._repair_unit(harness, repairable)
+                    self._judge_again(harness, [each.check for each in own if each.check.role is Role.METHOD])
+
+    def _is_right(self, check: Check) -> bool:
+        """Whether it passes as it stands, or once it is mended."""
+        known = self._known.get(check)
+        return known is None or known.verdict.passed or known.repair is not None or check in self.repairs
+
+    def _repair_unit(self, harness: Harness, failures: list[Failure]) -> None:
+        """The checks of the main results come first. A crash or a mistake that resisted once is not searched again."""
+        ordinary = harness.definition.unit.ordinary
+        foremost = {each for check in ordinary for each in (check, *check.prerequisites)}
+        resisted: set[tuple[str, Place] | Mistake | None] = set()
+        for failure in sorted(failures, key=lambda each: each.check not in foremost):
+            check, known = failure.check, self._known[failure.check]
+            signs = {_crash(failure.verdict), known.mistake if known.is_specific else None} - {None}
+            if repair := self._earlier_repair(harness, check):
+                self.repairs[check] = repair
+            elif resisted.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
+                self._search(harness, failure, EDITS_FOR_A_KNOWN_MISTAKE if known.is_specific else EDITS_FOR_A_CHECK)
+            if not self._is_right(check) and (known.is_specific or check in ordinary):
+                resisted |= signs
+
+    def _earlier_repair(self, harness: Harness, check: Check) -> Repair | None:
+        """The first repair after which this check passes too, if it does with all of them."""
+        if not (self.repairs and passes(harness, check, self._patch)):
+            return None
+        return next(each for each in self.repairs.values() if passes(harness, check, each.patch))
+
+    def _relies_on_nothing_wrong(self, failure: Failure) -> bool:
+        check = failure.check
+        relied_on = [
+            each for each in check.prerequisites if each.unit is check.unit or not failure.verdict.fails_by_itself
+        ]
+        return all(map(self._is_right, relied_on))
+
+    def _search(self, harness: Harness, failure: Failure, most_edits: int) -> None:
+        check, allowed = failure.check, min(max(harness.runner.budget.edits, 0), most_edits)
+        repair, traced = self._search_once(harness, check, allowed)
+        if repair is None:
+            self.traces[check] = traced
+            return
+        # An edit may mend a crash by deleting a line that this check has no use for, and that another needs.
+        crash = _crash(failure.verdict)
+        alike = [each for each in self._others_failing(check) if crash and _crash(self._known[each].verdict) == crash]
+        if other := next((each for each in alike if not passes(harness, each, repair.patch)), None):
+            better, _traced = self._search_once(harness, other, allowed)
+            if better and len(better.edits) == 1 and passes(harness, check, better.patch):
+                repair = better
+        self.repairs[check], self._patch = repair, repair.patch
+
+    def _others_failing(self, check: Check) -> list[Check]:
+        return [
+            each for each in self.unmended if each.unit is check.unit and each is not check and each.tries_its_own_part
+        ]
+
+    def _search_once(self, harness: Harness, check: Check, allowed: int) -> tuple[Repair | None, Trace]:
+        own = [each for each in check.unit.checks if each in self._known and each.can_be_repaired]
+        right = [each for each in own if each.tries_its_own_part and self._is_right(each)]
+
+        def is_confirmed(patch: Patch, edited: Function) -> bool:
+            breaks_none = all(passes(harness, each, patch) for each in right)
+            holds = breaks_none and passes(harness, check, patch, FRESH)
+            return holds and (harness.definition.contains(edited.key) or self._spares_others(check, patch, edited))
+
+        # What a hidden check shows must not decide what a visible one says, nor the reverse.
+        hidden = harness.runner.conditions.hidden
+        witnesses = [each for each in right if each.role is Role.COMPARISON and (each in hidden) == (check in hidden)]
+        tracer = partial(trace, witnesses=witnesses, is_proven=partial(self._is_proven, harness.definition))
+        start = Experiment.on_the_smallest_failure(harness, check, self._patch)
+        return EditSearch(self._others_failing(check), tracer, is_confirmed).run(start, allowed)
+
+    def _spares_others(self, check: Check, patch: Patch, edited: Function) -> bool:
+        """Whether an edit in a helper, or in another method, leaves right each other unit that may run it."""
+        for unit, other in self._failures.assessments.items():
+            right = [each for each in unit.ordinary if each.can_be_repaired and each in other.checks]
+            if unit is not check.unit and other.harness and edited.path in other.harness.definition.program.scripts:
+                with other.harness.runner.fresh() as runner:
+                    harness = replace(other.harness, runner=runner)
+                    if not all(passes(harness, each, patch) for each in right if self._is_right(each)):
+                        return False
+        return True
+
+    def _is_proven(self, searched: Definition, function: Function) -> bool:
+        """Whether it is another unit that passes all its checks, or a plain function that such a unit calls."""
+        perfect = [
+            each.harness.definition for each in self._failures.assessments.values() if each.harness and each.is_perfect
+        ]
+        is_used = any(each.contains(function.key) or function.name in _called_by(each) for each in perfect)
+        return is_used and not searched.contains(function.key)
+
+    def _judge_again(self, harness: Harness, spoilt: list[Check]) -> None:
+        """A slip does not cost the points for having no loop, so the mended code is counted and timed instead."""
+        unit = harness.definition.unit
+        repairs = [repair for check, repair in self.repairs.items() if check.unit is unit]
+        if repairs and all(len(each.edits) == 1 for each in repairs) and all(map(self._is_right, unit.ordinary)):
+            verdicts = run_checks(replace(harness, runner=harness.runner.with_patch(self._patch)), spoilt)
+            self.judged_again |= {check: each for check, each in verdicts.items() if each.passed or each.mistake}
+
+
+def _crash(verdict: Verdict) -> tuple[str, Place] | None:
+    return (verdict.problem.type, verdict.problem.place) if verdict.problem else None
+
+
+def _called_by(definition: Definition) -> set[str]:
+    node = definition.candidate.node if definition.candidate else None
+    calls = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)] if node else []
+    return {each.id for each in calls if isinstance(each, ast.Name)}

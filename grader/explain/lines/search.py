@@ -1,0 +1,124 @@
+"""Looks for one edit, or two, after which one check passes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from grader.checks.declare import Check
+from grader.explain.lines.experiment import Closeness, Experiment, passes
+from grader.explain.lines.tracing import Trace, count_right_variables
+from grader.repair.edits import Proposal, Site, proposals, rivals
+from grader.repair.functions import Function, Patch
+from grader.repair.kinds import Confidence
+from grader.sandbox.replies import Outcome
+
+BATCH = 24
+STEPS_PER_EDIT, ENTRIES_PER_EDIT = 600, 10_000
+"""A case that takes more steps, or observes more entries, counts as several edits."""
+LEADS = 2
+"""How many edits that bring a case nearer are tried as the first of two."""
+MOST_CONFIRMATIONS = 12
+EDITS_FOR_AN_EARLIER_LINE = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    edits: tuple[Proposal, ...]
+    patch: Patch
+    """These edits, on top of those that stood before."""
+
+
+@dataclass
+class EditSearch:
+    failing: Sequence[Check]
+    """The unit's other checks that are still wrong."""
+    trace: Callable[[Experiment], Trace]
+    is_confirmed: Callable[[Patch, Function], bool]
+    _confirmations: int = 0
+    _closeness: dict[int, Closeness] = field(default_factory=dict)
+    """By the digest of an outcome. Most edits give what another gave, and need not be judged again."""
+    _leads: list[tuple[Closeness, Proposal]] = field(default_factory=list)
+
+    def run(self, start: Experiment, allowed: int) -> tuple[Repair | None, Trace]:
+        """Two thirds of the edits allowed go to single ones."""
+        traced = self.trace(start)
+        if found := self._first_proof(start, traced, 2 * allowed // 3):
+            found = self._or_an_earlier_line(start, found, traced)
+            return Repair((found,), _applied(start, found)), traced
+        for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
+            nearer = start.with_patch(_applied(start, lead))
+            if second := self._first_proof(nearer, self.trace(nearer), allowed // 3 // LEADS):
+                return Repair((lead, second), _applied(nearer, second)), traced
+        return None, traced
+
+    def _first_proof(self, start: Experiment, traced: Trace, allowed: int) -> Proposal | None:
+        passing = self._passing(start, proposals(traced.likely, traced.others), allowed)
+        return next((each for each in passing if self._is_proof(start, each)), None)
+
+    def _or_an_earlier_line(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
+        """An edit may only make up for a mistake above it. An edit there is believed if it explains more."""
+        function, edit = found
+        if not (sites := _sites_before(start, found, [*traced.likely, *traced.others])):
+            return found
+        best, most = found, self._explained_by(start, found)
+        if edit.confidence is Confidence.CORRECTS and most[0] == len(self.failing):
+            return found
+        proved = {(function.key, edit.site.lineno)}
+        for rival in self._passing(start, rivals(sites, edit), EDITS_FOR_AN_EARLIER_LINE):
+            if (place := (rival[0].key, rival[1].site.lineno)) not in proved and self._is_proof(start, rival):
+                proved.add(place)
+                if (explained := self._explained_by(start, rival)) > most:
+                    best, most = rival, explained
+        return best
+
+    def _explained_by(self, start: Experiment, proposal: Proposal) -> tuple[int, int, Confidence]:
+        """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind."""
+        edited = start.with_patch(_applied(start, proposal))
+        mended = sum(passes(start.harness, each, edited.patch) for each in self.failing)
+        return mended, count_right_variables(edited.survey, start.known_values), proposal[1].confidence
+
+    def _passing(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
+        """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
+        entries = sum(map(np.size, start.outcome.values.values()))
+        cost = 1 + start.survey.steps // STEPS_PER_EDIT + entries // ENTRIES_PER_EDIT
+        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // cost)
+        while batch := list(islice(waiting, max(BATCH // cost, 4))):
+            compiled = [(each, swaps) for each in batch if (swaps := start.patch.swaps_with(each[0], each[1].changes))]
+            outcomes = start.runner.try_edits(start.check, start.case, [swaps for _each, swaps in compiled], cost)
+            for (proposal, _swaps), outcome in zip(compiled, outcomes, strict=True):
+                if outcome is None:
+                    continue
+                if (digest := _digest(outcome)) not in self._closeness:
+                    self._closeness[digest] = start.closeness(outcome)
+                    if self._closeness[digest] > baseline:
+                        self._leads.append((self._closeness[digest], proposal))
+                if self._closeness[digest].passes:
+                    yield proposal
+
+    def _is_proof(self, start: Experiment, proposal: Proposal) -> bool:
+        """One small case lets coincidences through, so the check's other cases come first, and then the rest."""
+        patch = _applied(start, proposal)
+        if self._confirmations >= MOST_CONFIRMATIONS or not passes(start.harness, start.check, patch):
+            return False
+        self._confirmations += 1
+        return self.is_confirmed(patch, proposal[0])
+
+
+def _sites_before(start: Experiment, found: Proposal, sites: list[Site]) -> list[Site]:
+    """Those above it in the same function, and if that is a helper, all those of the unit itself."""
+    (function, edit), contains = found, start.harness.definition.contains
+    earlier = [site for site in sites if site.function.key == function.key and site.line < edit.site.lineno]
+    callers = [] if contains(function.key) else [site for site in sites if contains(site.function.key)]
+    return [*callers, *earlier]
+
+
+def _applied(start: Experiment, proposal: Proposal) -> Patch:
+    function, edit = proposal
+    return start.patch.with_edit(function, edit.changes)
+
+
+def _digest(outcome: Outcome) -> int:
+    values = outcome.values.items()
+    return hash(tuple((name, each if isinstance(each, str) else (each.shape, each.tobytes())) for name, each in values))

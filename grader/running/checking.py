@@ -1,0 +1,53 @@
+"""Runs a unit's checks, and gives each its verdict."""
+
+from collections.abc import Iterable, Mapping
+
+from grader.checks.declare import Check
+from grader.checks.types.base import Observation
+from grader.checks.verdicts import Verdict
+from grader.running import problems
+from grader.running.harness import Harness
+from grader.running.problems import IDLE_AT_TIMES, NOT_WRITTEN
+from grader.sandbox.process import StoppedError
+from grader.sandbox.session import LoadError
+
+
+def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict]:
+    """A stub makes all of them missing. Code that is idle only in a corner fails just the check of that corner."""
+    observations: dict[Check, Observation] = {}
+    verdicts: dict[Check, Verdict] = {}
+    definition, limits = harness.definition, harness.rubric.sandbox_limits
+    for check in checks:
+        try:
+            observation = check.type.observe(check, harness)
+            verdicts[check] = check.type.judge(check, observation, harness)
+            if isinstance(observation, Observation):
+                observations[check] = observation
+        except LoadError as error:
+            verdicts[check] = problems.raised(error.problem, definition, limits)
+        except StoppedError as stop:
+            verdicts[check] = problems.stopped(stop, definition.tree, limits)
+        except Exception as error:
+            verdicts[check] = problems.grader_fault(error, harness.course)
+    if _is_a_stub(harness, observations, verdicts):
+        return dict.fromkeys(verdicts, NOT_WRITTEN)
+    ordinary = definition.unit.ordinary
+    if ordinary and all(check in verdicts and verdicts[check].passed for check in ordinary):
+        return {check: IDLE_AT_TIMES if each is NOT_WRITTEN else each for check, each in verdicts.items()}
+    return verdicts
+
+
+def _is_a_stub(harness: Harness, observations: Mapping[Check, Observation], verdicts: Mapping[Check, Verdict]) -> bool:
+    """Whether the code does nothing somewhere, and nothing or raises wherever the reference does something."""
+    if any(each.status == "not_graded" for each in verdicts.values()):
+        return False
+    idles = works = False
+    for check in (each for each in observations if each.tries_its_own_part):
+        for seen, expected in zip(observations[check].outcomes, harness.key.answer(check), strict=False):
+            is_unwritten = problems.is_unwritten(seen.problem, harness.definition)
+            if expected.idle and not is_unwritten:
+                continue
+            is_idle = seen.idle or is_unwritten
+            idles |= is_idle
+            works |= verdicts[check].passed or not (is_idle or seen.problem)
+    return idles and not works
