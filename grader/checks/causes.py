@@ -8,7 +8,7 @@ from functools import cached_property
 from grader.checks.declare import Check
 from grader.checks.mistakes import Mistake, Precision, Variants
 from grader.checks.verdicts import Verdict
-from grader.results import UNDECIDED, Location
+from grader.results import Location
 
 
 class Size(Enum):
@@ -53,25 +53,27 @@ class Explanation:
 
     check: Check
     first_verdict: Verdict
-    causes: tuple[Cause, ...] = ()
+    found: tuple[Cause, ...] = ()
+
+    @cached_property
+    def causes(self) -> tuple[Cause, ...]:
+        """One that brings another verdict sets aside those before it, which were about the first."""
+        replacing = [at for at, cause in enumerate(self.found) if self.check in cause.instead]
+        return self.found[max(replacing, default=0) :]
 
     @cached_property
     def verdict(self) -> Verdict:
         """The one that counts."""
-        for cause in reversed(self.causes):
-            if self.check in cause.instead:
-                return cause.instead[self.check]
-            if cause.size is Size.CONVENTION:
-                return Verdict("passed")
-        return self.first_verdict
+        if self.causes and self.check in self.causes[0].instead:
+            return self.causes[0].instead[self.check]
+        is_accepted = any(cause.size is Size.CONVENTION for cause in self.causes)
+        return Verdict("passed") if is_accepted else self.first_verdict
 
     @cached_property
     def mistake(self) -> Mistake | None:
         """The diagnosis: what the check saw itself, or else the most precise of its causes, and the latest of those."""
-        if self.verdict.mistake or self.verdict.status in UNDECIDED:
-            return self.verdict.mistake
         named = [cause.mistake for cause in reversed(self.causes) if cause.mistake]
-        return max(named, key=lambda each: each.precision, default=None)
+        return self.verdict.mistake or max(named, key=lambda each: each.precision, default=None)
 
     @property
     def is_specific(self) -> bool:

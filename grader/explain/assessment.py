@@ -32,7 +32,7 @@ class Assessment:
         checks = dict(self.checks)
         for cause in causes:
             for check in checks.keys() & cause.explains:
-                checks[check] = replace(checks[check], causes=(*checks[check].causes, cause))
+                checks[check] = replace(checks[check], found=(*checks[check].found, cause))
         return replace(self, checks=checks)
 
     @property

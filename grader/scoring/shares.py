@@ -61,7 +61,7 @@ class Shares:
         if not all(map(self._credit, verdict.slips)):
             return Share(NOTHING, _("It earns nothing, because the results are wrong, and by more than a slip."))
         for root in map(self._root_of, self._relied_on(check)):
-            if not root.share:
+            if not root.share and self._is_wrong(root.check):
                 reason = _("It earns nothing, because it may be luck while `{unit}` is wrong.", unit=root.check.unit.id)
                 return Share(NOTHING, reason)
         return Share(ALL)

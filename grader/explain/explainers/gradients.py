@@ -34,6 +34,7 @@ def right_for_its_own_value(failures: Failures) -> Iterator[Cause]:
             continue
         failed = _failed_prerequisites(check, known)
         values = [other for other in failed if other.kind == "value" and known[other].verdict.status == "failed"]
+        values = [value for value in values if not _follows_another(value, known)]
         elsewhere = [value for value in values if value.unit is not check.unit]
         gradients = [known[other] for other in failed if other.kind == "gradient" and other.unit is check.unit]
         if values:
@@ -79,6 +80,7 @@ def can_show_a_moved_factor(check: Check) -> bool:
 
 
 def _follows_another(check: Check, known: Mapping[Check, Explanation]) -> bool:
+    """Whether it relies on a failed check of its own unit, and so says nothing new."""
     return any(each.unit is check.unit for each in _failed_prerequisites(check, known))
 
 

@@ -10,7 +10,8 @@ from grader.checks.mistakes import SCALE_MISMATCH, Variants
 from grader.checks.types.base import Role
 from grader.checks.verdicts import from_claims
 from grader.errors import AuthoringError
-from grader.explain import Cause, Failure, Failures, Mistake, Size, Stage, explainer
+from grader.explain import Cause, Failure, Failures, Mistake, Precision, Size, Stage, explainer
+from grader.explain.explaining import general_mistakes
 from grader.running.harness import Harness
 from grader.sandbox.replies import Outcomes, first_problem
 
@@ -51,7 +52,8 @@ def named_by_the_judge(failures: Failures) -> Iterator[Cause]:
         hint = next((each.hint for each in harness.key.variants if each.id == name), check.unit.hints.get(name))
         if hint is None:
             raise AuthoringError(f"{check.place}: the judge names `{name}`, which is not a variant.")
-        yield Cause([check], Mistake(name, hint), Size.CONVENTION if name in harness.rubric.accept else Size.UNKNOWN)
+        mistake = Mistake(name, hint, Precision.GENERAL if name in general_mistakes() else Precision.SPECIFIC)
+        yield Cause([check], mistake, Size.CONVENTION if name in harness.rubric.accept else Size.UNKNOWN)
 
 
 @explainer(Stage.RESULTS, 40)
