@@ -10,7 +10,7 @@ from grader.checks.claims import Advice, Array, Doubt, Findings, Rng, Trial, hol
 from grader.checks.declare import Assignment, Check, Dataset, Part, Unit
 from grader.checks.mistakes import Mistake
 from grader.checks.toys import as_instance_of, excusing_toys
-from grader.checks.types.base import CheckType, Role, SecondOpinion
+from grader.checks.types.base import CheckType, Observation, Role, SecondOpinion
 from grader.checks.types.differences import nearby
 from grader.checks.verdicts import Verdict
 from grader.results import Chart, Series
@@ -40,6 +40,7 @@ __all__ = [
     "Doubt",
     "Findings",
     "Mistake",
+    "Observation",
     "Part",
     "Rng",
     "Role",

@@ -1,7 +1,7 @@
 """Why a check failed. Explainers yield causes, and scoring reads them beside the verdicts."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -57,17 +57,19 @@ class Explanation:
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
-        """One that brings another verdict sets aside those before it, which were about the first."""
+        """Those from the last one that brought another verdict onwards. Earlier ones explained an earlier verdict."""
         replacing = [at for at, cause in enumerate(self.found) if self.check in cause.instead]
-        return self.found[max(replacing, default=0) :]
+        return self.found[replacing[-1] :] if replacing else self.found
 
     @cached_property
     def verdict(self) -> Verdict:
         """The one that counts."""
+        first = self.first_verdict
         if self.causes and self.check in self.causes[0].instead:
             return self.causes[0].instead[self.check]
-        is_accepted = any(cause.size is Size.CONVENTION for cause in self.causes)
-        return Verdict("passed") if is_accepted else self.first_verdict
+        if any(cause.size is Size.CONVENTION for cause in self.causes):
+            return Verdict("passed", advice=first.advice, evidence=replace(first.evidence, comparison=None))
+        return first
 
     @cached_property
     def mistake(self) -> Mistake | None:

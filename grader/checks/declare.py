@@ -111,7 +111,7 @@ class Check:
         return cloudpickle.dumps(self.type.prepared(self.probe))
 
     @property
-    def tries_its_own_part(self) -> bool:
+    def is_direct(self) -> bool:
         """Whether it may be the only check to see a mistake, unlike one that combines units or is a second opinion."""
         return self.unit.target is not None and self.kind in CORRECTNESS and self.role is not Role.SECOND_OPINION
 

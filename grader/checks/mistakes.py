@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any
 
-from grader.text import _
+from grader.text import Text, _
 
 Wrapper = Callable[[Any], Any]
 """Given a unit's function or class, returns what is to stand in its place. It runs in the sandbox."""
@@ -33,6 +33,10 @@ class Mistake:
     id: str
     hint: str = field(compare=False)
     precision: Precision = field(default=Precision.SPECIFIC, compare=False)
+
+    def filled_in(self, **values: object) -> "Mistake":
+        """With values for the placeholders of its hint."""
+        return Mistake(self.id, Text(self.hint, **values), self.precision)
 
 
 @dataclass(frozen=True, kw_only=True)

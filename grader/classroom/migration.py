@@ -115,7 +115,7 @@ def _note_the_contents(plan: Plan) -> None:
 
 
 def _forget_what_is_digested_otherwise(out: Path) -> None:
-    """Or every grade that moves would be put down to a change in the hand-in and in the marks."""
+    """Drop the old digests of hand-ins and marks. They are now computed otherwise, and would all look like changes."""
     if run := _stored(out, RUN):
         for _score, inputs in run["grades"].values():
             for name in ("handin", "by_hand") if inputs else ():

@@ -25,7 +25,7 @@ class Layer(Driver):
     @property
     def forward_output(self) -> Label:
         """Its key in a check of the backward pass, for which it is another unit's work."""
-        return Label(f"{self.returns[0]} (forward)", self.returns[0], is_a_neighbours=True)
+        return Label(f"{self.returns[0]} (forward)", self.returns[0], is_from_another_unit=True)
 
     @property
     def goes_backward(self) -> bool:

@@ -224,9 +224,9 @@ class LoadedAssignment:
         later = []
         for name in self.course.ids:
             with contextlib.suppress(AuthoringError):  # another assignment's fault is not this one's
-                later += [
-                    other for other in [self.course.load(name)] if self.id in (each.id for each in other.lineage[:-1])
-                ]
+                other = self.course.load(name)
+                if self.id in (each.id for each in other.lineage[:-1]):
+                    later.append(other)
         return later
 
     @cached_property

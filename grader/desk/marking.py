@@ -26,7 +26,7 @@ def give_full_marks(command: Command, action: Action) -> None:
 
 
 def give_a_comment(command: Command, action: Action) -> None:
-    """Or takes it back. With no mark from the desk, its deduction comes off the sheet's."""
+    """Add a comment to an answer, or remove it. If only the sheet has a mark, the deduction comes off that."""
     _require_the_whole_mark(command, action)
     scheme, mark = _mark(command, action)
     in_the_sheet = action.log[command.cell.twins[1]]

@@ -46,7 +46,7 @@ class Queue:
         return Cell(Kind.MARK, RowKey(marked.handin.id), self.name)
 
     def is_marked(self, marked: Marked) -> bool:
-        """A mark for other work is none. One that waits for another decision is one."""
+        """A disputed or unscaled mark counts as a mark. One that was given to another version does not."""
         decided = marked.decided
         is_disputed = bool(decided.conflicts) and self.cell(marked) in decided.conflicts
         has_a_mark = self.name in decided.marks or is_disputed or self._among(decided.unscaled) is not None

@@ -43,7 +43,7 @@ class ClassView:
 
     @cached_property
     def counting(self) -> dict[str, Marked]:
-        """Without those that a team uploaded in vain."""
+        """The hand-ins that count: all but a team's uploads that were not chosen."""
         return {key: marked for key, marked in self.handins.items() if marked.hold is not Hold.NOT_CHOSEN}
 
     @cached_property

@@ -1,29 +1,34 @@
 """Finds out why checks failed. It changes no verdict: what it finds is a list of causes.
 
-An *explainer* is a function that is given `Failures` and yields `Cause`s. A cause may name the mistake, mark its
-lines, say how many edits mend it, or say that the check should count otherwise, as under an accepted convention.
-One check may get several: a variant names its mistake, and a repair then finds the line.
+An *explainer* is a function that is given a `Failure`, and returns its `Cause` or None. A cause may name the mistake,
+mark its lines, say how many edits mend it, or say that the check should count otherwise, as under an accepted
+convention. One check may get several: a variant names its mistake, and a repair then finds the line.
 
 Every explainer lies in `explainers/`, and is found there by itself. To add one, add a file:
 
-    from grader.explain import Cause, Failures, Mistake, Precision, Stage, explainer
+    from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
+    from grader.text import _
 
-    ROUNDED = Mistake("rounded", _("The results are rounded."), Precision.GENERAL)
+    MIXED = Mistake("samples-mixed", _("It is right for one sample, and mixes up several."), Precision.GENERAL)
 
-    @explainer(Stage.RESULTS, 75, [ROUNDED])
-    def rounded(failures: Failures) -> Iterator[Cause]:
-        for failure in failures.unexplained:
-            if ...:
-                yield Cause([failure.check], ROUNDED)
+    @explainer(Stage.RESULTS, 75, [MIXED])
+    def samples_mixed(failure: Failure) -> Cause | None:
+        first = failure.check.cases[0]
+        if "N" in first and failure.passes_on([{**first, "N": 1}]):
+            return Cause([failure.check], MIXED)
+        return None
 
-Within a stage, explainers run by their numbers, lowest first, and each sees the causes of those before. The listed
-mistakes are the ids that a rubric may give a credit. An explainer that raises makes the failures that it was given
-`not_graded`.
+Within a stage, explainers run by their numbers, lowest first, and the first to name a mistake ends the turn of those
+after it. A rubric may give the listed mistakes a `credit`, which replaces its `slip_credit`, and is still limited by
+its `caps`. Choose `Precision.GENERAL` unless the mistake cannot follow from an earlier one, since a specific one is
+not blocked. To run the code again, use the methods of `Failure`, which bear with code that hangs or dies.
+
+A `joint_explainer` is given all the `Failures` at once, named or not, and yields causes that explain several checks.
 """
 
 from grader.checks.causes import Cause, Size
 from grader.checks.mistakes import Mistake, Precision
-from grader.explain.explaining import Stage, explainer
+from grader.explain.explaining import Stage, explainer, joint_explainer
 from grader.explain.failures import Failure, Failures
 
-__all__ = ["Cause", "Failure", "Failures", "Mistake", "Precision", "Size", "Stage", "explainer"]
+__all__ = ["Cause", "Failure", "Failures", "Mistake", "Precision", "Size", "Stage", "explainer", "joint_explainer"]

@@ -28,16 +28,14 @@ class Assessment:
         added = {check: Explanation(check, verdict) for check, verdict in verdicts.items()}
         return replace(self, checks={**self.checks, **added})
 
-    def with_causes(self, causes: Iterable[Cause]) -> "Assessment":
-        checks = dict(self.checks)
-        for cause in causes:
-            for check in checks.keys() & cause.explains:
-                checks[check] = replace(checks[check], found=(*checks[check].found, cause))
-        return replace(self, checks=checks)
+    def with_cause(self, cause: Cause) -> "Assessment":
+        explained = (each for check, each in self.checks.items() if check in cause.explains)
+        added = {each.check: replace(each, found=(*each.found, cause)) for each in explained}
+        return replace(self, checks={**self.checks, **added})
 
     @property
     def verdicts(self) -> dict[Check, Verdict]:
-        """Those that count, without advice."""
+        """The verdict that counts for each check, other than those of the kind `advice`."""
         return {check: each.verdict for check, each in self.checks.items() if check.kind != "advice"}
 
     @property

@@ -2,20 +2,21 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 
 from grader.checks.causes import Cause
 from grader.checks.declare import Check, Unit
 from grader.checks.mistakes import Mistake
 from grader.explain import explainers
 from grader.explain.assessment import Assessment
-from grader.explain.failures import Failures
+from grader.explain.failures import Failure, Failures
 from grader.running.problems import grader_fault
 
-Explain = Callable[[Failures], Iterable[Cause]]
+ExplainOne = Callable[[Failure], Cause | None]
+ExplainAll = Callable[[Failures], Iterable[Cause]]
 
 
 class Stage(Enum):
@@ -27,24 +28,42 @@ class Stage(Enum):
     """Relates the failures of several units. It runs last, and runs no code."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Explainer:
     stage: Stage
     order: int
     mistakes: Sequence[Mistake]
-    explain: Explain
+    """Those that it may name in any assignment."""
+    explain: ExplainAll
 
 
-def explainer(stage: Stage, order: int, mistakes: Sequence[Mistake] = ()) -> Callable[[Explain], Explainer]:
-    """`mistakes` are those that it may name in any assignment."""
+def joint_explainer(stage: Stage, order: int, mistakes: Sequence[Mistake] = ()) -> Callable[[ExplainAll], Explainer]:
+    """For a function that sees all the failures at once, and yields causes that may span several."""
     return lambda explain: Explainer(stage, order, mistakes, explain)
+
+
+def explainer(stage: Stage, order: int, mistakes: Sequence[Mistake] = ()) -> Callable[[ExplainOne], Explainer]:
+    """For a function that is given each failure whose mistake has no name yet, and returns its cause or None."""
+    return lambda explain: Explainer(stage, order, mistakes, partial(_one_by_one, explain))
+
+
+def _one_by_one(explain: ExplainOne, failures: Failures) -> Iterator[Cause]:
+    """If the function raises, that check is not graded."""
+    for failure in failures:
+        try:
+            cause = explain(failure) if failure.explanation.mistake is None else None
+        except Exception as error:
+            cause = Cause([failure.check], instead={failure.check: grader_fault(error, failure.harness.course)})
+        if cause:
+            yield cause
 
 
 @cache
 def all_explainers() -> list[Explainer]:
     names = (each.name for each in pkgutil.iter_modules(explainers.__path__, f"{explainers.__name__}."))
     members = (each for name in names for each in vars(importlib.import_module(name)).values())
-    return sorted((each for each in members if isinstance(each, Explainer)), key=lambda each: each.order)
+    found = dict.fromkeys(each for each in members if isinstance(each, Explainer))  # one file may import another's
+    return sorted(found, key=lambda each: each.order)
 
 
 def general_mistakes() -> set[str]:
@@ -56,12 +75,7 @@ def explain(stage: Stage, assessments: Mapping[Unit, Assessment], scope: Collect
     """The same assessments, with the causes that a stage finds for the checks in `scope`."""
     explained = dict(assessments)
     for each in (each for each in all_explainers() if each.stage is stage):
-        failures = Failures(explained, scope)
-        try:
-            causes = list(each.explain(failures))
-        except Exception as error:
-            faults = {failure.check: grader_fault(error, failure.harness.course) for failure in failures}
-            causes = [Cause(faults, instead=faults)]
-        if causes:
-            explained = {unit: assessment.with_causes(causes) for unit, assessment in explained.items()}
+        for cause in each.explain(Failures(explained, scope)):
+            for unit in {check.unit for check in cause.explains}:
+                explained[unit] = explained[unit].with_cause(cause)
     return explained

@@ -1,25 +1,33 @@
 """What an explainer is given."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from grader.checks.causes import Explanation
 from grader.checks.declare import Check, Unit
-from grader.checks.types.base import Role
+from grader.checks.types.base import Cases, Role
 from grader.checks.verdicts import Verdict
+from grader.errors import AuthoringError
 from grader.explain.assessment import Assessment
 from grader.running.harness import Harness
+from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcomes
+from grader.sandbox.session import LoadError
 
 
 @dataclass(frozen=True)
 class Failure:
-    """One check that failed. `assessment` has the rest of its unit, and `harness` runs or compares again."""
+    """One check that failed. `assessment` has the rest of its unit, and `harness` compares with the answer key."""
 
     check: Check
     verdict: Verdict
     assessment: Assessment
     harness: Harness
+
+    @property
+    def explanation(self) -> Explanation:
+        return self.assessment.checks[self.check]
 
     @property
     def seen(self) -> Outcomes:
@@ -29,6 +37,20 @@ class Failure:
     def can_be_compared(self) -> bool:
         """Whether its cases ran, and should have given what the reference does."""
         return bool(self.verdict.cases) and self.check.role is Role.COMPARISON
+
+    def passes_on(self, cases: Cases) -> bool:
+        """Whether the check passes on other sizes, in a new child. False if either side cannot be run on them."""
+        with contextlib.suppress(LoadError, StoppedError, AuthoringError), self.harness.runner.fresh() as runner:
+            judged = self.harness.cases(self.check, runner.run(self.check, cases=cases), cases=cases)
+            return all(case.passed for case in judged)
+        return False
+
+    def passes_alone(self, case: int) -> bool:
+        """Whether one of its cases passes as the first thing that a new child does."""
+        with contextlib.suppress(LoadError, StoppedError), self.harness.runner.fresh() as runner:
+            judged = self.harness.case(self.check, case, runner.run_case(self.check, case, "plain"))
+            return judged is not None and judged.passed
+        return False
 
 
 @dataclass(frozen=True)
@@ -40,15 +62,11 @@ class Failures:
     scope: Collection[Check]
 
     def __iter__(self) -> Iterator[Failure]:
-        for assessment in self.assessments.values():
-            for check, each in assessment.checks.items():
-                if assessment.harness and check in self.scope and each.verdict.is_failure and not each.verdict.mistake:
-                    yield Failure(check, each.verdict, assessment, assessment.harness)
-
-    @property
-    def unexplained(self) -> list[Failure]:
-        """Those whose mistake no earlier explainer has named."""
-        return [failure for failure in self if failure.assessment.checks[failure.check].mistake is None]
+        for check in self.explanations:
+            assessment = self.assessments[check.unit]  # with the causes that were yielded meanwhile
+            verdict = assessment.checks[check].verdict
+            if assessment.harness and check in self.scope and verdict.is_failure and not verdict.mistake:
+                yield Failure(check, verdict, assessment, assessment.harness)
 
     @property
     def explanations(self) -> dict[Check, Explanation]:

@@ -67,7 +67,8 @@ def _best_candidate(located: Located, assess: Assess) -> Assessment:
             continue
         if other.quality > chosen.quality:
             replaces_a_stub = chosen.is_missing and rivals == [rival] and rival.may_replace(best)
-            is_clear, chosen = replaces_a_stub or (is_equal and _is_left_over(chosen, other)), other
+            is_clear = replaces_a_stub or (is_equal and _is_left_over(chosen, other))
+            chosen = other
         else:
             is_clear = not is_equal or _is_left_over(other, chosen)
         if not is_clear:
@@ -81,7 +82,7 @@ def _best_candidate(located: Located, assess: Assess) -> Assessment:
 
 
 def _rivals(best: Candidate, assessed: Assessment, others: list[Candidate]) -> list[Candidate]:
-    """Those that rank with the best, and if it has a fault, those that the student may have meant instead."""
+    """The other candidates to grade: those of equal rank and, if the best fails a check, likely ones of lower rank."""
     rivals = [each for each in others if each.rank == best.rank]
     if not assessed.is_perfect:
         is_unusable = assessed.is_missing or _cannot_run(assessed)
@@ -93,9 +94,8 @@ def _cannot_run(assessed: Assessment) -> bool:
     """Whether it lacks a name or cannot be read, or raises wherever it is tried."""
     verdicts = assessed.verdicts
     lacks_something = any(each.problem and each.problem.type in LACKS for each in verdicts.values())
-    return lacks_something or {verdicts[each].status for each in assessed.unit.correctness if each in verdicts} == {
-        "error"
-    }
+    statuses = {verdicts[each].status for each in assessed.unit.correctness if each in verdicts}
+    return lacks_something or statuses == {"error"}
 
 
 def _is_left_over(lesser: Assessment, greater: Assessment) -> bool:

@@ -40,7 +40,7 @@ def _waits(earlier: Mapping[Unit, Assessment]) -> bool:
 
 
 def _signature(located: Located, assessed: Assessment) -> Hashable:
-    """All that its run depends on, or None if that cannot be told. Lines count only where the report may cite them."""
+    """A unit's cache key, or None if it must run again. It has line numbers unless the unit is perfect or missing."""
     symbols, tree = located.symbols(next(iter(located.candidates), None)), located.search.tree
     mode = assessed.harness.definition.program.mode if assessed.harness else None
     if mode is None or mode.after or len(located.candidates) > 1 or isinstance(symbols, Target):

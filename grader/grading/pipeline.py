@@ -53,9 +53,10 @@ def grade(
             return assess(context, Runner(replace(definition, wrappers=wrappers or {}), conditions, history), earlier)
 
         located = locate(context, search, unit, earlier)
-        if known := memory and memory.recall(located, earlier):
+        if memory and (remembered := memory.recall(located, earlier)):
             recalled.add(unit)
-        return known or choose(located, assess_one_try)
+            return remembered
+        return choose(located, assess_one_try)
 
     assessed = assess_all(_units_asked_for(context, only), assess_unit, {}, threads)
     assessed = assess_all(_units_that_may_excuse(context, assessed), assess_unit, assessed, threads)

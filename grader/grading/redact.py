@@ -1,6 +1,6 @@
-"""Makes the result that a student may read. All that a hidden check withholds is taken out here."""
+"""Settles the checks, and makes the result that a student may read. What is hidden is taken out here."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from grader.checks.causes import Explanation
@@ -16,7 +16,7 @@ from grader.text import _
 SAYS_NOTHING_OF_THE_INPUTS = ("blocked", "missing", "not_graded")
 
 
-def redact(context: Context, student: str, assessed: Mapping[Unit, Assessment], attempts: Iterable[str]) -> Result:
+def redact(context: Context, student: str, assessed: Mapping[Unit, Assessment], attempts: Collection[str]) -> Result:
     """`attempts` are what the code tried that the sandbox forbids."""
     known = {check: each for assessment in assessed.values() for check, each in assessment.checks.items()}
     settled, units = settle(known), []

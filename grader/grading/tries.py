@@ -89,8 +89,8 @@ class _Tries:
             took_a_shortcut = not sliced.is_complete or sliced.imitates_displays
             if mode != in_full or took_a_shortcut or program.hides_the_gpu != sliced.hides_the_gpu:
                 yield program
-            if not (without_reuses := self._program(replace(mode, extent=Extent.ALL_BUT_REUSES))).is_complete:
-                yield without_reuses
+            if not (as_defined := self._program(replace(mode, extent=Extent.AS_DEFINED))).is_complete:
+                yield as_defined
 
     def _program(self, mode: LoadMode) -> Program:
         return plan_program(self.tree, self.symbols, mode, self.located.unit.is_live)
@@ -116,7 +116,7 @@ class _Tries:
         return [each.path for each in sources if each.statements(in_order_run=True) != each.statements()]
 
     def _order_may_matter(self, on_the_page: Assessment) -> bool:
-        """Full marks stand if some cells merely never ran, or if the statements that it needs keep their order."""
+        """Whether to try the cells in the order in which they ran. After full marks, only if needed ones are moved."""
         assert on_the_page.harness is not None
         program = on_the_page.harness.definition.program
         shuffled = self._shuffled(program)

@@ -56,7 +56,9 @@ class Function:
                 on_the_way.add(node := parent)
 
         def rebuilt(node: ast.AST) -> Any:
-            return changes[node] if node in changes else copied(node, rebuilt) if node in on_the_way else node
+            if node in changes:
+                return changes[node]
+            return copied(node, rebuilt) if node in on_the_way else node
 
         return replace(self, node=rebuilt(self.node))
 

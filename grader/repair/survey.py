@@ -56,6 +56,11 @@ class Survey:
     def values(self) -> list[Fingerprint]:
         return [value for each in self.functions for value in (*each.values.values(), *each.names.values())]
 
+    def as_outcome(self) -> Outcome:
+        """Its distinct numbers and arrays, as `read_values` reads them back."""
+        distinct = {each._replace(number=0) for each in self.values if each.kind != ValueKind.OTHER}
+        return Outcome(values={VALUES: np.array(sorted(distinct), float)})
+
 
 def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str, int], Swap]) -> Survey:
     """Run twice: to see which functions run, then with those instrumented. `standing` holds the edits so far."""

@@ -12,7 +12,7 @@ from grader.errors import GraderError
 from grader.text import _
 
 JOURNAL = ".written"
-"""A line for each file written, with its digest. The line comes first, so a killed run disowns nothing."""
+"""Lists each file with its digest. A line is added before its file is replaced, so a killed run loses none."""
 
 
 class OutputFolder:

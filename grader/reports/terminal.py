@@ -10,7 +10,15 @@ from rich.table import Table
 from rich.text import Text as Styled
 
 from grader.reports.fixes import Fix, first_fixes
-from grader.reports.words import check_badge, is_repeat, points, printable, states_a_wish, uncovered_note, unit_badge
+from grader.reports.words import (
+    check_badge,
+    is_repeat,
+    needs_expected_prefix,
+    points,
+    printable,
+    uncovered_note,
+    unit_badge,
+)
 from grader.results import CheckResult, Result, UnitResult
 from grader.text import Translator, _
 
@@ -88,7 +96,7 @@ def _heading(fix: Fix, result: Result, translate: Translator) -> str:
 
 
 def _title(check: CheckResult, translate: Translator) -> str:
-    return f"{translate(_('Expected:'))} {check.title}" if states_a_wish(check) else check.title
+    return f"{translate(_('Expected:'))} {check.title}" if needs_expected_prefix(check) else check.title
 
 
 def _account(unit: UnitResult, result: Result, translate: Translator) -> Iterator[RenderableType]:

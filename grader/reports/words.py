@@ -65,8 +65,8 @@ def is_manual(unit: UnitResult) -> bool:
     return all(check.kind == "manual" for check in unit.checks)
 
 
-def states_a_wish(check: CheckResult) -> bool:
-    """A title says what should hold, and would read as a finding beside a failure."""
+def needs_expected_prefix(check: CheckResult) -> bool:
+    """Whether to put "Expected:" before the title, which beside a failure would otherwise read as a fact."""
     return check.status in ("failed", "error", "timeout") and check.kind != "manual"
 
 

@@ -5,5 +5,5 @@ All get the same inputs from `inputs.py`. The `AnswerKey` is the reference's run
 there is no reference, and the cache comes full.
 
 A `Harness` joins one of the student's runners to the key and the rubric. It is all that a check type or an explainer
-is given, and its `fit` is the one place that answers "could the reference have returned this?".
+is given, and its `fit` answers "which version of the reference returns this?".
 """

@@ -1,18 +1,18 @@
 """The answer key: what the reference and its variants return to each probe."""
 
+import contextlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variant, Variants
 from grader.checks.types.base import Cases, Role
-from grader.running.cache import Cache, question
+from grader.errors import AuthoringError
+from grader.running.cache import Cache, cache_key
 from grader.running.inputs import InputSource
 from grader.running.reference import Reference
-from grader.sandbox.fingerprints import VALUES, ValueKind
-from grader.sandbox.replies import Outcome, Outcomes
+from grader.sandbox.replies import Outcomes
 
 DRAWS_AHEAD = 4
 INTERMEDIATES = "intermediates"
@@ -34,26 +34,25 @@ class AnswerKey:
         return outcomes
 
     def expected(self, check: Check, variants: Variants = (), draw: int = 0, cases: Cases = ()) -> Outcomes | None:
-        """None if the variants cannot be made together, or a self-check has no record of this run."""
-        asked = question(check, variants, draw, cases)
-        if self.reference and self.cache.get(asked) is None and variants not in self._contradictory:
+        """None if the variants cannot be made together, or a self-check has no record of them."""
+        entry = cache_key(check, variants, draw, cases)
+        if self.reference and self.cache.get(entry) is None and variants not in self._contradictory:
             if variants:
                 self._run_variant(self.reference, check, variants, draw, cases)
             else:
-                self.reference.runner(check.unit).recall(check, cases=cases, draw=draw)
-        return self.cache.get(asked)
+                self.reference.runner(check.unit).run_cached(check, cases=cases, draw=draw)
+        if (outcomes := self.cache.get(entry)) is None and not variants:
+            raise AuthoringError(f"{check.place}: a self-check has the answers to a check's own cases, and no others.")
+        return outcomes
 
     def intermediates(self, check: Check) -> Outcomes | None:
         """For each case, the fingerprints of all the values that the reference computes on its way."""
-        asked = question(check, (), 0, INTERMEDIATES)
-        if self.reference and check.role is Role.COMPARISON and self.cache.get(asked) is None:
-            outcomes = []
-            for case in range(len(check.cases)):
-                values = self.reference.runner(check.unit).survey(check, case).values
-                numbers = {each._replace(number=0) for each in values if each.kind != ValueKind.OTHER}
-                outcomes.append(Outcome(values={VALUES: np.array(sorted(numbers), float)}))
-            self.cache.put(asked, tuple(outcomes))
-        return self.cache.get(asked)
+        entry = cache_key(check, (), 0, INTERMEDIATES)
+        if self.reference and check.role is Role.COMPARISON and self.cache.get(entry) is None:
+            with contextlib.suppress(AuthoringError):  # it may be too slow when instrumented
+                surveys = [self.reference.runner(check.unit).survey(check, case) for case in range(len(check.cases))]
+                self.cache.put(entry, tuple(each.as_outcome() for each in surveys))
+        return self.cache.get(entry)
 
     def close(self) -> None:
         """End the reference's children. They start again when needed."""
@@ -66,9 +65,11 @@ class AnswerKey:
         if runner is None:
             self._contradictory.add(variants)
             return
-        draws = range(draw, draw + (DRAWS_AHEAD if check.role is Role.METHOD else 1))
-        siblings = [each for each in check.unit.checks if type(each.type) is type(check.type) and each.on is check.on]
+        checks, draws = [check], [draw]
+        if check.role is Role.METHOD:
+            draws = list(range(draw, draw + DRAWS_AHEAD))
+        elif not (draw or cases):
+            checks = [each for each in check.unit.checks if type(each.type) is type(check.type) and each.on is check.on]
         with runner:
-            for each in siblings if draws == range(1) else [check]:
-                for number in draws:
-                    runner.recall(each, cases=cases, draw=number)
+            for each, number in itertools.product(checks, draws):
+                runner.run_cached(each, cases=cases, draw=number)

@@ -21,7 +21,7 @@ MOST_KEYS = 24
 """Beyond these, the ones that were used longest ago are deleted."""
 
 
-def question(check: Check, variants: Variants = (), draw: int = 0, *details: object) -> str:
+def cache_key(check: Check, variants: Variants = (), draw: int = 0, *details: object) -> str:
     """The name of a run in a cache. `details` are whatever else sets it apart from a plain run of the check."""
     made = (f"{each.unit}/{each.id}/{each.form}" for each in variants)
     return " ".join([check.name, str(draw), *made, *map(repr, filter(None, details))])
@@ -31,45 +31,45 @@ class Cache:
     def __init__(self) -> None:
         self._answers: dict[str, Outcomes] = {}
 
-    def get(self, asked: str) -> Outcomes | None:
-        if asked not in self._answers and (frame := self._read(asked)):
+    def get(self, entry: str) -> Outcomes | None:
+        if entry not in self._answers and (frame := self._read(entry)):
             with contextlib.suppress(EOFError, WireError):
-                self._answers[asked] = read_reply(io.BytesIO(frame)).outcomes
-        return self._answers.get(asked)
+                self._answers[entry] = read_reply(io.BytesIO(frame)).outcomes
+        return self._answers.get(entry)
 
-    def put(self, asked: str, outcomes: Outcomes) -> None:
-        self._answers[asked] = outcomes
+    def put(self, entry: str, outcomes: Outcomes) -> None:
+        self._answers[entry] = outcomes
 
-    def _read(self, asked: str) -> bytes | None:
+    def _read(self, entry: str) -> bytes | None:
         """For a subclass: the frame that an earlier command stored."""
         return None
 
 
 class FolderCache(Cache):
-    """A file for each question. Whatever is wrong with one, the reference is simply run again."""
+    """A file for each run. Whatever is wrong with one, the reference is simply run again."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
 
-    def put(self, asked: str, outcomes: Outcomes) -> None:
-        super().put(asked, outcomes)
+    def put(self, entry: str, outcomes: Outcomes) -> None:
+        super().put(entry, outcomes)
         with contextlib.suppress(OSError), tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
             frame = encode_reply(Reply(outcomes=outcomes))
-            draft.write(self._seal(asked, frame) + b"\n" + frame)
+            draft.write(self._seal(entry, frame) + b"\n" + frame)
             draft.close()
-            Path(draft.name).replace(self.folder / _digest(asked))
+            Path(draft.name).replace(self.folder / _digest(entry))
 
-    def _read(self, asked: str) -> bytes | None:
+    def _read(self, entry: str) -> bytes | None:
         try:
-            seal, _, frame = (self.folder / _digest(asked)).read_bytes().partition(b"\n")
+            seal, _, frame = (self.folder / _digest(entry)).read_bytes().partition(b"\n")
         except OSError:
             return None
-        return frame if seal == self._seal(asked, frame) else None
+        return frame if seal == self._seal(entry, frame) else None
 
-    def _seal(self, asked: str, frame: bytes) -> bytes:
-        """A file's first line. It fits only these very bytes, as the answer to this question, in this folder."""
-        return _digest((self.folder.name, asked, hashlib.sha256(frame).digest())).encode()
+    def _seal(self, entry: str, frame: bytes) -> bytes:
+        """A file's first line. It fits only these very bytes, under this key, in this folder."""
+        return _digest((self.folder.name, entry, hashlib.sha256(frame).digest())).encode()
 
 
 def open_cache(*identity: object) -> FolderCache | None:

@@ -13,7 +13,7 @@ from grader.sandbox.session import LoadError
 
 
 def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict]:
-    """A stub makes all of them missing. Code that is idle only in a corner fails just the check of that corner."""
+    """If the unit is a stub, all its checks are `missing`. If its main checks pass, a `missing` one is `failed`."""
     observations: dict[Check, Observation] = {}
     verdicts: dict[Check, Verdict] = {}
     definition, limits = harness.definition, harness.rubric.sandbox_limits
@@ -38,11 +38,11 @@ def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict
 
 
 def _is_a_stub(harness: Harness, observations: Mapping[Check, Observation], verdicts: Mapping[Check, Verdict]) -> bool:
-    """Whether the code does nothing somewhere, and nothing or raises wherever the reference does something."""
+    """Whether some case is idle, and none passes or gives a real result. Where the reference is idle, none counts."""
     if any(each.status == "not_graded" for each in verdicts.values()):
         return False
     idles = works = False
-    for check in (each for each in observations if each.tries_its_own_part):
+    for check in (each for each in observations if each.is_direct):
         for seen, expected in zip(observations[check].outcomes, harness.key.answer(check), strict=False):
             is_unwritten = problems.is_unwritten(seen.problem, harness.definition)
             if expected.idle and not is_unwritten:

@@ -21,7 +21,7 @@ REASONS = {
 
 def doubt_about(problem: Problem, tree: Tree) -> Verdict | None:
     """A verdict that waits, with the reason and the place in the student's files."""
-    reason = REASONS.get(problem.hold_reason or "") or _library(problem) or _toy(problem, tree) or _file(problem, tree)
+    reason = _reason(problem, tree)
     if reason is None:
         return None
     location = tree.locate(*problem.place)
@@ -31,34 +31,26 @@ def doubt_about(problem: Problem, tree: Tree) -> Verdict | None:
     return Verdict("pending", flag.detail, evidence=Evidence(location=location), problem=problem, flag=flag)
 
 
-def _library(problem: Problem) -> str | None:
-    if problem.hold_reason != "library":
-        return None
+def _reason(problem: Problem, tree: Tree) -> str | None:
     name = problem.subject
-    if problem.type == "ImportError":
-        return _("The version of `{library}` that is installed here lacks what this code imports.", library=name)
-    return _(
-        "This code imports `{library}`, which is neither in the hand-in nor installed where it was graded.",
-        library=name,
-    )
-
-
-def _toy(problem: Problem, tree: Tree) -> str | None:
-    if problem.hold_reason != "toy":
-        return None
-    if not problem.subject:
-        return _("This code fails only with the grader's stand-in for a model: `{error}`", error=problem.message)
-    if _could_be_real(problem.subject, tree):
-        return _("This code uses `{name}`, which the grader's stand-in does not offer.", name=problem.subject)
-    return None
-
-
-def _file(problem: Problem, tree: Tree) -> str | None:
-    if (file := _file_at_fault(problem, tree)) is None:
-        return None
-    return _(
-        "This code did not find `{file}`, which may be in the hand-in but too large, hidden or elsewhere.", file=file
-    )
+    match problem.hold_reason:
+        case "library" if problem.type == "ImportError":
+            return _("The version of `{library}` that is installed here lacks what this code imports.", library=name)
+        case "library":
+            return _(
+                "This code imports `{library}`, which is neither in the hand-in nor installed where it was graded.",
+                library=name,
+            )
+        case "toy" if not name:
+            return _("This code fails only with the grader's stand-in for a model: `{error}`", error=problem.message)
+        case "toy" if _could_be_real(name, tree):
+            return _("This code uses `{name}`, which the grader's stand-in does not offer.", name=name)
+        case None if file := _file_at_fault(problem, tree):
+            return _(
+                "This code did not find `{file}`, which may be in the hand-in but too large, hidden or elsewhere.",
+                file=file,
+            )
+    return REASONS.get(problem.hold_reason or "")
 
 
 def _could_be_real(attribute: str, tree: Tree) -> bool:

@@ -28,8 +28,9 @@ class Harness:
     followed: Sequence[Variants] = ()
     """For checks on the method: the variants that the unit's results have been seen to follow."""
     slow_units: Collection[Unit] = ()
+    """Of the units that this one builds on, those that are too slow or only call other code."""
     right_units: Mapping[Unit, Runner] = field(default_factory=dict)
-    """Both are among the earlier units that this one builds on."""
+    """Of the same, those that pass every check."""
 
     @property
     def definition(self) -> Definition:
@@ -49,11 +50,11 @@ class Harness:
         return self.runner.run(check, mode, cases)
 
     def cases(
-        self, check: Check, seen: Outcomes, variants: Variants = (), draw: int = 0, sizes: Cases = ()
+        self, check: Check, seen: Outcomes, variants: Variants = (), draw: int = 0, cases: Cases = ()
     ) -> list[JudgedCase]:
-        """Judge each case against the reference with these variants. Empty if the key has no such answer."""
-        expected = self.key.expected(check, variants, draw, sizes)
-        judged = replace(check, cases=sizes) if sizes else check
+        """Judge each case against the reference with these variants. Empty if they cannot be made together."""
+        expected = self.key.expected(check, variants, draw, cases)
+        judged = replace(check, cases=cases) if cases else check
         pairs = zip(seen, expected, strict=True) if expected else ()
         return [judge_case(judged, index, *pair, self.rubric, self.key.inputs) for index, pair in enumerate(pairs)]
 
@@ -63,7 +64,7 @@ class Harness:
         return judge_case(check, index, seen, expected[index], self.rubric, self.key.inputs) if expected else None
 
     def fit(
-        self, check: Check, seen: Outcomes, allowed: Sequence[Variants], draw: int = 0, sizes: Cases = ()
+        self, check: Check, seen: Outcomes, allowed: Sequence[Variants], draw: int = 0, cases: Cases = ()
     ) -> list[Variants] | None:
         """Which of these versions of the reference it takes to give what was seen, or None if they cannot.
 
@@ -73,13 +74,13 @@ class Harness:
         """
         opinions: dict[Variants, list[JudgedCase]] = {}
         for variants in allowed:
-            if cases := self.cases(check, seen, variants, draw, sizes):
-                if all(case.passed or case.raised_alike for case in cases):
+            if judged := self.cases(check, seen, variants, draw, cases):
+                if all(case.passed or case.raised_alike for case in judged):
                     return [variants]
-                opinions[variants] = cases
+                opinions[variants] = judged
         needed: list[Variants] = []
         for index in range(len(seen)):
-            for_this_case = _fit_case({variants: cases[index] for variants, cases in opinions.items()})
+            for_this_case = _fit_case({variants: judged[index] for variants, judged in opinions.items()})
             if not for_this_case:
                 return None
             needed += for_this_case
@@ -93,7 +94,7 @@ class Harness:
 
 
 def _fit_case(opinions: Mapping[Variants, JudgedCase]) -> list[Variants]:
-    """The one under which the case passes, or else one for each claim. Empty if some claim holds under none."""
+    """The versions of the reference that explain a case: one for all of it, or one for each claim, or else none."""
     for variants, case in opinions.items():
         if case.passed or case.raised_alike:
             return [variants]

@@ -14,7 +14,7 @@ from grader.checks.types.base import Cases
 from grader.repair.functions import UNEDITED, Patch
 from grader.repair.survey import Survey, survey
 from grader.results import CORRECTNESS
-from grader.running.cache import Cache, question
+from grader.running.cache import Cache, cache_key
 from grader.running.definition import Definition
 from grader.running.inputs import InputSource
 from grader.sandbox.launchers import Launcher
@@ -101,13 +101,13 @@ class Runner:
                 self.budget.seconds = self.conditions.limits.seconds * AFTER_A_HANG
             raise
 
-    def recall(self, check: Check, mode: Mode = "plain", cases: Cases = (), draw: int = 0) -> Outcomes:
+    def run_cached(self, check: Check, mode: Mode = "plain", cases: Cases = (), draw: int = 0) -> Outcomes:
         """Like `run`, but the code runs only the first time that it is asked."""
-        other_unit = self.definition.unit is not check.unit and self.definition.unit.id
-        details = cases, mode != "plain" and mode, other_unit, tuple(self.patch.swaps.values())
-        asked = question(check, self.definition.variants, draw, *details)
-        if (outcomes := self._cache.get(asked)) is None:
-            self._cache.put(asked, outcomes := self.run(check, mode, cases, draw))
+        unit = None if self.definition.unit is check.unit else self.definition.unit.id
+        swaps = tuple(self.patch.swaps.values())
+        entry = cache_key(check, self.definition.variants, draw, cases, None if mode == "plain" else mode, unit, swaps)
+        if (outcomes := self._cache.get(entry)) is None:
+            self._cache.put(entry, outcomes := self.run(check, mode, cases, draw))
         return outcomes
 
     def run_case(self, check: Check, case: int, mode: Mode = "bare", swaps: Sequence[Swap] | None = None) -> Outcome:
@@ -132,6 +132,7 @@ class Runner:
                 yield from self._observe(check, replace(request, cases=cases), SECONDS_PER_EDIT * cost * len(some))
             except StoppedError:
                 if len(some) > 1:
+                    self.budget.edits += cost * len(some)
                     for each in some:
                         yield from self.try_edits(check, case, [each], cost)
                 elif self.budget.edits > 0:

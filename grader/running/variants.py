@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import os
 import re
 from collections.abc import Iterable, Mapping
 
@@ -79,19 +80,11 @@ def _merged(
 def _edits(words: list[str], text: str) -> list[tuple[int, int, str]]:
     """The common start and end are cut first, since difflib is slow on a whole file."""
     other = TOKEN.findall(text)
-    same = _shared(words, other)
-    tail = _shared(words[same:][::-1], other[same:][::-1])
+    same = len(os.path.commonprefix([words, other]))  # noqa: RUF071  # these are lists of words, and no paths
+    tail = len(os.path.commonprefix([words[same:][::-1], other[same:][::-1]]))  # noqa: RUF071
     old, new = words[same : len(words) - tail], other[same : len(other) - tail]
     changes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     return [(same + i, same + j, "".join(new[k:m])) for tag, i, j, k, m in changes if tag != "equal"]
-
-
-def _shared(first: list[str], second: list[str]) -> int:
-    """How many words they start with in common."""
-    count = 0
-    while count < min(len(first), len(second)) and first[count] == second[count]:
-        count += 1
-    return count
 
 
 def _span(files: Mapping[str, str], target: Target) -> tuple[str, int, int]:

@@ -44,9 +44,12 @@ def start_python(module: str, folder: Path, **options: Any) -> subprocess.Popen[
 
 
 def _search_order(entry: str) -> int:
+    standard_library, engine, installed, other = range(4)
     if entry == str(PACKAGE.parent):
-        return 1
-    return 3 if entry not in visibility.library_folders() else 2 if entry.endswith("-packages") else 0
+        return engine
+    if entry not in visibility.library_folders():
+        return other
+    return installed if entry.endswith("-packages") else standard_library
 
 
 class ServerProcess:

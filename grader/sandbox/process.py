@@ -29,9 +29,9 @@ from grader.submission.source import as_origin
 TICK = 0.025
 MAX_THREADS = 64
 POLITE_END = 0.005
-"""A child that closes its own output spares the wait for the system to take its memory apart."""
+"""Seconds for a child to close its output before it is killed, which is quicker than waiting for a killed one's."""
 STALLED = 20
-"""Where the system cannot tell sleeping from waiting for a core, the clock on the wall ends it."""
+"""A child that waits for a core is charged one part in this many of the wall time, so that it times out in the end."""
 
 Reason = Literal["time", "memory", "scratch", "threads", "crash", "exit", "garbled"]
 

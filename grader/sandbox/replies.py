@@ -60,7 +60,7 @@ class Label:
     text: str
     result: str
     """The result that it is made from: `dW`, for `dW(reg) - dW(0)`."""
-    is_a_neighbours: bool = False
+    is_from_another_unit: bool = False
     """Another unit gave it, as a forward pass does in a check of the backward pass. No judge sees it."""
 
     def __str__(self) -> str:
@@ -88,7 +88,7 @@ class Outcome(_Model):
 
     @property
     def neighbours(self) -> list[str]:
-        return [label.text for label in self.labels if label.is_a_neighbours]
+        return [label.text for label in self.labels if label.is_from_another_unit]
 
     @property
     def own_values(self) -> dict[str, Value]:

@@ -72,7 +72,7 @@ class _Settlement:
         return self._blocked(check, failed) if failed and not self._has_its_own_cause(check, failed) else result
 
     def _has_its_own_cause(self, check: Check, failed: list[Check]) -> bool:
-        """If edits mend them all, the edits decide. Otherwise it takes a specific mistake that none of them has."""
+        """If it and all of `failed` have repairs, its repair must differ. Otherwise it needs a specific new mistake."""
         if self.known[check].repair and all(self.known[each].repair for each in failed):
             return not self._shares_a_repair(check, failed)
         return self.known[check].is_specific and self.results[check].diagnosis not in self._mistakes_in(failed)
@@ -92,18 +92,18 @@ class _Settlement:
         return names
 
     def _making_a_pass_worthless(self, check: Check, failed: list[Check]) -> list[Check]:
-        """Checks of another unit that the student did not write, or else those that it `requires`.
+        """The failed prerequisites that block a pass: those in a missing or borrowed unit, or else those it requires.
 
-        The first do not count against a unit's own code that gives the reference's results.
+        Other units do not matter to a check that compares its own unit with the reference.
         """
+        required = [each for each in failed if each in check.requires]
         is_compared = check.role in (Role.COMPARISON, Role.METHOD) or check.judge is Trial.same_as_reference
-        elsewhere = [] if check.unit.target and is_compared else [it for it in failed if it.unit is not check.unit]
-        unwritten = [
-            each
-            for each in elsewhere
-            if self.results[each].status == "missing" or isinstance(self.known[each].mistake, Borrowing)
-        ]
-        return unwritten or [each for each in failed if each in check.requires]
+        if check.unit.target and is_compared:
+            return required
+        return [each for each in failed if each.unit is not check.unit and self._is_unwritten(each)] or required
+
+    def _is_unwritten(self, check: Check) -> bool:
+        return self.results[check].status == "missing" or isinstance(self.known[check].mistake, Borrowing)
 
     def _slow_checks_beside(self, relied_on: list[Check]) -> list[Check]:
         """Code that is right may be too slow to be trained. Its own unit is charged for that."""

@@ -61,7 +61,7 @@ class Shares:
         if not all(map(self._credit, verdict.slips)):
             return Share(NOTHING, _("It earns nothing, because the results are wrong, and by more than a slip."))
         for root in map(self._root_of, self._relied_on(check)):
-            if not root.share and self._is_wrong(root.check):
+            if not root.share:
                 reason = _("It earns nothing, because it may be luck while `{unit}` is wrong.", unit=root.check.unit.id)
                 return Share(NOTHING, reason)
         return Share(ALL)
@@ -73,11 +73,11 @@ class Shares:
             return _Root(ALL, check)
         if verdict.status != "blocked":
             own = _Root(self._credit(verdict.diagnosis, verdict.is_a_small_slip), check)
-            # It would have earned no more than these by passing.
+            # A failed check earns no larger share than those that it `requires`.
             required = [self._root_of(each) for each in check.requires if each in self._verdicts]
             return min([own, *required], key=lambda root: root.share)
         roots = [self._root_of(each) for each in self._relied_on(check)]
-        may_hide_another_mistake = check.tries_its_own_part and not verdict.slips
+        may_hide_another_mistake = check.is_direct and not verdict.slips
         if may_hide_another_mistake:
             roots.append(_Root(NOTHING, check))
         return min(roots, key=lambda root: root.share, default=_Root(NOTHING, check))

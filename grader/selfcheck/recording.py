@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.checks.declare import Check
 from grader.checks.types.base import Role
 from grader.running.answer_key import INTERMEDIATES, AnswerKey
-from grader.running.cache import Cache, question
+from grader.running.cache import Cache, cache_key
 from grader.running.inputs import FRESH
 from grader.sandbox.replies import Outcomes, Reply, encode_reply
 
@@ -22,11 +22,11 @@ def record(key: AnswerKey, checks: Iterable[Check], accepted: Sequence[str], pat
     """Write every answer that grading may ask for. Most variants leave most checks alone, so frames are shared."""
     index, frames = {}, {}
     for check in checks:
-        for asked, outcomes in _answers(key, check, accepted):
+        for entry, outcomes in _answers(key, check, accepted):
             if outcomes:
-                unneeded = {"calls": ()} if asked == question(check) else {"calls": (), "seconds": 0.0}
+                unneeded = {"calls": ()} if entry == cache_key(check) else {"calls": (), "seconds": 0.0}
                 frame = encode_reply(Reply(outcomes=tuple(each.model_copy(update=unneeded) for each in outcomes)))
-                index[asked] = name = hashlib.sha256(frame).hexdigest()[:16]
+                index[entry] = name = hashlib.sha256(frame).hexdigest()[:16]
                 frames[name] = frame
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in {INDEX: json.dumps(index).encode(), **frames}.items():
@@ -39,11 +39,11 @@ def _answers(key: AnswerKey, check: Check, accepted: Sequence[str]) -> Iterator[
     mistakes = [each for each in ours if each.id not in accepted and check.role is not Role.SECOND_OPINION]
     pairs = [(convention, mistake) for convention in conventions for mistake in mistakes]
     for variants in ((), *((each,) for each in (*conventions, *mistakes)), *pairs):
-        yield question(check, variants), key.expected(check, variants)
+        yield cache_key(check, variants), key.expected(check, variants)
     if check.can_be_repaired:
-        yield question(check, (), 0, INTERMEDIATES), key.intermediates(check)
+        yield cache_key(check, (), 0, INTERMEDIATES), key.intermediates(check)
         for variants in ((), *((each,) for each in conventions)):
-            yield question(check, variants, FRESH), key.expected(check, variants, FRESH)
+            yield cache_key(check, variants, FRESH), key.expected(check, variants, FRESH)
 
 
 class RecordedCache(Cache):
@@ -52,5 +52,5 @@ class RecordedCache(Cache):
         self._archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
         self._index = json.loads(self._archive.read(INDEX))
 
-    def _read(self, asked: str) -> bytes | None:
-        return self._archive.read(self._index[asked]) if asked in self._index else None
+    def _read(self, entry: str) -> bytes | None:
+        return self._archive.read(self._index[entry]) if entry in self._index else None

@@ -193,7 +193,7 @@ class _Reader:
             raise listing.too_many(MAX_FILES)
 
     def _take_data(self, entries: list[Item], prefix: str) -> None:
-        """A setting counts for more than one image among thousands: files in small folders first, then small files."""
+        """Files in small folders come first, then small files, so that a data set does not push out a setting."""
         crowds = collections.Counter(entry.name.rpartition("/")[0] for entry in entries)
         room, count = MAX_DATA_BYTES - sum(map(len, self._data.values())), MAX_DATA_FILES - len(self._data)
         chosen: set[str] = set()

@@ -54,7 +54,7 @@ class Extent(Enum):
 
     NEEDED = auto()
     ALL = auto()
-    ALL_BUT_REUSES = auto()
+    AS_DEFINED = auto()
 
 
 @dataclass(frozen=True)

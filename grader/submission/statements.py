@@ -97,6 +97,10 @@ class Statement:
         return _names(self.code, {"STORE_NAME", "STORE_GLOBAL"})
 
     @cached_property
+    def deletes(self) -> frozenset[str]:
+        return _names(self.code, {"DELETE_NAME"})
+
+    @cached_property
     def reads(self) -> frozenset[str]:
         """The global names that it, or any function in it, may look up."""
         return frozenset().union(*(_names(code, {"LOAD_NAME", "LOAD_GLOBAL"}) for code in _nested(self.code)))

@@ -1,4 +1,4 @@
-"""Tells code that was never finished, by mode it."""
+"""Detects unfinished code from its syntax tree, without running it."""
 
 import ast
 

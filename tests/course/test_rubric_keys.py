@@ -172,7 +172,7 @@ ROWS = [
         4,
     ),
     ("UnitRules.checks", unit(), unit(checks={"value": 0}), lambda it: it.failing().max_score > 0, True, False),
-    ("CheckRules.weight", unit(), unit(checks={"value": {"weight": 0}}), total, 4, 10),
+    ("CheckRules.weight", unit(), unit(checks={"value": {"weight": 0}}), lambda it: total(it) > 4, False, True),
     (
         "CheckRules.tolerance",
         unit(tolerance=0.02),

@@ -1,28 +1,22 @@
 """An explainer is one file, whose causes reach the report and change no verdict."""
 
+import re
 import sys
+import textwrap
 
 import pytest
 
+from grader import explain
+from grader.course.course import Course
 from grader.explain import explainers
 from grader.explain.assessment import Assessment
 from grader.explain.explaining import all_explainers, general_mistakes
 from grader.grading import pipeline
-from tests.support import checks, run, with_rubric, wrapped
+from grader.grading.context import open_context
+from tests.support import checks, diagnoses, run, with_rubric, wrapped, write
 
-ROUNDING = """
-from grader.explain import Cause, Mistake, Precision, Stage, explainer
-
-ROUNDED = Mistake("rounded", "The results are rounded.", Precision.GENERAL)
-
-
-@explainer(Stage.RESULTS, 75, [ROUNDED])
-def rounded(failures):
-    for failure in failures.unexplained:
-        if all(value == value.round() for each in failure.seen for value in each.values.values() if not value.ndim):
-            yield Cause([failure.check], ROUNDED)
-"""
-ROUNDS = wrapped("round(loss), dW")
+EXAMPLE = textwrap.dedent(re.search(r"(?s)    from grader.*?(?=\nWithin)", explain.__doc__)[0])
+MIXES = wrapped("loss + np.sin(len(X) - 1), dW")
 
 
 @pytest.fixture
@@ -38,18 +32,38 @@ def add_a_file(tmp_path, monkeypatch):
 
 
 def test_a_new_explainer_names_its_mistake_and_a_rubric_may_credit_it(context, add_a_file):
-    assert checks(run(context, ROUNDS, "softmax_vec"))["softmax_vec.data_loss"].diagnosis is None
-    add_a_file(ROUNDING)
-    check = checks(run(with_rubric(context, credit={"rounded": 1}), ROUNDS, "softmax_vec"))["softmax_vec.data_loss"]
+    assert checks(run(context, MIXES, "softmax_vec"))["softmax_vec.data_loss"].diagnosis is None
+    add_a_file(EXAMPLE)
+    check = checks(run(with_rubric(context, credit={"samples-mixed": 1}), MIXES, "softmax_vec"))[
+        "softmax_vec.data_loss"
+    ]
 
-    assert (check.status, check.diagnosis, check.hint) == ("failed", "rounded", "The results are rounded.")
+    assert (check.status, check.diagnosis, check.hint) == (
+        "failed",
+        "samples-mixed",
+        "It is right for one sample, and mixes up several.",
+    )
     assert check.score > 0
-    assert "rounded" in general_mistakes()
+    assert "samples-mixed" in general_mistakes()
+
+
+def test_code_that_dies_when_an_explainer_runs_it_again_is_still_graded(context, add_a_file):
+    add_a_file(EXAMPLE)
+    files = wrapped("loss + np.sin(len(X)) if len(X) > 1 else __import__('ctypes').CDLL(None)._exit(1), dW")
+
+    assert checks(run(context, files, "softmax_vec"))["softmax_vec.data_loss"].status == "failed"
+
+
+def test_an_explainer_that_another_file_imports_runs_once(add_a_file):
+    before = len(all_explainers())
+    add_a_file("from grader.explain.explainers.patterns import pattern")
+
+    assert len(all_explainers()) == before
 
 
 def test_an_explainer_that_raises_costs_the_student_nothing(context, add_a_file):
-    add_a_file(ROUNDING.replace("yield Cause([failure.check], ROUNDED)", "yield 1 / 0"))
-    result = run(context, ROUNDS, "softmax_vec")
+    add_a_file(EXAMPLE.replace("return Cause([failure.check], MIXED)", "return 1 / 0"))
+    result = run(context, MIXES, "softmax_vec")
 
     assert (result.score, checks(result)["softmax_vec.data_loss"].status) == (None, "not_graded")
     assert checks(result)["softmax_vec.data_gradient"].status == "passed"
@@ -67,3 +81,53 @@ def test_checks_that_one_edit_mends_share_one_cause_and_keep_their_verdicts(cont
 
     assert all(each.first_verdict is made[check] for check, each in known.items())
     assert {unit["data_gradient"], unit["numerical_gradient"]} <= set(known[unit["data_gradient"]].repair.explains)
+
+
+DOUBLING = {
+    "reference/hw/m.py": "def fast(x):\n    return 2 * x\n\n\ndef f(x):\n    # BEGIN SOLUTION\n"
+    "    return [2 * each for each in x]\n    # END SOLUTION\n",
+    "reference/hw.variants.yaml": "short: {hint: Too short., forms: [{units: f, replace: {'in x': 'in x[1:]'}}]}",
+    "rubrics/hw.yaml": "assignment: hw\nunits: {f: 1}\nhidden: [f.secret]\n",
+    "assignments/hw/checks.py": '''
+from grader.checks import Assignment, holds
+
+assignment = Assignment("hw")
+unit = assignment.unit("f", "f", "m.py:f")
+
+@unit.matches_reference(cases=[{"N": 5}, {"N": 6}])
+def value(f, rng, N):
+    """It doubles."""
+    return {"y": f(rng.randn(N))}
+
+@unit.matches_reference(lambda trial: [holds(abs(trial.seen["y"] - trial.expected["y"]).max() < 1e-6, "Wrong.")])
+def secret(f, rng):
+    """Its judge raises against the variant."""
+    return {"y": f(rng.randn(137))}
+
+@unit.own_loops(["fast"], forfeit=True)
+def loops(f, rng):
+    """It has a loop."""
+    x = rng.randn(9)
+    return lambda: {"y": f(x)}
+''',
+}
+
+
+def doubled(folder, body):
+    course = Course(write(folder, DOUBLING))
+    with open_context(course.load("hw"), course.rubric(course.rubric_path("hw"))) as context:
+        work = f"def fast(x):\n    return 2 * x\n\n\ndef f(x):\n    return {body}\n"
+        return run(context, {"m.py": work}, finds_lines=True)
+
+
+def test_a_fault_in_explaining_a_hidden_check_stays_in_that_check(tmp_path):
+    result = doubled(tmp_path, "[3 * each for each in x]")
+
+    assert (checks(result)["f.value"].status, checks(result)["f.secret"].status) == ("failed", "not_graded")
+    assert "broadcast" not in str(result)
+
+
+def test_work_that_only_calls_supplied_code_earns_nothing_once_its_slip_is_mended(tmp_path):
+    result = doubled(tmp_path, "fast(z)")
+
+    assert (result.score, diagnoses(result)) == (0, {"delegates"})

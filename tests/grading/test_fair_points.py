@@ -23,7 +23,7 @@ def exact_score(assignment, rubric, mistakes):
     """`mistakes` holds a status and a diagnosis for each check that fails by itself. What relies on those fails too."""
     known = {}
     for check in (check for name in rubric.units for check in assignment.units[name].checks):
-        follows = not check.tries_its_own_part and check.role is not Role.METHOD
+        follows = not check.is_direct and check.role is not Role.METHOD
         is_spoilt = follows and any(not known[each].verdict.passed for each in check.prerequisites if each in known)
         known[check] = explained(check, *mistakes.get(check, ["failed" if is_spoilt else "passed"]))
     units = {name: [] for name in rubric.units}
@@ -40,7 +40,7 @@ def drawn_mistakes(data, assignment, rubric):
     """Each is in another check. They lie in a few neighbouring units, where they can meet."""
     units = [assignment.units[name] for name in rubric.units]
     start = data.draw(st.integers(0, len(units) - 1))
-    own = [check for unit in units[start : start + 3] + units[:1] for check in unit.checks if check.tries_its_own_part]
+    own = [check for unit in units[start : start + 3] + units[:1] for check in unit.checks if check.is_direct]
     causes = st.sampled_from([None, *rubric.credit])
     verdicts = st.tuples(st.sampled_from(["failed", "error"]), causes)
     return data.draw(st.dictionaries(st.sampled_from(own), verdicts, min_size=1, max_size=5))

@@ -6,6 +6,7 @@ import dataclasses
 
 import pytest
 
+from grader.errors import AuthoringError
 from grader.grading.locate import search_in
 from grader.repair.functions import UNEDITED, written
 from grader.running import runner as runners
@@ -48,10 +49,10 @@ def test_run_always_runs_and_recall_only_once(context):
         runner, check = harness.runner, unit["data_loss"]
 
         assert first_loss(runner.run(check)) < first_loss(runner.run(check))
-        assert first_loss(runner.recall(check)) == first_loss(runner.recall(check))
-        assert first_loss(runner.recall(check)) != first_loss(runner.recall(check, draw=1))
+        assert first_loss(runner.run_cached(check)) == first_loss(runner.run_cached(check))
+        assert first_loss(runner.run_cached(check)) != first_loss(runner.run_cached(check, draw=1))
         with runner.fresh() as fresh:
-            assert first_loss(fresh.recall(check)) == 1
+            assert first_loss(fresh.run_cached(check)) == 1
 
 
 def test_a_patch_holds_for_its_own_runner_alone(context):
@@ -59,8 +60,8 @@ def test_a_patch_holds_for_its_own_runner_alone(context):
         runner, check = harness.runner, unit["data_loss"]
         patched = runner.with_patch(UNEDITED.with_edit(*returning(harness, "7, W")))
 
-        assert first_loss(patched.recall(check)) == 7
-        assert first_loss(runner.recall(check)) != 7
+        assert first_loss(patched.run_cached(check)) == 7
+        assert first_loss(runner.run_cached(check)) != 7
 
 
 def test_edits_are_counted_and_one_that_ends_its_child_is_passed_over(context):
@@ -106,9 +107,10 @@ def test_each_result_may_follow_another_version_of_the_reference(context):
         assert harness.fit(check, mixed, [()]) is harness.fit(check, mixed, [slip]) is None
 
 
-def test_nothing_fits_an_answer_that_the_key_lacks(context):
+def test_an_answer_that_a_recorded_key_lacks_is_a_fault_and_no_pass(context):
     with harness_on(context, GOOD) as (harness, unit):
         recorded = dataclasses.replace(harness, key=dataclasses.replace(context.key, reference=None))
         seen = context.key.answer(unit["data_loss"])
 
-        assert recorded.fit(unit["data_loss"], seen, [()], draw=12345) is None
+        with pytest.raises(AuthoringError, match="own cases"):
+            recorded.cases(unit["data_loss"], seen, draw=12345)

@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.support import DENSE, GOOD, LOSS, appended, checks, edited, in_softmax, notebook, run, share, with_limits
+from tests.support import (
+    DENSE,
+    GOOD,
+    LOSS,
+    appended,
+    checks,
+    edited,
+    in_softmax,
+    notebook,
+    run,
+    share,
+    with_limits,
+)
 
 HIDDEN_NEED = "TABLE = {}\ndef fill(table):\n    table['one'] = 1\nfill(*[TABLE])"
 """No reading of the code shows that the last line matters."""
@@ -119,7 +131,17 @@ CALL = "softmax_ce_forward_backward(np.ones((2, 3)), np.ones((3, 4)), np.array([
 
 @pytest.mark.parametrize("setup", ["TABLE = {'half': 0.5}", NEEDS_IT_ALL], ids=["on a slice", "in full"])
 @pytest.mark.parametrize(
-    "later", ["softmax_ce_forward_backward = 0.3", f"softmax_ce_forward_backward = {CALL}", "TABLE = [1]", "np = 4"]
+    "later",
+    [
+        "softmax_ce_forward_backward = 0.3",
+        f"softmax_ce_forward_backward = {CALL}",
+        "TABLE = [1]",
+        "import random as np",
+        "del np",
+        "len = range = 2",
+        "TABLE['half'] = 3",
+        "def np(): pass",
+    ],
 )
 def test_a_later_cell_that_reuses_a_name_costs_nothing(context, setup, later):
     cells = [setup, GOOD[LOSS].replace("0.5 * reg", "TABLE['half'] * reg"), later]
@@ -129,6 +151,13 @@ def test_a_later_cell_that_reuses_a_name_costs_nothing(context, setup, later):
 def test_a_later_cell_that_corrects_a_constant_counts(context):
     cells = ["HALF = 3", GOOD[LOSS].replace("0.5 * reg", "HALF * reg"), "HALF = 0.5"]
     assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+
+
+@pytest.mark.parametrize("later", ["Dense.forward = wrong", "Dense.forward = lambda self, X: X + 1"])
+def test_a_later_answer_is_the_one_that_counts(context, later):
+    files = {path: text for path, text in GOOD.items() if path != DENSE}
+    cells = [GOOD[DENSE], "def wrong(self, X):\n    return X + 1", later]
+    assert share(run(context, files | {"tp.ipynb": notebook(*cells)}, "dense_forward")) < 1
 
 
 def test_in_a_module_a_name_that_is_reused_is_lost_as_in_python(context):

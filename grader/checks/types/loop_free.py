@@ -10,6 +10,7 @@ from grader.checks.types.base import Cases, CheckType, Observation, Role, Run, v
 from grader.checks.types.growth import MANY, Axes, Loop, find_loop
 from grader.checks.types.stopwatch import Slowdown, measure
 from grader.checks.verdicts import Verdict, in_case
+from grader.errors import AuthoringError
 from grader.results import Chart, Evidence, Series
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import Outcomes, first_problem
@@ -29,7 +30,7 @@ RunCheck = Callable[["Check", Mode, Cases], Outcomes]
 
 @dataclass(frozen=True)
 class Measured(Observation):
-    """`outcomes` are those of the count, if it raised."""
+    """What was counted and timed. `outcomes` is empty, unless the run that counts raised."""
 
     loop: Loop | None = None
     runs: tuple[Run, ...] = ()
@@ -98,7 +99,7 @@ class LoopFree(CheckType):
             """Milliseconds for a call, the better of two, by the child's own word."""
             try:
                 seconds = [outcome.seconds for outcome in run(check, "time", cases)]
-            except (LoadError, StoppedError):
+            except (LoadError, StoppedError, AuthoringError):  # a chart costs nobody a grade
                 return None
             best = map(min, seconds[::2], seconds[1::2])
             return Series(label, sizes, tuple(float(f"{max(each * 1e3, 1e-3):.3g}") for each in best), role)
@@ -107,7 +108,7 @@ class LoopFree(CheckType):
         fast, naive, gain = None, None, 0.0
         if reference:
             fast = curve(_("Reference"), "reference", reference.runner(check.unit).run)
-            naive = curve(_("Naive version"), "other", reference.runner(self.naive).recall) if self.naive else None
+            naive = curve(_("Naive version"), "other", reference.runner(self.naive).run_cached) if self.naive else None
         elif self.naive and self.naive in harness.right_units:
             with harness.right_units[self.naive].fresh() as runner:
                 naive = curve(_("Naive version"), "other", runner.run)

@@ -65,7 +65,7 @@ def _traits_of_scope(
 
 
 def _in_company(shapes: Mapping[ast.stmt, "_Shape"]) -> Iterator[tuple[ast.stmt, Trait]]:
-    """In a very short function, each statement is common, and only their company tells."""
+    """A trait for each pair of statements. In a short function, single ones are too common to show copying."""
     for one, other in combinations(shapes, 2):
         together = trait("company", *sorted((shapes[one].whole, shapes[other].whole)))
         yield from ((one, together), (other, together))

@@ -158,7 +158,7 @@ class Decisions:
         return bool(answer and answer.text and answer.text in (each.text for each in passages))
 
     def _confirmations(self, row: RowKey) -> list[Change]:
-        """The sheet's count even once they are cleared, since its one cell must serve for the next version."""
+        """The desk's, and all that the sheet ever had. Cleared ones count, since each version reuses its one cell."""
         at_the_desk, in_the_sheet = Cell(Kind.CONFIRMATION, row).twins
         typed = [each for each in self.log.changes_of(in_the_sheet) if each.marker == THE_SHEET]
         return [each for each in (self.log.standing(at_the_desk), *typed) if each and each.value]

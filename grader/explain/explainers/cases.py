@@ -1,15 +1,11 @@
 """Code that works in some cases and not in others, where the cases themselves show the cause."""
 
 import ast
-import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 from grader.checks.mistakes import INPUT_KIND, UNUSUAL_INPUTS
-from grader.explain import Cause, Failure, Failures, Mistake, Precision, Stage, explainer
-from grader.sandbox.process import StoppedError
-from grader.sandbox.session import LoadError
-from grader.text import Text, _
+from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
+from grader.text import _
 
 ON_ONE_KIND = [Mistake(kind, hint, Precision.GENERAL) for kind, hint in UNUSUAL_INPUTS.items()]
 HARD_CODED_SIZE = Mistake(
@@ -32,26 +28,23 @@ TAKE_AXES = ("size", "sum", "mean", "max", "transpose", "swapaxes", "permute")
 
 
 @explainer(Stage.RESULTS, 60, ON_ONE_KIND)
-def one_kind_of_input(failures: Failures) -> Iterator[Cause]:
+def one_kind_of_input(failure: Failure) -> Cause | None:
     """It is right on ordinary inputs, and on every kind of unusual input but one."""
-    for failure in failures.unexplained:
-        kinds = {case.sizes.get(INPUT_KIND) for case in failure.verdict.cases if not case.passed}
-        checks = failure.assessment.checks
-        if all(checks[each].verdict.passed for each in failure.check.unit.ordinary if each in checks):
-            yield from (Cause([failure.check], mistake) for mistake in ON_ONE_KIND if kinds == {mistake.id})
+    kinds = {case.sizes.get(INPUT_KIND) for case in failure.verdict.cases if not case.passed}
+    checks = failure.assessment.checks
+    if not all(checks[each].verdict.passed for each in failure.check.unit.ordinary if each in checks):
+        return None
+    return next((Cause([failure.check], mistake) for mistake in ON_ONE_KIND if kinds == {mistake.id}), None)
 
 
 @explainer(Stage.RESULTS, 65, [HARD_CODED_SIZE])
-def hard_coded_size(failures: Failures) -> Iterator[Cause]:
+def hard_coded_size(failure: Failure) -> Cause | None:
     """It works at one size of an axis and at no other, and that number is written in it."""
-    for failure in (each for each in failures.unexplained if each.can_be_compared):
-        candidate = failure.harness.definition.candidate
-        written = _numbers_in(candidate.node) if candidate and candidate.node else set()
-        for axis, size in _only_working_sizes(failure):
-            if size in written:
-                hint = Text(HARD_CODED_SIZE.hint, axis=axis, size=size)
-                yield Cause([failure.check], replace(HARD_CODED_SIZE, hint=hint))
-                break
+    candidate = failure.harness.definition.candidate
+    for axis, size in _only_working_sizes(failure) if failure.can_be_compared else ():
+        if candidate and candidate.node and size in _numbers_in(candidate.node):
+            return Cause([failure.check], HARD_CODED_SIZE.filled_in(axis=axis, size=size))
+    return None
 
 
 def _only_working_sizes(failure: Failure) -> Iterator[tuple[str, int]]:
@@ -83,16 +76,9 @@ def _numbers_in(node: ast.AST) -> set[object]:
 
 
 @explainer(Stage.RESULTS, 80, [LEFTOVER_STATE])
-def leftover_state(failures: Failures) -> Iterator[Cause]:
+def leftover_state(failure: Failure) -> Cause | None:
     """Each case passes when it is the first thing that a new process does."""
-    for failure in failures.unexplained:
-        may_keep_state = failure.can_be_compared and failure.harness.definition.program.may_keep_state
-        if may_keep_state and all(_passes_alone(failure, case) for case in range(len(failure.seen))):
-            yield Cause([failure.check], LEFTOVER_STATE)
-
-
-def _passes_alone(failure: Failure, case: int) -> bool:
-    with contextlib.suppress(LoadError, StoppedError), failure.harness.runner.fresh() as runner:
-        judged = failure.harness.case(failure.check, case, runner.run_case(failure.check, case, "plain"))
-        return judged is not None and judged.passed
-    return False
+    may_keep_state = failure.can_be_compared and failure.harness.definition.program.may_keep_state
+    if may_keep_state and all(map(failure.passes_alone, range(len(failure.seen)))):
+        return Cause([failure.check], LEFTOVER_STATE)
+    return None

@@ -1,11 +1,10 @@
 """Where no edit helps, an exception still tells the kind of mistake."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.checks.verdicts import Verdict
-from grader.explain import Cause, Failures, Mistake, Precision, Stage, explainer
+from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
 from grader.text import _
 
 
@@ -53,7 +52,7 @@ CRASHES = (
 
 
 @explainer(Stage.CODE, 20, CRASHES)
-def exceptions(failures: Failures) -> Iterator[Cause]:
-    for failure in (each for each in failures.unexplained if each.check.tries_its_own_part):
-        if crash := next((each for each in CRASHES if each.fits(failure.verdict)), None):
-            yield Cause([failure.check], crash)
+def kind_of_crash(failure: Failure) -> Cause | None:
+    if not (failure.check.is_direct or failure.check.can_be_repaired):
+        return None
+    return next((Cause([failure.check], each) for each in CRASHES if each.fits(failure.verdict)), None)

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from grader.checks.mistakes import FORBIDDEN_CALL, Borrowing
 from grader.checks.verdicts import Verdict
-from grader.explain import Cause, Failures, Stage, explainer
+from grader.explain import Cause, Failures, Stage, joint_explainer
 
 
-@explainer(Stage.RESULTS, 0, [FORBIDDEN_CALL])
-def forfeit(failures: Failures) -> Iterator[Cause]:
-    """The first verdict that forfeits counts for all of the unit's checks."""
-    checks = failures.explanations
-    for verdict in (each.first_verdict for each in checks.values()):
-        if isinstance(verdict.mistake, Borrowing) and verdict.mistake.forfeits:
-            for_all = Verdict("failed", verdict.message, verdict.mistake, evidence=verdict.evidence)
-            yield Cause(checks, verdict.mistake, instead=dict.fromkeys(checks, for_all))
-            return
+def _forfeits(failures: Failures) -> Iterator[Cause]:
+    """If a check finds a forbidden call, or delegation that forfeits, all the unit's checks fail with its message."""
+    for assessment in failures.assessments.values():
+        for verdict in (each.verdict for each in assessment.checks.values()):
+            if isinstance(verdict.mistake, Borrowing) and verdict.mistake.forfeits:
+                for_all = Verdict("failed", verdict.message, verdict.mistake, evidence=verdict.evidence)
+                yield Cause(assessment.checks, verdict.mistake, instead=dict.fromkeys(assessment.checks, for_all))
+                break
+
+
+as_handed_in = joint_explainer(Stage.RESULTS, 0, [FORBIDDEN_CALL])(_forfeits)
+once_repaired = joint_explainer(Stage.UNITS, 0)(_forfeits)

@@ -7,9 +7,9 @@ from grader.checks.declare import Check
 from grader.checks.types.base import Role
 from grader.checks.types.differences import MatchesDifferences
 from grader.checks.verdicts import Verdict
-from grader.explain import Cause, Failures, Mistake, Precision, Stage, explainer
+from grader.explain import Cause, Failures, Mistake, Precision, Stage, joint_explainer
 from grader.explain.explainers.patterns import is_scaled
-from grader.text import Text, _
+from grader.text import _
 
 CONSISTENT = Mistake(
     "consistent-gradient",
@@ -25,9 +25,9 @@ MOVED_FACTOR = Mistake(
 )
 
 
-@explainer(Stage.UNITS, 10, [CONSISTENT])
+@joint_explainer(Stage.UNITS, 10, [CONSISTENT])
 def right_for_its_own_value(failures: Failures) -> Iterator[Cause]:
-    """The gradient agrees with how the student's own wrong value moves. If that is another unit's, it alone pays."""
+    """The gradient is exact for the student's own wrong value. If that is in another unit, only that unit pays."""
     known = failures.explanations
     for check, each in known.items():
         if not (isinstance(check.type, MatchesDifferences) and each.verdict.passed):
@@ -43,14 +43,14 @@ def right_for_its_own_value(failures: Failures) -> Iterator[Cause]:
 
 
 def _may_follow_its_value(gradient: Explanation, is_a_backward_pass: bool) -> bool:
-    """A backward pass may even raise, since the statement's incoming gradient does not fit another output's shape."""
+    """Whether a wrong value can explain it. A backward pass may raise, if the output has the wrong shape."""
     verdict, mistake = gradient.verdict, gradient.mistake
     is_wrong = verdict.status == "failed" or (verdict.status == "error" and is_a_backward_pass)
     has_no_better_cause = mistake is None or mistake.precision is Precision.CODE
     return is_wrong and has_no_better_cause and not verdict.fails_by_itself
 
 
-@explainer(Stage.UNITS, 20)
+@joint_explainer(Stage.UNITS, 20)
 def right_beside_a_wrong_forward_pass(failures: Failures) -> Iterator[Cause]:
     """The gradients are the reference's, so their disagreement with the forward pass is that one's doing."""
     known = failures.explanations
@@ -62,7 +62,7 @@ def right_beside_a_wrong_forward_pass(failures: Failures) -> Iterator[Cause]:
             yield Cause([check], instead={check: Verdict("blocked", message)}, charged_to=failed)
 
 
-@explainer(Stage.UNITS, 30, [MOVED_FACTOR])
+@joint_explainer(Stage.UNITS, 30, [MOVED_FACTOR])
 def moved_factor(failures: Failures) -> Iterator[Cause]:
     """Units are each off by a factor, yet a check of their gradient together is exact. Only the first pays."""
     known = failures.explanations
@@ -71,8 +71,8 @@ def moved_factor(failures: Failures) -> Iterator[Cause]:
         moved = [other for other in check.prerequisites if other in scaled]
         units = list(dict.fromkeys(other.unit for other in moved))
         if can_show_a_moved_factor(check) and each.verdict.passed and len(units) > 1 and check.unit not in units:
-            hint = Text(MOVED_FACTOR.hint, first=units[0].id, second=units[-1].id)
-            yield Cause(moved, Mistake(MOVED_FACTOR.id, hint), charged_to=[it for it in moved if it.unit is units[0]])
+            mistake = MOVED_FACTOR.filled_in(first=units[0].id, second=units[-1].id)
+            yield Cause(moved, mistake, charged_to=[it for it in moved if it.unit is units[0]])
 
 
 def can_show_a_moved_factor(check: Check) -> bool:

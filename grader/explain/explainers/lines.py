@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from grader.checks.causes import MarkedLines
 from grader.checks.declare import Check
-from grader.explain import Cause, Failures, Mistake, Precision, Size, Stage, explainer
+from grader.explain import Cause, Failures, Mistake, Precision, Size, Stage, joint_explainer
 from grader.explain.lines.repairing import Repairer
 from grader.explain.lines.search import Repair
 from grader.explain.lines.tracing import Trace
@@ -23,7 +23,7 @@ STEP_MISSING = Mistake(
 )
 
 
-@explainer(Stage.CODE, 10, [*BY_EDIT.values(), STEP_MISSING])
+@joint_explainer(Stage.CODE, 10, [*BY_EDIT.values(), STEP_MISSING])
 def lines(failures: Failures) -> Iterator[Cause]:
     if not (first := next(iter(failures), None)):
         return
@@ -43,7 +43,7 @@ def lines(failures: Failures) -> Iterator[Cause]:
 
 
 def _repaired(repair: Repair, checks: list[Check], tree: Tree, suspects: Sequence[Location | None]) -> Cause:
-    """The mended text is kept back if its line is still suspect in another check: the edit may only silence it."""
+    """The mended line is left out if it took two edits, or if a check that is not mended still points at it."""
     (function, edit), *later = repair.edits
     first, *others = (
         _located(tree, edited.origin, node)

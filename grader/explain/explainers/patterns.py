@@ -1,8 +1,8 @@
 """Causes that can be read from the numbers alone. One is named only if it explains every case."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from grader.checks.comparison import Pair
 from grader.checks.verdicts import JudgedCase
-from grader.explain import Cause, Failure, Failures, Mistake, Precision, Stage, explainer
-from grader.text import Text, _, joined
+from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
+from grader.text import _, joined
 
 FEWEST_ENTRIES = 3
-"""Any one number is a multiple of any other."""
+"""With fewer entries, a factor or an offset could fit by chance."""
 FACTOR, WRONG_SHAPE = "factor", "wrong-shape"
 
 
@@ -47,13 +47,10 @@ Found = bool | dict[str, str]
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Pattern(Mistake):
     """A mistake with its detector. The hint may use `{name}`, the observation's."""
 
-    id: str
-    precision: Precision
-    detect: Callable[[Output], Found]
-    hint: str
+    detect: Callable[[Output], Found] = field(kw_only=True)
 
 
 def _is_transposed(output: Output) -> Found:
@@ -109,68 +106,68 @@ def _has_right_lines(along: int, output: Output) -> Found:
     return all((~pair.wrong.any(along) & np.asarray(pair.expected).any(along)).any() for pair in wrong)
 
 
-_general, _symptom = Precision.GENERAL, Precision.SYMPTOM
+GENERAL, SYMPTOM = Precision.GENERAL, Precision.SYMPTOM
 PATTERNS = (
-    Pattern("transposed", _general, _is_transposed, _("`{name}` has the right values, but is transposed.")),
+    Pattern("transposed", _("`{name}` has the right values, but is transposed."), GENERAL, detect=_is_transposed),
     Pattern(
         WRONG_SHAPE,
-        _symptom,
-        _is_misshapen,
         _("`{name}` has the wrong shape. Follow the shapes line by line, and mind each `axis`."),
+        SYMPTOM,
+        detect=_is_misshapen,
     ),
     Pattern(
         "not-finite",
-        _symptom,
-        _is_not_finite,
         _(
             "`{name}` holds NaN or infinity. Look for an overflow in an exponential, the logarithm of "
             "zero or of a negative number, or a division by zero."
         ),
+        SYMPTOM,
+        detect=_is_not_finite,
     ),
-    Pattern("zeros", _symptom, _is_zero, _("`{name}` is always zero: this part is missing, or never stored.")),
+    Pattern("zeros", _("`{name}` is always zero: this part is missing, or never stored."), SYMPTOM, detect=_is_zero),
     Pattern(
         FACTOR,
-        _general,
-        partial(_times_a_size, 1),
         _("`{name}` is {axis} times too large: a division by {axis} is missing."),
+        GENERAL,
+        detect=partial(_times_a_size, 1),
     ),
     Pattern(
         FACTOR,
-        _general,
-        partial(_times_a_size, -1),
         _("`{name}` is {axis} times too small: it is divided by {axis} once too often."),
+        GENERAL,
+        detect=partial(_times_a_size, -1),
     ),
-    Pattern(FACTOR, _general, partial(_times, -1), _("`{name}` has the wrong sign.")),
-    Pattern(FACTOR, _general, partial(_times, 2), _("`{name}` is twice what it should be.")),
-    Pattern(FACTOR, _general, partial(_times, 0.5), _("`{name}` is half of what it should be.")),
-    Pattern(FACTOR, _general, _times_any_constant, _("`{name}` is always {factor} times what it should be.")),
-    Pattern("offset", _symptom, _is_offset, _("`{name}` is always off by {offset}: a constant is added or left out.")),
+    Pattern(FACTOR, _("`{name}` has the wrong sign."), GENERAL, detect=partial(_times, -1)),
+    Pattern(FACTOR, _("`{name}` is twice what it should be."), GENERAL, detect=partial(_times, 2)),
+    Pattern(FACTOR, _("`{name}` is half of what it should be."), GENERAL, detect=partial(_times, 0.5)),
+    Pattern(FACTOR, _("`{name}` is always {factor} times what it should be."), GENERAL, detect=_times_any_constant),
+    Pattern(
+        "offset", _("`{name}` is always off by {offset}: a constant is added or left out."), SYMPTOM, detect=_is_offset
+    ),
     Pattern(
         "some-rows",
-        _symptom,
-        partial(_has_right_lines, 1),
         _("Some rows of `{name}` are right, and others wrong. Check your ranges and indices."),
+        SYMPTOM,
+        detect=partial(_has_right_lines, 1),
     ),
     Pattern(
         "some-columns",
-        _symptom,
-        partial(_has_right_lines, 0),
         _("Some columns of `{name}` are right, and others wrong. Check your ranges and indices."),
+        SYMPTOM,
+        detect=partial(_has_right_lines, 0),
     ),
 )
 """The first that fits is named."""
 
 
-@explainer(Stage.RESULTS, 70, [Mistake(each.id, each.hint) for each in PATTERNS])
-def patterns(failures: Failures) -> Iterator[Cause]:
+@explainer(Stage.RESULTS, 70, PATTERNS)
+def pattern(failure: Failure) -> Cause | None:
     """Against the reference, or else against an accepted convention."""
-    for failure in failures.unexplained:
-        found = _pattern_in(failure.verdict.cases)
-        for convention in failure.harness.conventions if failure.can_be_compared else ():
-            found = found or _pattern_in(failure.harness.cases(failure.check, failure.seen, (convention,)))
-        # Where the values need not be the reference's, the shapes still must.
-        if found and (failure.can_be_compared or found.id == WRONG_SHAPE):
-            yield Cause([failure.check], found)
+    found = _pattern_in(failure.verdict.cases)
+    for convention in failure.harness.conventions if failure.can_be_compared else ():
+        found = found or _pattern_in(failure.harness.cases(failure.check, failure.seen, (convention,)))
+    # Where the values need not be the reference's, the shapes still must.
+    return Cause([failure.check], found) if found and (failure.can_be_compared or found.id == WRONG_SHAPE) else None
 
 
 def is_scaled(failure: Failure) -> bool:
@@ -198,8 +195,7 @@ def _pattern_of(output: Output) -> Mistake | None:
     if any(isinstance(pair.seen, str) or isinstance(pair.expected, str) for pair in output.wrong):
         return None
     with np.errstate(all="ignore"):
-        for pattern in PATTERNS:
-            if found := pattern.detect(output):
-                values = found if isinstance(found, dict) else {}
-                return Mistake(pattern.id, Text(pattern.hint, name=output.pairs[0].name, **values), pattern.precision)
+        for each in PATTERNS:
+            if found := each.detect(output):
+                return each.filled_in(name=output.pairs[0].name, **(found if isinstance(found, dict) else {}))
     return None

@@ -1,7 +1,5 @@
 """Causes that have a name: the variant whose results the student's are, or the one that a judge names."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from grader.checks.claims import Trial
@@ -10,74 +8,66 @@ from grader.checks.mistakes import SCALE_MISMATCH, Variants
 from grader.checks.types.base import Role
 from grader.checks.verdicts import from_claims
 from grader.errors import AuthoringError
-from grader.explain import Cause, Failure, Failures, Mistake, Precision, Size, Stage, explainer
+from grader.explain import Cause, Failure, Mistake, Precision, Size, Stage, explainer
 from grader.explain.explaining import general_mistakes
 from grader.running.harness import Harness
 from grader.sandbox.replies import Outcomes, first_problem
 
 
 @explainer(Stage.RESULTS, 10)
-def conventions(failures: Failures) -> Iterator[Cause]:
+def convention(failure: Failure) -> Cause | None:
     """The check is judged again, against the convention."""
-    for failure in (each for each in failures.unexplained if each.can_be_compared):
-        check, harness = failure.check, failure.harness
-        for variant in harness.conventions:
-            if _behaves_like(harness, check, failure.seen, (variant,)):
-                verdict = from_claims(harness.cases(check, failure.seen, (variant,)))
-                yield Cause([check], variant, Size.CONVENTION, variants=(variant,), instead={check: verdict})
-                break
+    check, harness = failure.check, failure.harness
+    for variant in harness.conventions if failure.can_be_compared else ():
+        if _behaves_like(harness, check, failure.seen, (variant,)):
+            verdict = from_claims(harness.cases(check, failure.seen, (variant,)))
+            return Cause([check], variant, Size.CONVENTION, variants=(variant,), instead={check: verdict})
+    return None
 
 
 @explainer(Stage.RESULTS, 15)
-def conventions_in_second_opinions(failures: Failures) -> Iterator[Cause]:
-    """A convention need not be an exact gradient. The student's output must then move as the convention's does."""
-    for failure in failures.unexplained:
-        if failure.verdict.cases and failure.check.role is Role.SECOND_OPINION:
-            compared = replace(failure.check, judge=Trial.same_as_reference)
-            for variants in failure.assessment.followed:
-                if _behaves_like(failure.harness, compared, failure.seen, variants):
-                    yield Cause([failure.check], variants[-1], Size.CONVENTION)
-                    break
+def convention_in_a_second_opinion(failure: Failure) -> Cause | None:
+    """It passes if it observes what the unit's convention does, since a convention need not be an exact gradient."""
+    if failure.verdict.cases and failure.check.role is Role.SECOND_OPINION:
+        compared = replace(failure.check, judge=Trial.same_as_reference)
+        for variants in failure.assessment.followed:
+            if _behaves_like(failure.harness, compared, failure.seen, variants):
+                return Cause([failure.check], variants[-1], Size.CONVENTION)
+    return None
 
 
 @explainer(Stage.RESULTS, 30, [SCALE_MISMATCH])
-def named_by_the_judge(failures: Failures) -> Iterator[Cause]:
+def named_by_the_judge(failure: Failure) -> Cause | None:
     """The first false claim of every failed case must name the same cause."""
-    for failure in failures.unexplained:
-        claims = [case.first_false_claim for case in failure.verdict.cases if not case.passed]
-        names = {None if claim is None else claim.cause for claim in claims}
-        if len(names) != 1 or not (name := names.pop()):
-            continue
-        check, harness = failure.check, failure.harness
-        hint = next((each.hint for each in harness.key.variants if each.id == name), check.unit.hints.get(name))
-        if hint is None:
-            raise AuthoringError(f"{check.place}: the judge names `{name}`, which is not a variant.")
-        mistake = Mistake(name, hint, Precision.GENERAL if name in general_mistakes() else Precision.SPECIFIC)
-        yield Cause([check], mistake, Size.CONVENTION if name in harness.rubric.accept else Size.UNKNOWN)
+    claims = [case.first_false_claim for case in failure.verdict.cases if not case.passed]
+    names = {None if claim is None else claim.cause for claim in claims}
+    if len(names) != 1 or not (name := names.pop()):
+        return None
+    check, harness = failure.check, failure.harness
+    hint = next((each.hint for each in harness.key.variants if each.id == name), check.unit.hints.get(name))
+    if hint is None:
+        raise AuthoringError(f"{check.place}: the judge names `{name}`, which is not a variant.")
+    mistake = Mistake(name, hint, Precision.GENERAL if name in general_mistakes() else Precision.SPECIFIC)
+    return Cause([check], mistake, Size.CONVENTION if name in harness.rubric.accept else Size.UNKNOWN)
 
 
 @explainer(Stage.RESULTS, 40)
-def known_mistakes(failures: Failures) -> Iterator[Cause]:
-    """A check is first held against the variants that its prerequisites have shown, and then against all."""
-    shown = {check: each.variants for check, each in failures.explanations.items() if each.variants}
-    explained: dict[Variants, list[Check]] = defaultdict(list)
-    for failure in (each for each in failures.unexplained if each.can_be_compared):
-        variants = _inherited(failure, shown) or _best_fitting(failure)
-        if variants and variants[-1] not in failure.harness.conventions:
-            shown[failure.check] = variants
-            explained[variants].append(failure.check)
-        elif variants:
-            yield Cause([failure.check], variants[-1], Size.CONVENTION)
-    yield from (Cause(checks, variants[-1], variants=variants) for variants, checks in explained.items())
+def known_mistake(failure: Failure) -> Cause | None:
+    """A check is first compared with the variants that its prerequisites have shown, and then with all."""
+    if not (failure.can_be_compared and (variants := _inherited(failure) or _best_fitting(failure))):
+        return None
+    if variants[-1] in failure.harness.conventions:
+        return Cause([failure.check], variants[-1], Size.CONVENTION)
+    return Cause([failure.check], variants[-1], variants=variants)
 
 
-def _inherited(failure: Failure, shown: Mapping[Check, Variants]) -> Variants:
-    """One of its prerequisites' variants, if they and the reference together give each of its results.
+def _inherited(failure: Failure) -> Variants:
+    """A variant that was found in a prerequisite, if each result here is the reference's or such a variant's.
 
     So a variant that is only in the gradient explains a check that looks at the loss too.
     """
-    check, harness = failure.check, failure.harness
-    earlier = list(dict.fromkeys(shown[each] for each in check.prerequisites if each in shown))
+    check, harness, known = failure.check, failure.harness, failure.assessment.checks
+    earlier = list(dict.fromkeys(filter(None, (known[each].variants for each in check.prerequisites if each in known))))
     if not earlier or harness.fit(check, failure.seen, [(), *earlier]) is None:
         return ()
     mistakes = [variants for variants in earlier if variants[-1] not in harness.conventions]
@@ -114,13 +104,13 @@ def _count_names(fitting: list[Variants]) -> int:
 
 
 def _support(failure: Failure, variants: Variants) -> tuple[int, int]:
-    """Of the checks that the variants change: how few they are wrong about, then how many they are right about."""
+    """A sort key, over the checks that the variants affect: fewest mismatches with the student, then most matches."""
     harness, agreements = failure.harness, []
     for check, each in failure.assessment.checks.items():
         seen = tuple(case.outcome for case in each.first_verdict.cases)
-        if seen and check.role is Role.COMPARISON:
-            is_changed = not _behaves_like(harness, check, harness.key.answer(check), variants)
-            agreements += [_behaves_like(harness, check, seen, variants)] if is_changed else []
+        is_compared = seen and check.role is Role.COMPARISON
+        if is_compared and not _behaves_like(harness, check, harness.key.answer(check), variants):
+            agreements.append(_behaves_like(harness, check, seen, variants))
     return -agreements.count(False), agreements.count(True)
 
 

@@ -72,7 +72,7 @@ class Experiment:
 
 def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0) -> bool:
     """Whether every case of a check passes with these edits."""
-    seen = harness.runner.with_patch(patch).recall(check, "bare", draw=draw)
+    seen = harness.runner.with_patch(patch).run_cached(check, "bare", draw=draw)
     if first_problem(seen):
         return False
     return any(harness.fit(check, seen, [variants], draw) for variants in _right_answers(harness, check))

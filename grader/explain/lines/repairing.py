@@ -58,22 +58,23 @@ class Repairer:
         return known is None or known.verdict.passed or known.repair is not None or check in self.repairs
 
     def _repair_unit(self, harness: Harness, failures: list[Failure]) -> None:
-        """The checks of the main results come first. A crash or a mistake that resisted once is not searched again."""
+        """The checks of the main results come first. A crash or a mistake is searched for only once."""
         ordinary = harness.definition.unit.ordinary
         foremost = {each for check in ordinary for each in (check, *check.prerequisites)}
-        resisted: set[tuple[str, Place] | Mistake | None] = set()
+        searched_in_vain: set[tuple[str, Place] | Mistake] = set()
         for failure in sorted(failures, key=lambda each: each.check not in foremost):
             check, known = failure.check, self._known[failure.check]
-            signs = {_crash(failure.verdict), known.mistake if known.is_specific else None} - {None}
+            specific = known.mistake if known.is_specific else None
+            signs = [each for each in (_crash(failure.verdict), specific) if each]
             if repair := self._earlier_repair(harness, check):
                 self.repairs[check] = repair
-            elif resisted.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
+            elif searched_in_vain.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
                 self._search(harness, failure, EDITS_FOR_A_KNOWN_MISTAKE if known.is_specific else EDITS_FOR_A_CHECK)
             if not self._is_right(check) and (known.is_specific or check in ordinary):
-                resisted |= signs
+                searched_in_vain.update(signs)
 
     def _earlier_repair(self, harness: Harness, check: Check) -> Repair | None:
-        """The first repair after which this check passes too, if it does with all of them."""
+        """If the check passes with all the repairs so far, the earliest that makes it pass."""
         if not (self.repairs and passes(harness, check, self._patch)):
             return None
         return next(each for each in self.repairs.values() if passes(harness, check, each.patch))
@@ -101,13 +102,11 @@ class Repairer:
         self.repairs[check], self._patch = repair, repair.patch
 
     def _others_failing(self, check: Check) -> list[Check]:
-        return [
-            each for each in self.unmended if each.unit is check.unit and each is not check and each.tries_its_own_part
-        ]
+        return [each for each in self.unmended if each.unit is check.unit and each is not check and each.is_direct]
 
     def _search_once(self, harness: Harness, check: Check, allowed: int) -> tuple[Repair | None, Trace]:
         own = [each for each in check.unit.checks if each in self._known and each.can_be_repaired]
-        right = [each for each in own if each.tries_its_own_part and self._is_right(each)]
+        right = [each for each in own if each.is_direct and self._is_right(each)]
 
         def is_confirmed(patch: Patch, edited: Function) -> bool:
             breaks_none = all(passes(harness, each, patch) for each in right)
@@ -140,12 +139,12 @@ class Repairer:
         is_used = any(each.contains(function.key) or function.name in _called_by(each) for each in perfect)
         return is_used and not searched.contains(function.key)
 
-    def _judge_again(self, harness: Harness, spoilt: list[Check]) -> None:
+    def _judge_again(self, harness: Harness, on_method: list[Check]) -> None:
         """A slip does not cost the points for having no loop, so the mended code is counted and timed instead."""
         unit = harness.definition.unit
         repairs = [repair for check, repair in self.repairs.items() if check.unit is unit]
         if repairs and all(len(each.edits) == 1 for each in repairs) and all(map(self._is_right, unit.ordinary)):
-            verdicts = run_checks(replace(harness, runner=harness.runner.with_patch(self._patch)), spoilt)
+            verdicts = run_checks(replace(harness, runner=harness.runner.with_patch(self._patch)), on_method)
             self.judged_again |= {check: each for check, each in verdicts.items() if each.passed or each.mistake}
 
 

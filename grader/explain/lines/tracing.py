@@ -24,8 +24,8 @@ from grader.submission.program import Place
 
 MOST_WITNESSES = 2
 DISTURBANCES = ("_a * 1.5 + 0.25", f"_a * 1.5 + {TICK}()")
-"""The first cancels in a difference of two calls, which singles out the lines that tell them apart. If there are none,
-the second is tried, which grows from call to call."""
+"""Ways to change a value. The first is the same in each call, so it cancels where a probe subtracts two calls. If it
+finds no line, the second is tried, which varies from call to call."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Trace:
     gap: Site | None = None
     """A `pass` that ran, with nothing wrong before it."""
     needed: frozenset[Site] = frozenset()
-    """All that is known of these is that the code cannot run without them."""
+    """The lines whose disturbance raised, so that their effect on the result is unknown."""
 
     @property
     def suspects(self) -> list[Site]:
@@ -52,7 +52,7 @@ class Trace:
         working = [site for site in self.likely if site.computes]
         if working and self.needed.issuperset(working):
             return []
-        working = [site for site in working if not _passes_on(site)] or working
+        working = [site for site in working if not _only_rescales(site)] or working
         working += [site for site in self.likely if working and _only_renames(site)]
         returning = [site for site in self.likely if isinstance(site.statement, ast.Return)]
         return working or returning[:1]
@@ -139,7 +139,7 @@ def _gaps(surveyed: Surveyed) -> Iterator[Site]:
 def _follows_right_work(gap: Site, sites: list[Site], likely: set[Site]) -> bool:
     """Whether a `pass` has some work above it, and all of that is cleared. Any other `pass` is only left over."""
     before = [site for site in sites if site.function is gap.function and site.line < gap.line and site.computes]
-    return bool(before) and not any(site in likely and not _passes_on(site) for site in before)
+    return bool(before) and not any(site in likely and not _only_rescales(site) for site in before)
 
 
 def _only_renames(site: Site) -> bool:
@@ -149,7 +149,7 @@ def _only_renames(site: Site) -> bool:
     return value is not None and value.is_array and any(isinstance(each, ast.Name) for each in targets)
 
 
-def _passes_on(site: Site) -> bool:
+def _only_rescales(site: Site) -> bool:
     """Whether it only divides by a size, or adds what is 0 here. An edit would have mended a mistake in that."""
 
     def is_idle(node: ast.expr) -> bool:

@@ -33,7 +33,7 @@ class BlockedAttempts:
         sys.addaudithook(self._hear)
 
     def behind(self, error: BaseException, place: Place) -> HoldReason | None:
-        """The blocked attempt that explains an error: on its own line, or by leaving a file unmade."""
+        """Why to hold an error that the sandbox may have caused: by blocking a call, or by skipping a shell line."""
         if self.latest and (isinstance(error, OSError) or self.latest[1] == place):
             return self.latest[0]
         return "process" if self.skipped_a_shell_line and isinstance(error, FileNotFoundError) else None
@@ -53,7 +53,7 @@ class BlockedAttempts:
                 self.seen.append(event)
 
     def _students_frame(self) -> FrameType | None:
-        """Libraries look around while they are being imported."""
+        """The nearest one, or None during an import, so that a library's own accesses are not reported."""
         frame: FrameType | None = sys._getframe()
         while frame and not self._home.holds(frame.f_code.co_filename):
             if frame.f_code.co_filename.startswith("<frozen importlib"):

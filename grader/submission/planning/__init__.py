@@ -15,8 +15,8 @@ It imitates the libraries that only display things, such as matplotlib and tqdm.
 `Extent.ALL` runs every statement, as Python or Jupyter would. It imitates only what is not installed, and gives the
 GPU's work to the CPU. A needed statement has the rubric's time limit, and any other a short one.
 
-`Extent.ALL_BUT_REUSES` does the same, but leaves out each later statement that reuses a name which the unit needs,
-as `loss = loss(X, y)` does in a notebook.
+`Extent.AS_DEFINED` does the same, but keeps the unit as it was when its cell had run. In a notebook, it leaves out each
+later statement that rebinds, deletes or changes a name that the unit needs, as `loss = loss(X, y)` does.
 
 The slice is a guess. A wrong guess can only cost time, since a unit that fails on it gets the other tries.
 """

@@ -13,27 +13,51 @@ ALWAYS = "*"
 
 def providers(statements: Sequence[Statement], is_interactive: bool) -> dict[str, list[Statement]]:
     """By name, the statements that bind it or change its value, directly or through a function of the file."""
+    reused = _reused_names(statements, is_interactive)
+    found: dict[str, list[Statement]] = defaultdict(list)
+    for statement, changed in _changed_names(statements).items():
+        provided = (statement.binds - reused[statement]) | changed
+        for name in provided | {ALWAYS} if statement.imports_everything else provided:
+            found[name].append(statement)
+    return found
+
+
+def later_changes(statements: Sequence[Statement], defined: Collection[Statement], names: set[str]) -> set[Statement]:
+    """The statements below these definitions that rebind, delete or change one of the names that were bound by then.
+
+    An import that is only repeated changes nothing. A new `def` or method for what is defined is a later answer.
+    """
+    above = statements[: max(map(statements.index, defined), default=len(statements)) + 1]
+    settled = names & set(vars(builtins)).union(*(each.binds for each in above))
+    answers = {name for each in defined for name in each.binds}
+    imports = {ast.dump(each.node) for each in above if isinstance(each.node, IMPORTS)}
+    found = set()
+    for statement, changed in list(_changed_names(statements).items())[len(above) :]:
+        is_a_later_answer = answers & (
+            statement.assigns | statement.binds if statement.may_define else statement.assigns
+        )
+        is_repeated = isinstance(statement.node, IMPORTS) and ast.dump(statement.node) in imports
+        if settled & (statement.binds | statement.deletes | changed) and not (is_a_later_answer or is_repeated):
+            found.add(statement)
+    return found
+
+
+def _changed_names(statements: Sequence[Statement]) -> dict[Statement, set[str]]:
+    """By statement, the names whose values it changes: by itself, or through a function of the file that it calls."""
     imported = {name for each in statements if isinstance(each.node, IMPORTS) for name in each.binds}
     functions = {each.node.name: each for each in statements if isinstance(each.node, ast.FunctionDef)}
     containers = {name for each in statements if _makes_a_container(each.node) for name in each.binds}
-    reused = reused_names(statements, is_interactive)
-    found: dict[str, list[Statement]] = defaultdict(list)
+    changed: dict[Statement, set[str]] = {}
     for statement in statements:
-        # `f = cached(f)` reads the name that it reuses, and may be meant to wrap it.
-        provided = set(statement.binds - (reused[statement] - statement.reads))
         if isinstance(statement.node, DEFINITIONS):
             decorators = (node for part in statement.node.decorator_list for node in ast.walk(part))
             actors = [functions[node.id] for node in decorators if isinstance(node, ast.Name) and node.id in functions]
         else:
             actors = [statement, *(functions[name] for name in statement.reads if name in functions)]
-            provided |= _arguments(statement.node, functions) & containers
+        changed[statement] = _arguments(statement.node, functions) & containers
         for actor in actors:
-            provided |= actor.assigns | (actor.receivers - imported)
-        if statement.imports_everything:
-            provided.add(ALWAYS)
-        for name in provided:
-            found[name].append(statement)
-    return found
+            changed[statement] |= actor.assigns | (actor.receivers - imported)
+    return changed
 
 
 def _makes_a_container(node: ast.stmt) -> bool:
@@ -48,11 +72,12 @@ def _arguments(node: ast.stmt, functions: Collection[str]) -> set[str]:
     return set()
 
 
-def reused_names(statements: Sequence[Statement], is_interactive: bool) -> dict[Statement, set[str]]:
+def _reused_names(statements: Sequence[Statement], is_interactive: bool) -> dict[Statement, set[str]]:
     """By statement, the names to which it gives a new meaning, though definitions above rely on the first.
 
     In a notebook, `loss = 0.3` reuses the name of an earlier `def loss`, and `eps = 5` that of a constant which only
-    earlier definitions read. In a module, this holds only for a builtin's name, as in `sum = 0`.
+    earlier definitions read. In a module, this holds only for a builtin's name, as in `sum = 0`. A statement that
+    reads the name too, such as `f = cached(f)`, may be meant to wrap it, and is no reuse.
     """
     last_reader: dict[str, int] = {}
     for position, statement in enumerate(statements):
@@ -64,7 +89,7 @@ def reused_names(statements: Sequence[Statement], is_interactive: bool) -> dict[
         for name in () if statement.may_define else statement.binds:
             is_past_use = last_reader.get(name, position) < position and not isinstance(statement.node, IMPORTS)
             had_a_meaning = name in defined or (is_past_use and name in bound)
-            if had_a_meaning and (is_interactive or name in vars(builtins)):
+            if had_a_meaning and name not in statement.reads and (is_interactive or name in vars(builtins)):
                 reused[statement].add(name)
         bound |= statement.binds
         if isinstance(statement.node, DEFINITIONS):

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from grader.submission.planning import needs
@@ -34,7 +34,7 @@ def plan_program(tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, i
     for path in planner.needed:
         if tree.sources[path].parsed.unreadable:
             continue
-        scripts[path], unrun = planner.script(path)
+        scripts[path], unrun = planner.script(path, symbols.values())
         left_out += unrun
     needed = (statement for statements in planner.needed.values() for statement in statements)
     text = b"\n".join(tree.sources[path].content for path in scripts)
@@ -143,19 +143,19 @@ class _Planner:
                 self.needed.update({each: set() for each in unseen})
                 waiting += unseen
 
-    def script(self, path: str) -> tuple[Script, list[Statement]]:
+    def script(self, path: str, symbols: Iterable[Symbol]) -> tuple[Script, list[Statement]]:
         """What is to run of a file, and what is left out."""
         source, statements = self._tree.sources[path], self._statements(path)
-        skips_reuses = self._mode.extent is Extent.ALL_BUT_REUSES
-        reused = needs.reused_names(statements, source.is_interactive) if skips_reuses else {}
+        spoiling: set[Statement] = set()
+        if self._mode.extent is Extent.AS_DEFINED and source.is_interactive:
+            defined = [source.definition(each.name) for each in symbols if each.path == path]
+            spoiling = needs.later_changes(statements, list(filter(None, defined)), self._wanted[path])
         steps, left_out = [], []
         for statement in statements:
-            if self._wanted[path].intersection(reused.get(statement, ())):
-                left_out.append(statement)
-            elif statement in self.needed[path]:
-                steps.append(dataclasses.replace(statement.step, is_needed=True))
-            elif self._mode.extent is not Extent.NEEDED or self._is_free(statement, path):
-                steps.append(statement.step)
+            is_needed = statement in self.needed[path]
+            is_run = is_needed or self._mode.extent is not Extent.NEEDED or self._is_free(statement, path)
+            if is_run and statement not in spoiling:
+                steps.append(dataclasses.replace(statement.step, is_needed=is_needed))
             else:
                 left_out.append(statement)
         return source.script(steps), left_out

@@ -51,7 +51,7 @@ class Runtime:
     def reply(self, outcomes: Outcomes = (), problem: Problem | None = None) -> Reply:
         """With the statements that were passed over since the last reply.
 
-        If the program leaves some out, others may fail for that alone. Only those that must be real are then told.
+        If some were left out, others may fail for that alone. Then only needed ones and syntax errors are reported.
         """
         passed_over, self._top_level.passed_over = self._top_level.passed_over, {}
         needed = [each for step, each in passed_over.items() if step.is_needed and not step.is_import]
