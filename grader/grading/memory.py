@@ -8,7 +8,7 @@ from grader.checks.declare import Unit
 from grader.explain.assessment import Assessment
 from grader.grading.locate import Located
 from grader.submission.planning.planner import plan_program
-from grader.submission.program import Program
+from grader.submission.program import BadSyntax, Program
 from grader.submission.search import Target
 from grader.submission.tree import Tree
 
@@ -49,7 +49,7 @@ def _signature(located: Located, assessed: Assessment) -> Hashable:
     cites_lines = not (assessed.is_perfect or assessed.is_missing)
     statements = tuple(ast.dump(node, include_attributes=cites_lines) for node in _nodes(program, tree) if node)
     steps = (step for script in program.scripts.values() for step in script.steps)
-    unreadable = tuple(step.code.args for step in steps if isinstance(step.code, SyntaxError))
+    unreadable = tuple(step.code for step in steps if isinstance(step.code, BadSyntax))
     return tuple(symbols.items()), statements, unreadable, tuple(tree.files.data.items())
 
 

@@ -12,13 +12,22 @@ DISPLAY_LIBRARIES = ("IPython", "icecream", "matplotlib", "mpl_toolkits", "seabo
 
 
 @dataclass(frozen=True)
+class BadSyntax:
+    """Why Python cannot read a statement. It is no exception, since libraries such as Dask change how those pickle."""
+
+    type: str
+    message: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Step:
     """One top-level statement."""
 
     origin: str
     line: int
-    code: bytes | SyntaxError
-    """Compiled and marshalled, or else why Python cannot read it."""
+    code: bytes | BadSyntax
     binds: frozenset[str]
     is_needed: bool = False
     """The unit can be seen to rely on it."""

@@ -154,7 +154,7 @@ def _defined_around(line: int, nodes: Iterable[object]) -> ast.FunctionDef | ast
 
 def _is_class(statement: Statement) -> bool:
     if statement.syntax_error:
-        return (statement.syntax_error.text or "").startswith("class")
+        return statement.syntax_error.text.startswith("class")
     return isinstance(statement.node, ast.ClassDef)
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from types import CodeType
 
 from grader.submission.parsing import PARSE_ERRORS, Unparsed
-from grader.submission.program import Place, Step
+from grader.submission.program import BadSyntax, Place, Step
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -42,19 +42,19 @@ class Import:
 class Statement:
     def __init__(self, node: ast.stmt, origin: str, flags: int = 0, is_in_main_block: bool = False) -> None:
         self.node, self.origin, self._flags, self.is_in_main_block = node, origin, flags, is_in_main_block
-        self.syntax_error: SyntaxError | None = None
+        self.syntax_error: BadSyntax | None = None
         try:
             self.code = self._compiled(flags)
         except PARSE_ERRORS as error:  # such as a `return` outside a function
             self.code = NOTHING
-            self.syntax_error = _as_syntax_error(error, getattr(error, "lineno", None) or node.lineno, "")
+            self.syntax_error = _bad_syntax(error, getattr(error, "lineno", None) or node.lineno, "")
 
     @classmethod
     def unreadable(cls, unparsed: Unparsed, origin: str) -> "Statement":
         last_line = unparsed.first_line + unparsed.text.rstrip().count("\n")
         node = ast.Pass(lineno=unparsed.first_line, end_lineno=last_line, col_offset=0, end_col_offset=0)
         statement = cls(node, origin)
-        statement.syntax_error = _as_syntax_error(unparsed.error, min(unparsed.error_line, last_line), unparsed.text)
+        statement.syntax_error = _bad_syntax(unparsed.error, min(unparsed.error_line, last_line), unparsed.text)
         return statement
 
     def _compiled(self, flags: int) -> CodeType:
@@ -91,9 +91,7 @@ class Statement:
         if isinstance(self.node, DEFINITIONS):
             return frozenset({self.node.name})
         if self.syntax_error:
-            return frozenset(
-                defined or assigned for defined, assigned in NAMED_IN_TEXT.findall(self.syntax_error.text or "")
-            )
+            return frozenset(defined or assigned for defined, assigned in NAMED_IN_TEXT.findall(self.syntax_error.text))
         return _names(self.code, {"STORE_NAME", "STORE_GLOBAL"})
 
     @cached_property
@@ -189,10 +187,10 @@ def future_flags(nodes: Iterable[ast.stmt | Unparsed]) -> int:
     return POSTPONED if any(alias.name == "annotations" for node in futures for alias in node.names) else 0
 
 
-def _as_syntax_error(error: BaseException, line: int, text: str) -> SyntaxError:
-    kind, message = (type(error), error.msg) if isinstance(error, SyntaxError) else (SyntaxError, str(error))
+def _bad_syntax(error: BaseException, line: int, text: str) -> BadSyntax:
+    message = error.msg if isinstance(error, SyntaxError) else str(error)
     # It was parsed apart from the rest of its file, so a line that the message names would mislead.
-    return kind(re.sub(r" (\(detected at|on) line \d+\)?", "", message), (None, line, None, text))
+    return BadSyntax(type(error).__name__, re.sub(r" (\(detected at|on) line \d+\)?", "", message), line, text)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -4,14 +4,15 @@ import re
 import numpy as np
 import pytest
 
+from grader.checks.mistakes import Variant
 from grader.contracts import masks, stochastic
 from grader.course.course import BUNDLED, Course
 from grader.course.recognition import recognise
 from grader.course.solution import REGION
-from grader.course.variants import Variant, apply_variants
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
 from grader.running.judging import judge_case
+from grader.running.variants import apply_variants
 from grader.submission.files import Files
 from tests.assignments import tp2_forms as forms
 from tests.support import share
@@ -40,7 +41,7 @@ def graded(context, files, *only):
 
 
 def edited(unit, replace):
-    return apply_variants(TP2.solution, TP2.assignment, [Variant("edit", unit, 0, "", replace)])
+    return apply_variants(TP2.solution, TP2.assignment, [Variant("edit", "", unit=unit, form=0, replace=replace)])
 
 
 def redefined(path, naive_class):
@@ -143,8 +144,8 @@ def test_a_size_written_in_the_code_is_named(context):
 @pytest.mark.usefixtures("no_variants")
 def test_a_slip_in_the_forward_pass_does_not_hide_one_in_the_backward_pass(context):
     slips = [
-        Variant("edit", "conv_forward", 0, "", {'["forward"](H)': '["forward"](H).squeeze()'}),
-        Variant("edit", "conv_backward", 0, "", {"dW[f] +=": "dW[f] ="}),
+        Variant("edit", "", unit="conv_forward", form=0, replace={'["forward"](H)': '["forward"](H).squeeze()'}),
+        Variant("edit", "", unit="conv_backward", form=0, replace={"dW[f] +=": "dW[f] ="}),
     ]
     result = graded(context, apply_variants(TP2.solution, TP2.assignment, slips), "conv_forward", "conv_backward")
     charged = {name for name, check in faults(result).items() if check.status != "blocked"}

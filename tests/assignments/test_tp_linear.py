@@ -5,11 +5,12 @@ import textwrap
 import numpy as np
 import pytest
 
+from grader.checks.mistakes import Variant
 from grader.course.course import BUNDLED, Course
 from grader.course.solution import REGION
-from grader.course.variants import Variant, apply_variants
 from grader.grading.context import open_context
 from grader.grading.pipeline import grade
+from grader.running.variants import apply_variants
 from grader.submission.files import Files
 from tests.support import share
 
@@ -95,7 +96,7 @@ def rewritten(context, bodies):
         target = loaded.assignment.units[unit].target
         text = loaded.solution[target.file]
         old = REGION.search(text, text.index(f"def {target.name}("))[2].strip()
-        variants.append(Variant("rewritten", unit, 0, "", {old: textwrap.dedent(body).strip()}))
+        variants.append(Variant("rewritten", "", unit=unit, form=0, replace={old: textwrap.dedent(body).strip()}))
     return apply_variants(loaded.solution, loaded.assignment, variants)
 
 

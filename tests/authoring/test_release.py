@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import re
 import shutil
@@ -9,10 +10,8 @@ import nbformat
 import pytest
 
 from grader.authoring.release import release
-from grader.grading.context import Context
 from grader.running.variants import apply_variants
 from grader.selfcheck.handout import Handout
-from grader.selfcheck.recording import RecordedAnswerKey
 from tests.authoring.probes import WITH_PROBES
 from tests.support import GOOD, ROOT, checks, grader, read_json, run, share, write
 
@@ -174,9 +173,8 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
 def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
     context = context_for(name)
     release(context, tmp_path / name)
-    inside, loaded = Handout(tmp_path / name), context.loaded
-    key = RecordedAnswerKey(tmp_path / name / ".selfcheck/key.zip", inside.loaded.variants)
-    recorded = Context(inside.loaded, inside.rubric, key, context.launcher, inside.translate)
+    with Handout(tmp_path / name).opened() as opened:
+        recorded, loaded = dataclasses.replace(opened, launcher=context.launcher, skips_hidden=False), context.loaded
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
     work = [(loaded.solution, ()), *((files, ()) for files in examples if name == "tp1")]
     for unit in context.units[::-4]:  # each failed unit runs all its variants, which is slow

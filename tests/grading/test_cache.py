@@ -39,7 +39,8 @@ def slip(folder):
 
 def test_a_second_run_asks_neither_the_reference_nor_its_variants(mine, monkeypatch):
     first = graded(mine, slip(mine))
-    monkeypatch.setattr(Reference, "_definition", None)
+    monkeypatch.setattr(Reference, "variant_runner", None)
+    monkeypatch.setattr(FolderCache, "put", None)  # it follows each run of the reference
 
     assert (graded(mine, slip(mine)), first.diagnosis) == (first, "missing-half")
 

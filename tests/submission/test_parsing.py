@@ -34,7 +34,7 @@ def statements(text, path="a.py"):
 
 
 def sound_ones(text):
-    return [ast.dump(each.node) for each in statements(text) if not each.refusal]
+    return [ast.dump(each.node) for each in statements(text) if not each.syntax_error]
 
 
 @given(
@@ -44,19 +44,19 @@ def test_the_other_statements_are_as_python_reads_them(before, broken, after):
     text = "\n".join([*before, broken, *after])
     first_line = "\n".join([*before, ""]).count("\n") + 1
 
-    (refused,) = (each for each in statements(text) if each.refusal)
+    (refused,) = (each for each in statements(text) if each.syntax_error)
 
     assert sound_ones(text) == sound_ones("\n".join([*before, *after]))
-    assert first_line <= refused.refusal.line <= first_line + broken.count("\n")
+    assert first_line <= refused.syntax_error.line <= first_line + broken.count("\n")
 
 
 def test_a_string_that_is_never_closed_does_not_swallow_the_next_definition():
     found = statements('def f():\n    """Open\n    return 1\ndef g():\n    """Closed."""\n    return 2\n')
-    assert [(set(each.binds), bool(each.refusal)) for each in found] == [({"f"}, True), ({"g"}, False)]
+    assert [(set(each.binds), bool(each.syntax_error)) for each in found] == [({"f"}, True), ({"g"}, False)]
 
 
 def test_what_only_the_compiler_refuses_is_one_statement_too():
-    assert [bool(each.refusal) for each in statements("a = 1\nreturn a\nb = 2")] == [False, True, False]
+    assert [bool(each.syntax_error) for each in statements("a = 1\nreturn a\nb = 2")] == [False, True, False]
 
 
 def test_a_file_of_nothing_but_errors_is_given_up():

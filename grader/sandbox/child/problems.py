@@ -17,7 +17,7 @@ from grader.sandbox.replies import MAX_LISTED, TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import HoldReason
 from grader.submission import parsing
 from grader.submission.notebooks import encodable
-from grader.submission.program import Place
+from grader.submission.program import BadSyntax, Place
 
 NO_GPU = re.compile(r"\b(cuda|nvidia|gpus?|mps)\b", re.IGNORECASE)
 PROCESS_MODULES = frozenset({"multiprocessing", "subprocess", "asyncio", "loky"})
@@ -35,9 +35,9 @@ class ProblemReporter:
         """Forget what earlier code ran into, since it does not explain the next exception."""
         self._attempts.latest = self._imitations.latest = None
 
-    def of_syntax(self, origin: str, error: SyntaxError) -> Problem:
-        problem = Problem(type=type(error).__name__, message=error.msg[:500], origin=origin, line=error.lineno or 0)
-        self._unparsed[problem] = error.text or ""
+    def of_syntax(self, origin: str, error: BadSyntax) -> Problem:
+        problem = Problem(type=error.type, message=error.message[:500], origin=origin, line=error.line)
+        self._unparsed[problem] = error.text
         return problem
 
     def examined(self, problem: Problem) -> Problem:

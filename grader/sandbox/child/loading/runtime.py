@@ -16,7 +16,7 @@ from grader.sandbox.child.problems import ProblemReporter
 from grader.sandbox.replies import MAX_LISTED, MAX_OVERRUNS, Outcomes, Problem, Reply
 from grader.sandbox.requests import Load
 from grader.submission.notebooks import encodable
-from grader.submission.program import Symbol
+from grader.submission.program import BadSyntax, Symbol
 
 
 class Runtime:
@@ -58,7 +58,7 @@ class Runtime:
         real = [
             each
             for step, each in passed_over.items()
-            if self._program.is_complete or step.is_needed or isinstance(step.code, SyntaxError)
+            if self._program.is_complete or step.is_needed or isinstance(step.code, BadSyntax)
         ]
         return Reply(
             outcomes=outcomes,

@@ -12,7 +12,7 @@ from grader.sandbox.child.loading.timekeeper import Overrun, Timekeeper
 from grader.sandbox.child.problems import ProblemReporter, undefined_name
 from grader.sandbox.replies import Problem
 from grader.sandbox.requests import Load
-from grader.submission.program import Place, Script, Step
+from grader.submission.program import BadSyntax, Place, Script, Step
 
 Globals = dict[str, Any]
 
@@ -58,8 +58,8 @@ class TopLevel:
         return None
 
     def _execute(self, path: str, step: Step, namespace: Globals) -> None:
-        if isinstance(step.code, SyntaxError):
-            raise step.code
+        if isinstance(step.code, BadSyntax):
+            raise SyntaxError
         if step.place in self._request.stuck or (step.place in self._request.overran and not step.is_needed):
             raise Overrun
         filename = self._home.filename(path, step.origin)
@@ -73,7 +73,7 @@ class TopLevel:
                 raise
 
     def _described(self, step: Step, error: BaseException) -> Problem:
-        if isinstance(step.code, SyntaxError):
+        if isinstance(step.code, BadSyntax):
             return self._problems.of_syntax(step.origin, step.code)
         if isinstance(error, Overrun):
             self.overran.append(step.place)
