@@ -44,6 +44,10 @@ class Excerpt:
     start: Location
     text: str
 
+    @property
+    def lines(self) -> range:
+        return range(self.start.line, self.start.line + self.text.count("\n") + 1)
+
 
 @dataclass(frozen=True)
 class ComparedEntry:

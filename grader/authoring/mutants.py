@@ -1,7 +1,6 @@
 """Small changes to the parts of a reference that students write, to see whether the checks notice."""
 
 import ast
-import copy
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from grader.authoring.verify import graded
 from grader.course.solution import REGION, read_solution
 from grader.grading.context import Context
 from grader.grading.workers import in_workers
+from grader.repair.functions import altered
 from grader.submission.files import Files
 from grader.submission.search import Search
 from grader.submission.tree import Tree
@@ -81,22 +81,16 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
     yield from _off_by_one(node)
 
 
-def _altered(node: ast.AST, **fields: object) -> ast.AST:
-    twin = copy.copy(node)
-    vars(twin).update(fields)
-    return twin
-
-
 def _with_another_operator(node: ast.AST) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(op=operator) | ast.AugAssign(op=operator) if type(operator) in OPERATORS:
-            yield _altered(node, op=OPERATORS[type(operator)]())
+            yield altered(node, op=OPERATORS[type(operator)]())
         case ast.Compare(ops=[comparison]) if type(comparison) in OPERATORS:
-            yield _altered(node, ops=[OPERATORS[type(comparison)]()])
+            yield altered(node, ops=[OPERATORS[type(comparison)]()])
         case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
             yield from (ast.Constant(number + 1), ast.Constant(number - 1 if number in (0, 1) else number * 2))
         case ast.Attribute(attr=name) if name in FUNCTIONS:
-            yield _altered(node, attr=FUNCTIONS[name])
+            yield altered(node, attr=FUNCTIONS[name])
 
 
 def _with_a_part_left_out(node: ast.AST) -> Iterator[ast.AST]:
@@ -116,13 +110,13 @@ def _off_by_one(node: ast.AST) -> Iterator[ast.AST]:
     match node:
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *others]) if name in RANGES:
             if name.endswith("range") and others:
-                yield _altered(node, args=[first, _less_one(others[0]), *others[1:]])
+                yield altered(node, args=[first, _less_one(others[0]), *others[1:]])
             else:
-                yield _altered(node, args=[_less_one(first), *others])
+                yield altered(node, args=[_less_one(first), *others])
         case ast.Subscript(slice=ast.Slice(upper=ast.expr() as upper) as part):
-            yield _altered(node, slice=_altered(part, upper=_less_one(upper)))
+            yield altered(node, slice=altered(part, upper=_less_one(upper)))
         case ast.For(iter=ast.Call(func=ast.Name("zip") | ast.Attribute(attr="ndindex"))):
-            yield _altered(node, iter=ast.parse(f"list({ast.unparse(node.iter)})[:-1]", mode="eval").body)
+            yield altered(node, iter=ast.parse(f"list({ast.unparse(node.iter)})[:-1]", mode="eval").body)
 
 
 def _less_one(bound: ast.expr) -> ast.expr:
@@ -169,5 +163,5 @@ def owners_of(context: Context, mutant: Mutant, files: Mapping[str, str]) -> lis
         unit.id
         for unit in context.loaded.assignment.units.values()
         for candidate in (search.candidates(unit.target) if unit.target else [])
-        if (source := candidate.excerpt) and 0 <= mutant.line - source.start.line <= source.text.count("\n")
+        if candidate.excerpt and mutant.line in candidate.excerpt.lines
     ]

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from grader.repair.functions import Function, copied, written
-from grader.sandbox.fingerprints import NOTE, STEPS, VALUES, Fingerprint, ValueKind
+from grader.sandbox.fingerprints import NOTE, Fingerprint, ValueKind
 from grader.sandbox.replies import Outcome
 from grader.sandbox.requests import Swap
 
@@ -53,13 +51,10 @@ class Survey:
     """What a run costs, by a measure that a busy machine does not change."""
 
     @property
-    def values(self) -> list[Fingerprint]:
-        return [value for each in self.functions for value in (*each.values.values(), *each.names.values())]
-
-    def as_outcome(self) -> Outcome:
-        """Its distinct numbers and arrays, as `read_values` reads them back."""
-        distinct = {each._replace(number=0) for each in self.values if each.kind != ValueKind.OTHER}
-        return Outcome(values={VALUES: np.array(sorted(distinct), float)})
+    def distinct_values(self) -> tuple[Fingerprint, ...]:
+        """Its numbers and arrays, with nothing that tells where in the code they were."""
+        values = (value for each in self.functions for value in (*each.values.values(), *each.names.values()))
+        return tuple(sorted({each._replace(number=0) for each in values if each.kind != ValueKind.OTHER}))
 
 
 def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str, int], Swap]) -> Survey:
@@ -72,28 +67,16 @@ def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str,
     noted = run([*filter(None, {**standing, **noting}.values())])
 
     values: dict[Function, dict[Any, Fingerprint]] = {each: {} for each in lines if lines[each]}
-    for value in read_values(noted):
+    for value in noted.fingerprints:
         if value.number in range(len(subjects)):
-            function, subject = subjects[int(value.number)]
+            function, subject = subjects[value.number]
             values[function].setdefault(subject, value)
     found = []
     for function, of_it in values.items():
         names = {name: value for name, value in of_it.items() if isinstance(name, str)}
         expressions = {node: value for node, value in of_it.items() if not isinstance(node, str)}
         found.append(Surveyed(function, lines[function], expressions, names))
-    steps = np.nan_to_num(np.sum(_arrays(plain).get(STEPS, 0), dtype=float))
-    return Survey(tuple(found), int(np.clip(steps, 0, 1e9)))
-
-
-def read_values(outcome: Outcome) -> list[Fingerprint]:
-    table = _arrays(outcome).get(VALUES, np.empty(0))
-    if table.ndim != 2 or table.shape[1] != len(Fingerprint._fields):
-        return []
-    return [Fingerprint(*row) for row in np.nan_to_num(table).tolist()]
-
-
-def _arrays(outcome: Outcome) -> dict[str, Any]:
-    return {name: value for name, value in outcome.values.items() if not isinstance(value, str)}
+    return Survey(tuple(found), plain.steps)
 
 
 def expressions_in(statement: ast.AST) -> Iterator[ast.expr]:

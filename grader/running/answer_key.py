@@ -12,7 +12,7 @@ from grader.errors import AuthoringError
 from grader.running.cache import Cache, cache_key
 from grader.running.inputs import InputSource
 from grader.running.reference import Reference
-from grader.sandbox.replies import Outcomes
+from grader.sandbox.replies import Outcome, Outcomes
 
 DRAWS_AHEAD = 4
 INTERMEDIATES = "intermediates"
@@ -51,7 +51,7 @@ class AnswerKey:
         if self.reference and check.role is Role.COMPARISON and self.cache.get(entry) is None:
             with contextlib.suppress(AuthoringError):  # it may be too slow when instrumented
                 surveys = [self.reference.runner(check.unit).survey(check, case) for case in range(len(check.cases))]
-                self.cache.put(entry, tuple(each.as_outcome() for each in surveys))
+                self.cache.put(entry, tuple(Outcome(fingerprints=each.distinct_values) for each in surveys))
         return self.cache.get(entry)
 
     def close(self) -> None:

@@ -41,8 +41,7 @@ class Definition:
         if not (location and self.source):
             return False
         start = self.source.start
-        is_inside = 0 <= location.line - start.line <= self.source.text.count("\n")
-        return is_inside and (location.file, location.cell) == (start.file, start.cell)
+        return location.line in self.source.lines and (location.file, location.cell) == (start.file, start.cell)
 
     def students_place(self, problem: Problem) -> Place:
         """Where it was raised, or if that is in supplied code, the student's line that led there."""

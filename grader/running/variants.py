@@ -90,5 +90,5 @@ def _edits(words: list[str], text: str) -> list[tuple[int, int, str]]:
 def _span(files: Mapping[str, str], target: Target) -> tuple[str, int, int]:
     for candidate in Search(Tree(Files.of(files)), {}).candidates(target):
         if excerpt := candidate.excerpt:
-            return excerpt.start.file, excerpt.start.line - 1, excerpt.start.line + excerpt.text.count("\n")
+            return excerpt.start.file, excerpt.start.line - 1, excerpt.lines[-1]
     raise AuthoringError(f"The reference does not define `{target.qualified}`.")

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 NOTE, TICK = "_grader_note", "_grader_tick"
 """The builtins that swapped code calls: around a value, and at each turn of a `while`."""
-VALUES, STEPS = "values", "steps"
-"""A survey's observations."""
 CLOSE = 1e-5
 
 
@@ -23,8 +21,8 @@ class ValueKind(IntEnum):
 class Fingerprint(NamedTuple):
     """`number` tells which expression gave it. The last three sums survive reordering and scaling an array."""
 
-    number: float
-    kind: float = ValueKind.OTHER
+    number: int
+    kind: ValueKind = ValueKind.OTHER
     axes: float = 0
     size: float = 1
     rows: float = 0

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from grader.sandbox import wire
+from grader.sandbox.fingerprints import Fingerprint
 from grader.sandbox.requests import HoldReason
 from grader.submission.program import Place
 
@@ -25,7 +26,7 @@ Value = NDArray[Any] | str
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
 
 
 class Problem(_Model):
@@ -83,6 +84,9 @@ class Outcome(_Model):
     seconds: Annotated[float, Field(ge=0, lt=1e6)] = 0
     work: tuple[tuple[tuple[Short, Count], Count], ...] = ()
     """The interpreter's work at each place, in the order in which they were first reached."""
+    fingerprints: tuple[Fingerprint, ...] = ()
+    steps: Count = 0
+    """For a survey: the values that were noted, and the cost of the run by a measure that no clock affects."""
     entered: tuple[Short, ...] = ()
     """The qualified names of the student's functions that ran."""
 

@@ -93,14 +93,22 @@ class Run:
     cases: Cases = ()
 
 
-def verdict_on_results(check: "Check", runs: Sequence[Run], harness: "Harness") -> Verdict:
-    """For a check on the method: each result must be the reference's, or a variant's that the unit follows."""
-    slips: list[str] = []
-    for run in runs:
-        if problem := first_problem(run.outcomes):
-            return harness.of_problem(problem)
-        needed = harness.fit(check, run.outcomes, [(), *harness.followed], run.draw, run.cases)
-        if needed is None:
-            return replace(from_claims(harness.cases(check, run.outcomes, (), run.draw, run.cases)), cases=())
-        slips += [each.id for variants in needed for each in variants if each.id not in harness.rubric.accept]
-    return Verdict("passed", slips=tuple(dict.fromkeys(slips)))
+class MethodCheck(CheckType):
+    """What it runs depends on what it has seen so far, so it does all its work in `judge`."""
+
+    role = Role.METHOD
+
+    def observe(self, check: "Check", harness: "Harness") -> None:
+        return None
+
+    def on_the_results(self, check: "Check", runs: Sequence[Run], harness: "Harness") -> Verdict:
+        """Each result must be the reference's, or a variant's that the unit follows."""
+        slips: list[str] = []
+        for run in runs:
+            if problem := first_problem(run.outcomes):
+                return harness.of_problem(problem)
+            needed = harness.fit(check, run.outcomes, [(), *harness.followed], run.draw, run.cases)
+            if needed is None:
+                return replace(from_claims(harness.cases(check, run.outcomes, (), run.draw, run.cases)), cases=())
+            slips += [each.id for variants in needed for each in variants if each.id not in harness.rubric.accept]
+        return Verdict("passed", slips=tuple(dict.fromkeys(slips)))

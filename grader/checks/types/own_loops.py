@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from grader.checks.mistakes import Borrowing, Mistake
-from grader.checks.types.base import CheckType, Observation, Role, Run, verdict_on_results
+from grader.checks.types.base import MethodCheck, Run
 from grader.checks.verdicts import Verdict
-from grader.sandbox.replies import Outcomes, first_problem
+from grader.sandbox.replies import first_problem
 from grader.text import _
 
 if TYPE_CHECKING:
@@ -17,30 +17,21 @@ REPEATS_OF_A_LOOP = 3
 
 
 @dataclass(frozen=True)
-class Counted(Observation):
-    counts: Outcomes
-
-
-@dataclass(frozen=True)
-class OwnLoops(CheckType):
+class OwnLoops(MethodCheck):
     shortcuts: tuple[str, ...]
     forfeit: bool = False
-    role = Role.METHOD
 
-    def observe(self, check: "Check", harness: "Harness") -> Counted:
+    def judge(self, check: "Check", _observation: None, harness: "Harness") -> Verdict:
         counts = harness.run(check, "count")
-        return Counted(() if first_problem(counts) else harness.run(check), counts)
-
-    def judge(self, check: "Check", observation: Counted, harness: "Harness") -> Verdict:
-        if problem := first_problem(observation.counts):
+        if problem := first_problem(counts):
             return harness.of_problem(problem)
-        entered = {name for outcome in observation.counts for name in outcome.entered}
+        entered = {name for outcome in counts for name in outcome.entered}
         called = [name for name in self.shortcuts if name in entered]
-        loops = [place for each in observation.counts for place, count in each.work if count > REPEATS_OF_A_LOOP]
+        loops = [place for each in counts for place, count in each.work if count > REPEATS_OF_A_LOOP]
         hint = _("Write the naive version with explicit loops. It is what you check the fast one against.")
         if called and not any(map(harness.definition.contains, loops)):
             message = _("This version has no loop of its own: it only calls `{name}`.", name=called[0])
             return Verdict("failed", message, Borrowing("delegates", hint, forfeits=self.forfeit))
         if not loops:
             return Verdict("failed", _("This version has no loop."), Mistake("no-loop", hint))
-        return verdict_on_results(check, [Run(observation.outcomes)], harness)
+        return self.on_the_results(check, [Run(harness.run(check))], harness)

@@ -11,7 +11,7 @@ from grader.checks.mistakes import Variants
 from grader.checks.types.base import Role
 from grader.checks.verdicts import JudgedCase
 from grader.repair.functions import Patch
-from grader.repair.survey import Survey, read_values
+from grader.repair.survey import Survey
 from grader.running.harness import Harness
 from grader.running.runner import Runner
 from grader.sandbox.fingerprints import Fingerprint
@@ -58,7 +58,7 @@ class Experiment:
     def known_values(self) -> list[Fingerprint]:
         """What the reference computes on its way."""
         surveys = self.harness.key.intermediates(self.check)
-        return read_values(surveys[self.case]) if surveys else []
+        return list(surveys[self.case].fingerprints) if surveys else []
 
     def with_patch(self, patch: Patch) -> "Experiment":
         return replace(self, patch=patch)

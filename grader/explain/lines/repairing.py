@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from grader.checks.declare import Check
-from grader.checks.mistakes import Mistake
 from grader.checks.types.base import Role
 from grader.checks.verdicts import Verdict
 from grader.explain.failures import Failure, Failures
@@ -61,10 +60,10 @@ class Repairer:
         """The checks of the main results come first. A crash or a mistake is searched for only once."""
         ordinary = harness.definition.unit.ordinary
         foremost = {each for check in ordinary for each in (check, *check.prerequisites)}
-        searched_in_vain: set[tuple[str, Place] | Mistake] = set()
+        searched_in_vain: set[tuple[str, Place] | str] = set()
         for failure in sorted(failures, key=lambda each: each.check not in foremost):
             check, known = failure.check, self._known[failure.check]
-            specific = known.mistake if known.is_specific else None
+            specific = known.mistake.id if known.mistake and known.is_specific else None
             signs = [each for each in (_crash(failure.verdict), specific) if each]
             if repair := self._earlier_repair(harness, check):
                 self.repairs[check] = repair

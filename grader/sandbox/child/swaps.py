@@ -15,7 +15,7 @@ import numpy as np
 
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.loading.toplevel import in_file
-from grader.sandbox.fingerprints import NOTE, STEPS, TICK, VALUES, Fingerprint, ValueKind
+from grader.sandbox.fingerprints import NOTE, TICK, Fingerprint, ValueKind
 from grader.sandbox.replies import Outcome
 from grader.sandbox.requests import Swap
 from grader.submission.program import Place
@@ -66,9 +66,8 @@ class Swapper:
             outcome = run()
         finally:
             sys.settrace(None)
-        table = np.reshape(np.array(list(self._values.values()), float), (-1, len(Fingerprint._fields)))
-        values = {VALUES: table, STEPS: np.array(calls + lines.total())}
-        return Outcome(values=values, problem=outcome.problem, work=tuple(lines.items()))
+        noted, steps = tuple(self._values.values()), calls + lines.total()
+        return Outcome(problem=outcome.problem, work=tuple(lines.items()), fingerprints=noted, steps=steps)
 
     def _functions_like(self, code: CodeType) -> list[FunctionType]:
         """The live functions that were compiled from the same `def`, even behind a decorator or in a table."""
@@ -83,7 +82,8 @@ class Swapper:
         if number not in self._values:
             self._values[number] = Fingerprint(number)
             with contextlib.suppress(Exception), np.errstate(all="ignore"):
-                self._values[number] = _described(number, value)
+                _number, kind, *sums = _described(number, value)
+                self._values[number] = Fingerprint(number, kind, *np.nan_to_num(np.array(sums, float)).tolist())
         return value
 
     def _tick(self) -> int:
