@@ -11,17 +11,21 @@ Every explainer lies in `explainers/`, and is found there by itself. To add one,
 
     MIXED = Mistake("samples-mixed", _("It is right for one sample, and mixes up several."), Precision.GENERAL)
 
-    @explainer(Stage.RESULTS, 75, [MIXED])
+    @explainer(Stage.RESULTS, 68, [MIXED])
     def samples_mixed(failure: Failure) -> Cause | None:
         first = failure.check.cases[0]
         if "N" in first and failure.passes_on([{**first, "N": 1}]):
             return Cause([failure.check], MIXED)
         return None
 
-Within a stage, explainers run by their numbers, lowest first, and the first to name a mistake ends the turn of those
-after it. A rubric may give the listed mistakes a `credit`, which replaces its `slip_credit`, and is still limited by
-its `caps`. Choose `Precision.GENERAL` unless the mistake cannot follow from an earlier one, since a specific one is
-not blocked. To run the code again, use the methods of `Failure`, which bear with code that hangs or dies.
+Explainers run by stage and then by number, and each is given only the failures whose mistake has no name yet. Number 70
+names symptoms such as "some rows are wrong", so take a lower one to come before it. A repair names its edit later,
+which replaces a `Precision.SYMPTOM` and nothing else. Choose `GENERAL` unless the mistake cannot follow from an earlier
+one, since a `SPECIFIC` one is not blocked. A rubric may give the listed mistakes a `credit`, which replaces its
+`slip_credit` where that mistake is the diagnosis, and is still limited by its `caps`.
+
+To run the code again, use the methods of `Failure`, which bear with code that hangs or dies. For a mistake that shows
+in the returned and expected arrays alone, add a `Pattern` to `explainers/patterns.py`, and no file.
 
 A `joint_explainer` is given all the `Failures` at once, named or not, and yields causes that explain several checks.
 """

@@ -58,9 +58,18 @@ class _Tries:
 
     def _best(self, first: LoadMode) -> Assessment:
         sliced = self._program(first)
-        best = self.assess(self._definition(sliced))
+        best = before = self.assess(self._definition(sliced))
         for program in () if best.is_perfect else self._further(sliced):
             other = self.assess(self._definition(program))
+            if program.mode.extent is Extent.AS_DEFINED and other.quality > best.quality:
+                still_ran = any(
+                    before.verdicts[each].status == "failed"
+                    for each in other.unit.correctness
+                    if each in before.verdicts
+                )
+                if still_ran or program.leaves_out_a_change_in_use:
+                    return self._held_for_a_later_change(program)
+            before = other
             if other.is_perfect or other.is_held:
                 return other
             if other.loading.was_cut_short and best.has("error"):
@@ -75,6 +84,15 @@ class _Tries:
             if other.quality > best.quality or (other.quality == best.quality and wins_a_tie):
                 best = other
         return best
+
+    def _held_for_a_later_change(self, program: Program) -> Assessment:
+        message = _(
+            "`{unit}` passes more checks as it was first used than after the later cells of `{file}`, which change it. "
+            "The instructor will choose.",
+            unit=self.located.unit.id,
+            file=program.home,
+        )
+        return self.located.held(Flag("doubt", message))
 
     def _further(self, sliced: Program) -> Iterator[Program]:
         """Only the tries that could turn out otherwise."""

@@ -99,6 +99,8 @@ class Program:
     """False if it has nowhere to keep anything from one call to the next, other than in its objects."""
     is_complete: bool = True
     """No statement is left out."""
+    leaves_out_a_change_in_use: bool = False
+    """A statement that is left out changes the unit, and the student calls the unit after it."""
     left_out: tuple[Place, ...] = ()
     """Those that are left out and would have done something, for the student to be told."""
 

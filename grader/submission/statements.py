@@ -104,6 +104,14 @@ class Statement:
         return frozenset().union(*(_names(code, {"LOAD_NAME", "LOAD_GLOBAL"}) for code in _nested(self.code)))
 
     @cached_property
+    def calls(self) -> frozenset[str]:
+        """The plain names that it calls. A definition calls nothing until it is called itself."""
+        nodes = [] if isinstance(self.node, DEFINITIONS) else self._nodes
+        return frozenset(
+            each.func.id for each in nodes if isinstance(each, ast.Call) and isinstance(each.func, ast.Name)
+        )
+
+    @cached_property
     def mentions(self) -> frozenset[str]:
         """Every global and attribute name in it."""
         return frozenset(name for code in _nested(self.code) for name in code.co_names)
@@ -131,6 +139,9 @@ class Statement:
                 changed |= _root(node) & self.reads
             elif isinstance(node, ast.Call) and _root(node.func) == {"setattr"} and node.args:
                 changed |= _root(node.args[0]) & self.reads
+        match self.node:  # `for each in (A, B): each.step = step` assigns into both
+            case ast.For(ast.Name(variable), items) if variable in changed:
+                changed |= {each.id for each in ast.walk(items) if isinstance(each, ast.Name)} - self.calls
         return frozenset(changed)
 
     @cached_property

@@ -1,13 +1,17 @@
+import re
 from functools import partial
 
 import pytest
 
 from grader import contracts
+from grader.authoring.new import new_assignment
 from grader.checks import Assignment
 from grader.contracts.impostor import impostor
+from grader.course.course import Course
+from grader.grading.context import open_context
 from grader.text import Translator
 from tests.contracts.tour import FENCES, NET, net, write_course
-from tests.support import checks, diagnoses, grader, run, statuses, write
+from tests.support import ROOT, checks, diagnoses, grader, run, statuses, write
 
 RIDGE = FENCES[0]
 ADAM = next(fence for fence in FENCES if "adam" in fence)
@@ -203,6 +207,40 @@ def quiet(loss, rng):
     (tmp_path / "work/net.py").write_text(NET.replace("return (errors**2)", "return 1e9 + (errors**2)"))
 
     assert "Too loud." in grader("grade", "work", "--rubric", "rubrics/tour.yaml", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "is_paid"),
+    [
+        ("return 0.5 * (errors**2).sum() / len(errors), errors / len(errors)", "passed", True),
+        (
+            "return 0.5 * (errors**2).sum() / len(errors) + 1e-12 * (time.time_ns() % 999_983), errors / len(errors)",
+            "failed",
+            False,
+        ),
+        ("return 0.5 * (erors**2).sum() / len(errors), errors / len(errors)", "blocked", True),
+        ("return 0.0, 0 * errors", "missing", False),
+    ],
+)
+def test_the_manuals_type_of_check_works(tmp_path, body, status, is_paid):
+    example = re.search(
+        r"(?s)```py\n(from grader.checks import CheckType.*?)```", (ROOT / "docs/author.md").read_text("utf-8")
+    )[1]
+    use = '''
+@assignment.units["squared"].check(Repeatable(), after=[assignment.units["squared"]["value"]], kind="behaviour")
+def again(loss, rng):
+    """It is repeatable."""
+    return {"loss": loss(rng.randn(4, 3), rng.randn(4, 3))[0]}
+'''
+    new_assignment(tmp_path, "hw")
+    with (tmp_path / "assignments/hw/checks.py").open("a", encoding="utf-8") as file:
+        file.write(example + use)
+    course = Course(tmp_path)
+    with open_context(course.load("hw"), course.rubric(course.rubric_path("hw"))) as context:
+        work = f"import time\ndef squared_loss(p, t):\n    errors = p - t\n    {body}\n"
+        check = checks(run(context, {"loss.py": work}, finds_lines=True))["squared.again"]
+
+    assert (check.status, check.score > 0) == (status, is_paid)
 
 
 def declared(**terms):

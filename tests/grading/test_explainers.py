@@ -15,7 +15,7 @@ from grader.grading import pipeline
 from grader.grading.context import open_context
 from tests.support import checks, diagnoses, run, with_rubric, wrapped, write
 
-EXAMPLE = textwrap.dedent(re.search(r"(?s)    from grader.*?(?=\nWithin)", explain.__doc__)[0])
+EXAMPLE = textwrap.dedent(re.search(r"(?s)    from grader.*?(?=\nExplainers run)", explain.__doc__)[0])
 MIXES = wrapped("loss + np.sin(len(X) - 1), dW")
 
 

@@ -139,7 +139,6 @@ CALL = "softmax_ce_forward_backward(np.ones((2, 3)), np.ones((3, 4)), np.array([
         "import random as np",
         "del np",
         "len = range = 2",
-        "TABLE['half'] = 3",
         "def np(): pass",
     ],
 )
@@ -162,3 +161,36 @@ def test_a_later_answer_is_the_one_that_counts(context, later):
 
 def test_in_a_module_a_name_that_is_reused_is_lost_as_in_python(context):
     assert share(run(context, appended(f"softmax_ce_forward_backward = {CALL}"), "softmax_vec")) == 0
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["TABLE['half'] = 3"],
+        ["TABLE = {'half': 3}", CALL],
+        ["def worse(X, W, y, reg): return 1, W", "softmax_ce_forward_backward = worse", CALL],
+        ["TABLE = {'half': 3}", CALL, "del TABLE"],
+    ],
+)
+def test_a_later_change_that_may_be_the_students_last_word_is_held(context, later):
+    cells = ["TABLE = {'half': 0.5}", GOOD[LOSS].replace("0.5 * reg", "TABLE['half'] * reg"), CALL, *later]
+    result = run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")
+
+    assert (result.score, "later cells of `tp.ipynb`" in result.flags[0].detail) == (None, True)
+
+
+def test_what_is_set_up_between_a_definition_and_its_first_call_is_kept(context):
+    cells = [GOOD[LOSS].replace("0.5 * reg", "TABLE['half'] * reg"), NEEDS_IT_ALL, CALL, "del TABLE"]
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+
+
+def test_experiments_on_other_variables_change_nothing_that_the_unit_reads(context):
+    call = "softmax_ce_forward_backward(X, W, y, 0)"
+    data = "X, W, y = np.ones((2, 3)), np.ones((3, 4)), np.array([0, 1])"
+    cells = [GOOD[LOSS], data, f"W = W - {call}[1]", f"softmax_ce_forward_backward = {call}"]
+    assert share(run(context, {"tp.ipynb": notebook(*cells)}, "softmax_vec")) == 1
+
+
+def test_a_loop_that_patches_a_class_is_not_left_out(context):
+    files = appended("for each in (Dense,):\n    each.forward = lambda self, X: X + 1", DENSE)
+    assert share(run(context, files, "dense_forward")) < 1

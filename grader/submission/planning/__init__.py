@@ -15,8 +15,11 @@ It imitates the libraries that only display things, such as matplotlib and tqdm.
 `Extent.ALL` runs every statement, as Python or Jupyter would. It imitates only what is not installed, and gives the
 GPU's work to the CPU. A needed statement has the rubric's time limit, and any other a short one.
 
-`Extent.AS_DEFINED` does the same, but keeps the unit as it was when its cell had run. In a notebook, it leaves out each
-later statement that rebinds, deletes or changes a name that the unit needs, as `loss = loss(X, y)` does.
+`Extent.AS_DEFINED` does the same, but keeps the unit as it was when the student first called it. In a notebook, it
+leaves out each later statement that rebinds, deletes or changes a name that the unit needs, as `loss = loss(X, y)`
+does. That try counts if those statements only broke the unit. If it still runs after them, or is called after them,
+the change may be the student's last word, and the unit is held.
 
-The slice is a guess. A wrong guess can only cost time, since a unit that fails on it gets the other tries.
+The slice is a guess. A unit that fails on it gets the other tries, so a wrong guess costs no point. But a unit that
+passes on it is not tried again, even if a statement that was left out would have spoilt it.
 """

@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from grader.submission.statements import DEFINITIONS, IMPORTS, Statement
 
@@ -22,23 +22,59 @@ def providers(statements: Sequence[Statement], is_interactive: bool) -> dict[str
     return found
 
 
-def later_changes(statements: Sequence[Statement], defined: Collection[Statement], names: set[str]) -> set[Statement]:
-    """The statements below these definitions that rebind, delete or change one of the names that were bound by then.
+def later_changes(statements: Sequence[Statement], defined: Collection[Statement]) -> list[Statement]:
+    """The statements that rebind, delete or change what these definitions read, once they were ready for use.
 
-    An import that is only repeated changes nothing. A new `def` or method for what is defined is a later answer.
+    They are ready at their first call, or if there is none, when all that they read has a value. An import that is
+    only repeated changes nothing, and a new `def` or method for one of them is a later answer.
     """
-    above = statements[: max(map(statements.index, defined), default=len(statements)) + 1]
-    settled = names & set(vars(builtins)).union(*(each.binds for each in above))
-    answers = {name for each in defined for name in each.binds}
-    imports = {ast.dump(each.node) for each in above if isinstance(each.node, IMPORTS)}
-    found = set()
-    for statement, changed in list(_changed_names(statements).items())[len(above) :]:
-        is_a_later_answer = answers & (
-            statement.assigns | statement.binds if statement.may_define else statement.assigns
-        )
+    answers, start = _bound_by(defined), max(map(statements.index, defined), default=len(statements)) + 1
+    first_call = next((at for at, each in enumerate(statements) if at >= start and each.calls & answers), None)
+    wrappers = [each for each in statements[start : first_call or start] if each.binds & answers]
+    names = _with_all_they_read(answers.union(*(each.reads for each in wrappers)), _reads_of_definitions(statements))
+    ready = first_call or max(start, _end_of_first_bindings(statements, names - set(vars(builtins))))
+    settled = names & (_bound_by(statements[:ready]) | set(vars(builtins)))
+    imports = {ast.dump(each.node) for each in statements[:ready] if isinstance(each.node, IMPORTS)}
+    found = []
+    for statement, changed in list(_changed_names(statements).items())[ready:]:
+        is_a_later_answer = answers & statement.assigns or (statement.may_define and answers & statement.binds)
         is_repeated = isinstance(statement.node, IMPORTS) and ast.dump(statement.node) in imports
         if settled & (statement.binds | statement.deletes | changed) and not (is_a_later_answer or is_repeated):
-            found.add(statement)
+            found.append(statement)
+    return found
+
+
+def _bound_by(statements: Iterable[Statement]) -> set[str]:
+    return {name for each in statements for name in each.binds}
+
+
+def _end_of_first_bindings(statements: Sequence[Statement], names: set[str]) -> int:
+    firsts = (next((at for at, each in enumerate(statements) if name in each.binds), -1) for name in names)
+    return max(firsts, default=-1) + 1
+
+
+def last_uses(statements: Sequence[Statement]) -> dict[str, int]:
+    """By name, the position of the last statement that calls it, or calls a definition that leads to it."""
+    reads, last = _reads_of_definitions(statements), {}
+    for position, statement in enumerate(statements):
+        last.update(dict.fromkeys(_with_all_they_read(statement.calls, reads), position))
+    return last
+
+
+def _reads_of_definitions(statements: Sequence[Statement]) -> dict[str, set[str]]:
+    reads: dict[str, set[str]] = defaultdict(set)
+    for statement in (each for each in statements if each.may_define):
+        for name in statement.binds:
+            reads[name] |= statement.reads
+    return reads
+
+
+def _with_all_they_read(names: Iterable[str], reads: Mapping[str, set[str]]) -> set[str]:
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += reads.get(name, ())
     return found
 
 
@@ -76,20 +112,21 @@ def _reused_names(statements: Sequence[Statement], is_interactive: bool) -> dict
     """By statement, the names to which it gives a new meaning, though definitions above rely on the first.
 
     In a notebook, `loss = 0.3` reuses the name of an earlier `def loss`, and `eps = 5` that of a constant which only
-    earlier definitions read. In a module, this holds only for a builtin's name, as in `sum = 0`. A statement that
-    reads the name too, such as `f = cached(f)`, may be meant to wrap it, and is no reuse.
+    earlier definitions read. In a module, this holds only for a builtin's name, as in `sum = 0`. It is no reuse if the
+    statement reads the name too, as `f = cached(f)` does, or if a later call goes on to use the new meaning.
     """
     last_reader: dict[str, int] = {}
     for position, statement in enumerate(statements):
         if isinstance(statement.node, DEFINITIONS):
             last_reader.update(dict.fromkeys(statement.reads, position))
     reused: dict[Statement, set[str]] = defaultdict(set)
-    bound, defined = set(vars(builtins)), set[str]()
+    bound, defined, last_use = set(vars(builtins)), set[str](), last_uses(statements)
     for position, statement in enumerate(statements):
         for name in () if statement.may_define else statement.binds:
             is_past_use = last_reader.get(name, position) < position and not isinstance(statement.node, IMPORTS)
             had_a_meaning = name in defined or (is_past_use and name in bound)
-            if had_a_meaning and name not in statement.reads and (is_interactive or name in vars(builtins)):
+            is_meant = name in statement.reads or last_use.get(name, position) > position
+            if had_a_meaning and not is_meant and (is_interactive or name in vars(builtins)):
                 reused[statement].add(name)
         bound |= statement.binds
         if isinstance(statement.node, DEFINITIONS):

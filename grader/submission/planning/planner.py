@@ -49,6 +49,7 @@ def plan_program(tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, i
         hides_the_gpu=(is_live or not is_a_slice) and GPU.search(text) is not None,
         may_keep_state=not is_a_slice or any(map(needs.may_keep_state, needed)),
         is_complete=not left_out,
+        leaves_out_a_change_in_use=planner.leaves_out_a_change_in_use,
         left_out=tuple(statement.place for statement in left_out if statement.acts),
     )
 
@@ -62,6 +63,7 @@ class _Planner:
         self._modules: dict[str, set[str]] = defaultdict(set)
         self.needed: dict[str, set[Statement]] = {}
         self.links: dict[str, str | None] = {}
+        self.leaves_out_a_change_in_use = False
 
     def follow(self, wanted: list[Need]) -> None:
         while wanted:
@@ -146,10 +148,12 @@ class _Planner:
     def script(self, path: str, symbols: Iterable[Symbol]) -> tuple[Script, list[Statement]]:
         """What is to run of a file, and what is left out."""
         source, statements = self._tree.sources[path], self._statements(path)
-        spoiling: set[Statement] = set()
+        spoiling: list[Statement] = []
         if self._mode.extent is Extent.AS_DEFINED and source.is_interactive:
-            defined = [source.definition(each.name) for each in symbols if each.path == path]
-            spoiling = needs.later_changes(statements, list(filter(None, defined)), self._wanted[path])
+            names = [each.name for each in symbols if each.path == path]
+            spoiling = needs.later_changes(statements, list(filter(None, map(source.definition, names))))
+            last_use = max((needs.last_uses(statements).get(name, 0) for name in names), default=0)
+            self.leaves_out_a_change_in_use |= any(statements.index(each) < last_use for each in spoiling)
         steps, left_out = [], []
         for statement in statements:
             is_needed = statement in self.needed[path]
