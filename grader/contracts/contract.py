@@ -1,5 +1,6 @@
 """What all contracts share: declaring their checks and mistakes as the author has tuned them."""
 
+import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -23,6 +24,8 @@ SIZES = [(7, 5, 3, 4, 6), (4, 9, 6, 3, 5), (12, 15, 10, 2, 3)]
 """Within a case all sizes differ, so that no axis can stand in for another."""
 USUAL_LABELS = {"N": _("samples"), "D": _("features"), "C": _("classes")}
 DECLARED_LAST = ("numerical_gradient", "second_call", "unusual_inputs", "loop_free", "own_loops")
+OF_A_NEW_CHECK = ("like", "inputs", "cases", "outputs", "judge", "strength")
+"""With none of these, a name that is close to a stock check's is a misspelling, and adds no check."""
 OF_THE_DRIVER = ("inputs", "outputs", "strength")
 
 
@@ -114,6 +117,10 @@ class Contract:
             is_stock = name in self._named or name in DECLARED_LAST
             if is_stock or not isinstance(tuning, dict) or "title" not in tuning:
                 continue
+            if tuning.keys().isdisjoint(OF_A_NEW_CHECK) and (
+                meant := difflib.get_close_matches(name, self._named, 1, 0.75)
+            ):
+                raise ValueError(f"the contract of {self.unit.id} has no check `{name}`. Did you mean `{meant[0]}`?")
             if "like" not in tuning:
                 self.declare(name, usual_probe, HasProperty() if "judge" in tuning else MatchesReference(), **usual)
             elif tuning["like"] in self._stock:

@@ -15,7 +15,7 @@ from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
 from grader.contracts.drivers import Arguments, Results
 from grader.contracts.unusual import CHANGES, authors_inputs, declare_kinds, free_input, of_other_sizes, with_a_change
-from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode, plain_size
+from grader.contracts.weights import Weights, all_modules, count_unregistered, in_mode, materialised, plain_size
 from grader.text import _
 
 Build = Callable[..., Any]
@@ -23,7 +23,7 @@ Build = Callable[..., Any]
 MOST_ARRANGEMENTS = 720
 OTHER_VALUES = ("large-values", "small-values", "exact-zeros")
 """torch's own layers refuse integers."""
-ABOUT_THE_MODULE = ("shapes", "size", "is cut short")
+ABOUT_THE_MODULE = ("shapes", "size", "uses them all", "is cut short")
 CAUSES = {
     "not-registered": _(
         "torch does not know of some weights, so no optimizer will move them. Wrap a tensor in `nn.Parameter`, and a "
@@ -104,13 +104,25 @@ class _Module:
     build: Build
     optional_biases: bool
 
-    def inventory(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
+    def _built(self, Module: Any, case: Mapping[str, Any]) -> Any:
         built = self.build(Module, **case)
-        observed = _described(Weights(built, self.optional_biases))
-        observed |= {"unregistered": count_unregistered(built), "in plain tensors": plain_size(built)}
+        return materialised(built, lambda: _called(built, self.inputs(Rng(0), **case)))
+
+    def _described(self, Module: Any, case: Mapping[str, Any]) -> Results:
+        """The shapes of its weights, their number, and whether its output depends on them all."""
+        built = self._built(Module, case)
+        weights = Weights(built, self.optional_biases)
+        shapes = ", ".join(f"({', '.join(map(str, shape)) or 1})" for shape in weights.shapes)
         with contextlib.suppress(RuntimeError, ValueError, TypeError, AttributeError, IndexError):  # `output` says so
-            _called(built, self.inputs(rng, **case))  # a stub shows here
-        return observed
+            _called(built, self.inputs(Rng(0), **case)).sum().backward()  # a stub shows here
+        uses_them_all = all(not each.is_leaf or each.grad is not None for each in weights.parameters)
+        size = sum(each.numel() for each in weights.parameters)
+        return {"shapes": shapes or "-", "size": size, "uses them all": uses_them_all}
+
+    def inventory(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
+        built = self._built(Module, case)
+        observed = {"unregistered": count_unregistered(built), "in plain tensors": plain_size(built)}
+        return self._described(Module, case) | observed
 
     def in_training(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         return self._arranged(Module, rng, case, lambda module, _weights, batches: _output(module, batches[0]))
@@ -123,36 +135,36 @@ class _Module:
 
     def as_built(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         """Only matrices are drawn at random, and those are set."""
-        built = self.build(Module, **case)
+        built = self._built(Module, case)
         for parameter in Weights(built, self.optional_biases).parameters:
             if parameter.squeeze().ndim > 1:
                 parameter.data.fill_(1 / parameter[0].numel())
         return _output(in_mode(built, False), self.inputs(rng, **case))
 
     def restored(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
-        trained, new = self.build(Module, **case), self.build(Module, **case)
+        trained, new = self._built(Module, case), self._built(Module, case)
         _called(trained, self.inputs(rng, **case))
         new.load_state_dict(trained.state_dict())
         batch = self.inputs(rng, **case)
         return {"before": _called(in_mode(trained, False), batch), "after": _called(in_mode(new, False), batch)}
 
     def kept(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
-        built, (x, *others) = self.build(Module, **case), _tensors(self.inputs(rng, **case))
+        built, (x, *others) = self._built(Module, case), _tensors(self.inputs(rng, **case))
         output = _call(built, [x.requires_grad_().clone(), *others])
         buffers = [each for module in all_modules(built) for each in module.buffers(recurse=False)]
         return {"is differentiable": output.requires_grad, "in the graph": sum(each.requires_grad for each in buffers)}
 
     def measured(self, Module: Any, rng: Rng, /, **case: Any) -> Callable[[], Results]:
-        return partial(_output, self.build(Module, **case), self.inputs(rng, **case))
+        return partial(_output, self._built(Module, case), self.inputs(rng, **case))
 
     def _arranged(self, Module: Any, rng: Rng, case: Mapping[str, Any], run: Callable[..., Results]) -> Results:
         """Each observation has a first axis, along which the weights are shared out in every possible way."""
         batches = [self.inputs(rng, **case) for _batch in range(3)]
-        weights = Weights(self.build(Module, **case), self.optional_biases)
+        weights = Weights(self._built(Module, case), self.optional_biases)
         values, arrangements = weights.drawn(rng), list(islice(weights.arrangements(), MOST_ARRANGEMENTS + 1))
 
         def observed(arrangement: tuple[int, ...]) -> Results:
-            built = self.build(Module, **case)
+            built = self._built(Module, case)
             return run(built, Weights(built, self.optional_biases).assign(values, arrangement), batches)
 
         try:
@@ -161,7 +173,7 @@ class _Module:
         except RuntimeError:  # the module may insist on float32
             each = list(map(observed, arrangements))
         stacked = {name: [results[name] for results in each] for name in each[0]}
-        return stacked | _described(weights) | {"is cut short": len(arrangements) > MOST_ARRANGEMENTS}
+        return stacked | self._described(Module, case) | {"is cut short": len(arrangements) > MOST_ARRANGEMENTS}
 
 
 @contextlib.contextmanager
@@ -175,11 +187,6 @@ def _in_float64() -> Iterator[None]:
         yield
     finally:
         torch.set_default_dtype(before)
-
-
-def _described(weights: Weights) -> Results:
-    shapes = ", ".join(f"({', '.join(map(str, shape)) or 1})" for shape in weights.shapes)
-    return {"shapes": shapes or "-", "size": sum(each.numel() for each in weights.parameters)}
 
 
 def _on_unusual_inputs(
@@ -247,7 +254,7 @@ def _same_parameters(trial: Trial) -> Findings:
     shapes = {"seen": str(trial.seen.get("shapes")), "expected": trial.expected["shapes"]}
     if shapes["seen"] == shapes["expected"]:
         yield holds(True, "")
-    elif trial["size"] == trial.expected["size"]:
+    elif trial["size"] == trial.expected["size"] and trial["uses them all"]:
         yield Doubt(_("The weights are laid out as `{seen}`, and cannot be matched with `{expected}`.", **shapes))
     else:
         yield holds(False, _("The parameters have the shapes `{seen}`, and should have `{expected}`.", **shapes))

@@ -15,7 +15,7 @@ from grader.contracts.contract import Contract, Terms, Tuning
 from grader.contracts.modules import CAUSES as OF_A_MODULE
 from grader.contracts.parts import classes_like, noting_uses, require_written
 from grader.contracts.tracing import OP_LABELS, Op, as_table, tracing
-from grader.contracts.weights import all_modules, count_unregistered, in_mode, own_parameters
+from grader.contracts.weights import all_modules, count_unregistered, in_mode, materialised, own_parameters
 from grader.sandbox.child.subject import Namespace
 from grader.submission.search import Target
 from grader.text import _
@@ -24,6 +24,8 @@ BlockKind = Literal["residual", "dense", "bottleneck"]
 
 SECONDS = 30
 """The reference says nothing about the size of a free-form network."""
+STRETCH = 30
+"""With weights this many times as large, raw scores leave the range of a sigmoid or a tanh."""
 NAMED_LIKE: dict[BlockKind, str] = {"residual": "res(?!hape|ize)", "dense": "dense", "bottleneck": "bottle"}
 """If a network never calls the class of the statement's name, it may call another that plays the part."""
 CAUSES = {
@@ -53,6 +55,7 @@ class Network:
         Net = getattr(code, self.target.name) if isinstance(code, Namespace) else code
         require_written(Net)
         network = Net(**self.arguments) if inspect.signature(Net).parameters else Net()
+        materialised(network, lambda: network(self.batch(Rng(0), 2)))
         if not any(map(own_parameters, all_modules(network))):
             raise NotImplementedError
         return network
@@ -106,17 +109,20 @@ class _Classifier:
     def scores(self, code: Any, rng: Rng) -> dict[str, Any]:
         import torch
 
-        network, images = self.network.built(code), self.network.batch(rng, 3)
+        network, images = _after_a_step(self.network.built(code)), self.network.batch(rng, 3)
         with torch.no_grad():
             in_training = network.train()(images.clone())
             if in_training is None:
                 raise NotImplementedError
             in_mode(network, False)
-            return {"scores": in_training, "in eval mode": network(images.clone()), "of two": network(images[:2])}
+            observed = {"scores": in_training, "in eval mode": network(images.clone()), "of two": network(images[:2])}
+            for parameter in network.parameters():
+                parameter.mul_(STRETCH)
+            return observed | {"with larger weights": in_mode(network, True)(images.clone())}
 
     def gradients(self, code: Any, rng: Rng) -> dict[str, Any]:
         """A layer that is owned and never called does no harm."""
-        network, images = self.network.built(code), self.network.batch(rng, 2).requires_grad_()
+        network, images = _after_a_step(self.network.built(code)), self.network.batch(rng, 2).requires_grad_()
         unregistered, layers = count_unregistered(network), all_modules(network)
         parameters = {id(layer): own_parameters(layer) for layer in layers}
         with noting_uses(map(type, layers)) as uses:
@@ -147,6 +153,14 @@ class _Classifier:
         return {"layers": as_table(calls)} | {name: bool(called.intersection(some)) for name, some in classes.items()}
 
 
+def _after_a_step(network: Any) -> Any:
+    """A layer may start at zero, and hide those before it until training has moved it. Here it is moved at once."""
+    for parameter in (each for layer in all_modules(network) for each in own_parameters(layer)):
+        if parameter.ndim > 1 and not parameter.any():
+            parameter.data.normal_(std=0.01)
+    return network
+
+
 def _class_named(code: Any, name: str) -> Any:
     try:
         return getattr(code, name)
@@ -170,6 +184,11 @@ def _are_logits(trial: Trial) -> Findings:
     yield holds(np.ptp(scores), _("The output does not depend on the input."))
     are_probabilities = (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
     yield holds(not are_probabilities, _("Each image's scores add up to 1."), cause="softmax-before-loss")
+    stretched = trial.seen["with larger weights"]
+    is_bounded = not isinstance(stretched, str) and (np.abs(stretched) <= 1).all()
+    yield holds(
+        not is_bounded, _("The scores stay between −1 and 1, whatever the weights. Remove the last activation.")
+    )
     if scores.min() == 0:
         yield Advice(_("The scores seem to go through a ReLU. A class whose score is 0 then gets no gradient."))
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from grader.checks.claims import NOTHING, Findings, Rng, Trial, holds
+from grader.checks.claims import NOTHING, Findings, Judge, Rng, Trial, holds
 from grader.checks.declare import Unit
 from grader.checks.types.base import HasProperty, SecondOpinion
 from grader.contracts.contract import Contract, Terms, Tuning
@@ -40,11 +40,27 @@ def torch_loop(unit: Unit, *, run: Run, returns: Sequence[str] = (), **terms: Un
         usual: Tuning = {"kind": "behaviour", "title": title, "judge": judge}
         contract.declare(name, _Watched.events, HasProperty(), usual, **tuning)
 
-    declare("steps", _steps_in_order, _("Each batch gets a backward pass, then a step."), weight=3, ordinary=True)
     declare(
-        "zero_grad", _starts_afresh, _("Each backward pass starts from cleared gradients."), weight=2, ordinary=True
+        "steps",
+        partial(_unless_the_weights_are_right, _steps_in_order),
+        _("Each batch gets a backward pass, then a step."),
+        weight=3,
+        ordinary=True,
     )
-    declare("loss", _right_loss, _("The gradient is that of the statement's loss."), kind="gradient", weight=2)
+    declare(
+        "zero_grad",
+        partial(_unless_the_weights_are_right, _starts_afresh),
+        _("Each backward pass starts from cleared gradients."),
+        weight=2,
+        ordinary=True,
+    )
+    declare(
+        "loss",
+        partial(_unless_the_weights_are_right, _right_loss),
+        _("The gradient is that of the statement's loss."),
+        kind="gradient",
+        weight=2,
+    )
     declare("modes", _in_the_right_modes, _("It trains in `train()` mode, and validates in `eval()` mode."), weight=2)
     declare("no_grad", _validates_cheaply, _("Validation builds no graph."), kind="advice")
     for name in returns:
@@ -112,9 +128,14 @@ class _Watched:
     returns: Sequence[str]
 
     def events(self, code: Any, rng: Rng) -> Results:
-        """The learning rate is 0, so that no mistake changes what the other checks see."""
+        """The learning rate is 0, so that no mistake changes what the other checks see.
+
+        A second run learns, with momentum, which only the optimizer's own steps can give.
+        """
         diary, results = self._watched(code, rng, lr=0)
+        learnt = self._watched(code, rng, lr=0.1, momentum=0.5)[0].layer
         return results | {
+            "learnt weight": learnt.weight,
             "validations": np.reshape(diary.validations, (-1, 2)),
             "backward passes": np.reshape(diary.backward_passes, (-1, 3)),
             "steps": np.reshape(diary.steps, (-1, 2)),
@@ -126,14 +147,14 @@ class _Watched:
         diary, results = self._watched(code, rng, lr=0.1)
         return {"weight": diary.layer.weight, "bias": diary.layer.bias} | results
 
-    def _watched(self, code: Any, rng: Rng, lr: float) -> tuple[_Diary, Results]:
+    def _watched(self, code: Any, rng: Rng, **settings: float) -> tuple[_Diary, Results]:
         import torch
 
         layer = torch.nn.Linear(FEATURES, CLASSES)
         for parameter in layer.parameters():
             parameter.data.copy_(torch.tensor(rng.standard_normal(tuple(parameter.shape))))
         model, diary = torch.nn.Sequential(layer).eval(), _Diary(layer)
-        optimizer = torch.optim.SGD(model.parameters(), lr=lr)
+        optimizer = torch.optim.SGD(model.parameters(), **settings)  # type: ignore[arg-type]
         training, validation = _loader(rng, layer, TRAINING, 1), _loader(rng, layer, VALIDATION, -1)
         layer.register_forward_hook(diary.on_forward)
         optimizer.register_step_pre_hook(diary.on_step)
@@ -160,6 +181,12 @@ def _loader(rng: Rng, layer: Any, N: int, mark: int) -> Any:
 
 def _columns(trial: Trial, name: str) -> Any:
     return np.reshape(trial.seen[name], (-1, trial.expected[name].shape[1])).T.astype(int)
+
+
+def _unless_the_weights_are_right(judge: Judge, trial: Trial) -> Findings:
+    """A loop that learns the reference's weights is right, however it gets there. Only a wrong one is explained."""
+    learnt = trial.close("weight", trial.seen.get("learnt weight", NOTHING), trial.expected["learnt weight"])
+    yield from [learnt] if learnt.holds else judge(trial)
 
 
 def _steps_in_order(trial: Trial) -> Findings:

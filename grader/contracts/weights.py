@@ -5,7 +5,7 @@ out among them is tried, and the judge keeps the one that fits best.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, permutations, product
 from typing import Any
@@ -39,12 +39,26 @@ def in_mode(root: Any, is_training: bool) -> Any:
     return root
 
 
+def materialised(root: Any, run: Callable[[], object]) -> Any:
+    """Lazy layers get their shapes from a first call. It is made in `eval()` mode, so that it changes no statistic."""
+    import torch
+
+    lazy = torch.nn.modules.lazy.LazyModuleMixin
+    if any(isinstance(each, lazy) for each in all_modules(root)):
+        in_mode(root, False)
+        with torch.no_grad():
+            run()
+        in_mode(root, True)
+    return root
+
+
 def own_parameters(module: Any) -> list[Any]:
     """The tensors that a module is meant to learn, registered or not."""
     import torch
 
+    is_lazy = torch.nn.parameter.is_lazy  # in a layer that is never called
     loose = [each for each in _held_by(module) if torch.is_tensor(each)]
-    return [each for each in (*module.parameters(recurse=False), *loose) if each.requires_grad]
+    return [each for each in (*module.parameters(recurse=False), *loose) if each.requires_grad and not is_lazy(each)]
 
 
 def count_unregistered(root: Any) -> int:

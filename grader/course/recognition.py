@@ -71,7 +71,7 @@ def recognise(course: Course, files: Files) -> Path:
 def _edition(course: Course, name: str, files: Files, found: frozenset[str]) -> Path:
     """Work that never mentions torch is for the numpy edition, and a part on its own for an `automatic` rubric."""
     numpy_edition = course.rubric_path(name).with_stem(f"{name}-numpy")
-    uses_torch = any(b"torch" in source.content for source in files.code.values())
+    uses_torch = any(b"torch" in source.searchable for source in files.code.values())
     if numpy_edition.exists() and not uses_torch:
         return numpy_edition
     smaller = (path for path, each in course.rubrics_of(name).items() if each.automatic and found <= each.units.keys())
@@ -104,7 +104,7 @@ def _evidence(course: Course, loaded: LoadedAssignment, tree: Tree) -> _Signs:
 
 def _is_of_the_same_kind(candidate: Candidate, tree: Tree, loaded: LoadedAssignment, target: Target) -> bool:
     """An autograd `Function` is not an `nn.Module`, and neither is a class that torch knows nothing of."""
-    theirs = tree.own[candidate.symbol.path].content.decode(errors="replace")
+    theirs = tree.own[candidate.symbol.path].searchable.decode(errors="replace")
     ours = "\n".join(text for path, text in loaded.solution.items() if target.file in (None, path))
     return _torch_base(theirs, candidate.symbol.name) == _torch_base(ours, target.name)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from grader.explain.assessment import Assessment
 from grader.grading.locate import Located
 from grader.grading.notes import quoted
-from grader.results import Flag
+from grader.results import CORRECTNESS, Flag
 from grader.running.definition import Definition
 from grader.submission import leads
 from grader.submission.planning.planner import plan_program
@@ -59,16 +59,11 @@ class _Tries:
     def _best(self, first: LoadMode) -> Assessment:
         sliced = self._program(first)
         best = before = self.assess(self._definition(sliced))
-        for program in () if best.is_perfect else self._further(sliced):
+        for program in () if best.is_perfect else self._further(sliced, best):
             other = self.assess(self._definition(program))
-            if program.mode.extent is Extent.AS_DEFINED and other.quality > best.quality:
-                still_ran = any(
-                    before.verdicts[each].status == "failed"
-                    for each in other.unit.correctness
-                    if each in before.verdicts
-                )
-                if still_ran or program.leaves_out_a_change_in_use:
-                    return self._held_for_a_later_change(program)
+            is_better_as_defined = program.mode.extent is Extent.AS_DEFINED and other.quality > best.quality
+            if is_better_as_defined and (program.leaves_out_a_change_in_use or _gives_wrong_results(before)):
+                return self._held_for_a_later_change(program)
             before = other
             if other.is_perfect or other.is_held:
                 return other
@@ -94,9 +89,10 @@ class _Tries:
         )
         return self.located.held(Flag("doubt", message))
 
-    def _further(self, sliced: Program) -> Iterator[Program]:
+    def _further(self, sliced: Program, first: Assessment) -> Iterator[Program]:
         """Only the tries that could turn out otherwise."""
-        in_full = replace(sliced.mode, extent=Extent.ALL)
+        reasons = {each.problem.hold_reason for each in first.verdicts.values() if each.problem}
+        in_full = replace(sliced.mode, extent=Extent.ALL, has_asked_for_a_gpu="gpu" in reasons)
         modes = [in_full]
         if self._needs_its_main_block(sliced):
             modes.append(replace(in_full, as_main=True))
@@ -144,6 +140,11 @@ class _Tries:
             return False
         as_run = self._program(replace(program.mode, in_order_run=True))
         return program.mode.extent is not Extent.NEEDED or program.needed_steps != as_run.needed_steps
+
+
+def _gives_wrong_results(assessment: Assessment) -> bool:
+    """Whether it runs to its end somewhere, with a result that is not right."""
+    return any(each.status == "failed" and check.kind in CORRECTNESS for check, each in assessment.verdicts.items())
 
 
 def _detail(assessment: Assessment) -> tuple[bool, int, int]:

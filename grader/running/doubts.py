@@ -57,11 +57,11 @@ def _could_be_real(attribute: str, tree: Tree) -> bool:
     """Whether the hand-in defines or assigns this name anywhere. If not, it is a typo, and no toy is to blame."""
     name = re.escape(attribute.encode())
     given = re.compile(rb"def +%s\b|\b%s\b[\w ,.]*(:[^=\n]+)?=[^=]" % (name, name))
-    return attribute.startswith("__") or any(given.search(source.content) for source in tree.sources.values())
+    return attribute.startswith("__") or any(given.search(source.searchable) for source in tree.sources.values())
 
 
 def _file_at_fault(problem: Problem, tree: Tree) -> str | None:
-    """The file that the code did not find, if the hand-in has one of that name, or it is hidden."""
+    """The file that the code did not find, if the hand-in has or writes one of that name, or it is hidden."""
     if problem.type not in ("FileNotFoundError", "OSError"):
         return None
     words = set(re.split(r"""[/\\'"]| not found""", problem.message.casefold()))
@@ -70,4 +70,13 @@ def _file_at_fault(problem: Problem, tree: Tree) -> str | None:
     for path in (*tree.files.uncopied, *tree.files.data, *tree.files.folders, *tree.own):
         if PurePosixPath(path).name.casefold() in words:
             return path
-    return None
+    return next(
+        (word for word in sorted(words) if re.fullmatch(r"[\w-]+\.\w+", word) and _is_written(word, tree)), None
+    )
+
+
+def _is_written(name: str, tree: Tree) -> bool:
+    """Whether some code of the hand-in saves a file of this name, and so may have to be run first."""
+    file = rb"""%s\\?['"]""" % re.escape(name.encode())
+    saving = re.compile(rb"""%s *, *(mode *= *)?\\?['"][wax]|(save|dump|write|to_)\w*\([^\n]*%s""" % (file, file), re.I)
+    return any(saving.search(source.searchable) for source in tree.own.values())

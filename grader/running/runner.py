@@ -26,6 +26,7 @@ from grader.sandbox.session import History, LoadError, Loading, Session
 REFERENCE_MULTIPLE = 10
 AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
+FOR_A_SLOW_LIBRARY = 15
 EDITS_FOR_A_UNIT, EDITS_PER_STOP = 6_000, 1_000
 EDITS_AT_ONCE, SECONDS_PER_EDIT = 32, 0.05
 
@@ -84,7 +85,9 @@ class Runner:
 
     def fresh(self) -> "Runner":
         """The same definition in new children, with a new budget. Nothing that it does is told in the report."""
-        return Runner(self.definition, replace(self.conditions, is_verbose=False), self._history.forked())
+        fresh = Runner(self.definition, replace(self.conditions, is_verbose=False), self._history.forked())
+        fresh.budget.seconds = max(fresh.budget.seconds, self.budget.seconds)  # a slow library starts again too
+        return fresh
 
     def with_patch(self, patch: Patch) -> Self:
         """A runner whose runs have these edits. It shares this one's children, cache and budget."""
@@ -93,13 +96,23 @@ class Runner:
         return patched
 
     def run(self, check: Check, mode: Mode = "plain", cases: Cases = (), draw: int = 0) -> Outcomes:
-        """Run each of the check's cases, or else these."""
+        """Run each of the check's cases, or else these.
+
+        If time runs out inside a library, which may compile on its first call, they run again with more. A hand-in
+        that hangs even then gets no more such runs.
+        """
         try:
             return self._observe(check, self._request(check, mode, cases, draw))
         except StoppedError as stop:
-            if stop.reason == "time" and self.patch is UNEDITED:
-                self.budget.seconds = self.conditions.limits.seconds * AFTER_A_HANG
-            raise
+            if stop.reason != "time" or self.patch is not UNEDITED:
+                raise
+            usual = self.conditions.limits.seconds
+            self._history.has_hung_with_more_time |= self.budget.seconds > usual
+            if not stop.is_in_a_library or self._history.has_hung_with_more_time:
+                self.budget.seconds = usual * AFTER_A_HANG
+                raise
+        self.budget.seconds = usual * FOR_A_SLOW_LIBRARY
+        return self.run(check, mode, cases, draw)
 
     def run_cached(self, check: Check, mode: Mode = "plain", cases: Cases = (), draw: int = 0) -> Outcomes:
         """Like `run`, but the code runs only the first time that it is asked."""

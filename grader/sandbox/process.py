@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Literal, Self
 
@@ -18,6 +19,7 @@ import psutil
 
 from grader.errors import GraderError
 from grader.sandbox import scratch
+from grader.sandbox.confinement.visibility import library_folders
 from grader.sandbox.output import Capture
 from grader.sandbox.replies import Reply, read_reply
 from grader.sandbox.requests import HANDIN, Enter, Limits, Observe, Request
@@ -48,6 +50,8 @@ class StoppedError(Exception):
     frames: list[Place]
     running: Place | None
     detail: str
+    is_in_a_library: bool = False
+    """The student's code had called a library other than numpy or torch, which had not yet returned."""
 
 
 class Child:
@@ -110,7 +114,7 @@ class Child:
             self._budget = None
         self.close(stopped=True)
         reason = self._reason or ("crash" if self._capture.fatal else "exit")
-        raise StoppedError(reason, self._frames(), limit.statement, self._capture.fatal)
+        raise StoppedError(reason, self._frames(), limit.statement, self._capture.fatal, self._is_in_a_library())
 
     def timed(self, request: Request, limit: TimeLimit) -> tuple[Reply, float]:
         """The reply, and the CPU time that the child spent on it, as the system reports it."""
@@ -137,6 +141,14 @@ class Child:
         prefix = as_origin(f"{self._folder / HANDIN}{os.sep}")
         ours = ((name.removeprefix(prefix), line) for name, line in self._capture.frames if name.startswith(prefix))
         return [(name.replace("\\", "/") if os.sep == "\\" else name, line) for name, line in ours]
+
+    def _is_in_a_library(self) -> bool:
+        files = (name for name, _line in self._capture.frames)
+        called = list(takewhile(lambda name: not name.startswith(as_origin(str(self._folder))), files))
+        if not called or not self._frames():
+            return False
+        is_installed = called[-1].startswith(tuple(map(as_origin, library_folders())))
+        return is_installed and {"numpy", "torch", "grader"}.isdisjoint(Path(called[-1]).parts)
 
     def _send(self, request: Request) -> None:
         self._requests.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))

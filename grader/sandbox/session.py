@@ -27,6 +27,7 @@ class History:
     """Those that were interrupted. Later children pass over them, unless they are needed."""
     aliases: set[str] = field(default_factory=set)
     attempts: set[str] = field(default_factory=set)
+    has_hung_with_more_time: bool = False
 
     def forked(self) -> "History":
         """A copy that passes over the same statements. What its children do is not recorded here."""

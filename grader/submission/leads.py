@@ -27,7 +27,7 @@ def near_misses(search: Search, target: Target, taken: Collection[str]) -> list[
     excluded = {name.lower() for name in (*taken, *search.spellings(target))}
     found: list[tuple[float, Candidate]] = []
     for source in search.tree.own.values():
-        for name in {each.decode(errors="replace") for each in DEFINED_NAME.findall(source.content)}:
+        for name in {each.decode(errors="replace") for each in DEFINED_NAME.findall(source.searchable)}:
             closeness = max(_closeness(_letters(name), each) for each in accepted)
             if closeness < CLOSE or name.lower() in excluded:
                 continue
@@ -91,7 +91,7 @@ def patches(tree: Tree, symbols: Collection[Symbol]) -> dict[str, list[Statement
         sign = re.compile(rb"%s(\.\w+)? *=[^=]|(setattr|@[\w.]+)\([\w.]*%s\b|: *%s *[,)]" % (name, name, name))
         for path, source in tree.own.items():
             is_current = names.staleness(path) <= names.staleness(symbol.path)
-            if path == symbol.path or not is_current or not sign.search(source.content):
+            if path == symbol.path or not is_current or not sign.search(source.searchable):
                 continue
             if changing := [each for each in source.parsed.statements if _changes(each, symbol.name)]:
                 found.setdefault(path, []).extend(changing)

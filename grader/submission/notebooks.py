@@ -6,7 +6,8 @@ import re
 import warnings
 from dataclasses import dataclass
 
-RUNS_ITS_BODY = ("time", "timeit", "capture", "prun")
+RUNS_ITS_BODY = ("time", "capture", "prun")
+"""Not `timeit`, which runs its body inside a function, and so defines nothing."""
 WRITES_ITS_BODY = ("writefile", "file")
 CELL_MAGIC = re.compile(r"\A(?P<blank>\s*)%%(?P<name>\w+)(?P<arguments>.*)")
 LINE_MAGIC = re.compile(r"^[\w \t,]*(^|=)[ \t]*[!%]|\?[ \t]*$", re.MULTILINE)

@@ -77,6 +77,8 @@ class LoadMode:
     """Cells are taken by their execution counts, and not as they stand on the page."""
     after: tuple[str, ...] = ()
     """Files to run first, since they change the unit from outside."""
+    has_asked_for_a_gpu: bool = False
+    """An earlier try failed for lack of one, whatever the code calls it."""
 
 
 @dataclass(frozen=True)

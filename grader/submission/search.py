@@ -65,10 +65,12 @@ class Candidate:
         return self.rank.foreign == stub.rank.foreign and (stub.rank.stub or self.rank.stale == stub.rank.stale)
 
     def is_rival_of(self, best: "Candidate", is_unusable: bool) -> bool:
-        """Whether it may be the one meant: the best is empty or cannot run, or this is a numbered copy of it."""
+        """Whether it may be the one meant: the best cannot run, or wins only by a name or by a copy's number."""
         if is_unusable:
             return self.rank.unnamed == best.rank.unnamed and not self.rank.stub
-        return self.rank._replace(copy=False, misplaced=best.rank.misplaced) == best.rank
+        return (
+            self.rank._replace(copy=best.rank.copy, misplaced=best.rank.misplaced, alias=best.rank.alias) == best.rank
+        )
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class Search:
     ) -> Candidate | None:
         """One file's definition under the first of these names that it has."""
         is_named = _is_named(source, target)
-        if not (is_named or may_define(source.content, spellings)):
+        if not (is_named or may_define(source.searchable, spellings)):
             return None
         for alias, spelling in enumerate(spellings):
             if statement := source.definition(spelling):
@@ -129,7 +131,7 @@ class Search:
         self, source: Source, target: Target, spellings: tuple[str, ...], near: str | None
     ) -> Candidate | None:
         for alias, spelling in enumerate(spellings):
-            if not re.search(rb"%s *=" % re.escape(spelling.encode()), source.content):
+            if not re.search(rb"%s *=" % re.escape(spelling.encode()), source.searchable):
                 continue
             for statement in reversed(source.parsed.statements):
                 if isinstance(statement.node, ast.Assign) and spelling in statement.binds:

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import json
 import re
 import tokenize
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,8 @@ from grader.submission.parsing import Unparsed
 from grader.submission.program import Script, Step
 from grader.submission.statements import Statement, future_flags, split
 
+NOTEBOOK = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:')
+"""How a notebook starts, for one that was renamed to `.py`."""
 MAX_CODE_BYTES = 2 << 20
 MAX_EXCERPT_LINES, MAX_LINE = 300, 200
 
@@ -32,8 +35,14 @@ class Parsed:
 class Source:
     def __init__(self, path: str, content: bytes) -> None:
         self.path, self.content = path, content
-        self.is_notebook = path.lower().endswith(".ipynb")
+        self.is_notebook = path.lower().endswith(".ipynb") or NOTEBOOK.match(content) is not None
         self.origin = as_origin(path)
+
+    @cached_property
+    def searchable(self) -> bytes:
+        """Its bytes, for a quick search. A notebook is JSON, which Windows tools may save as UTF-16."""
+        encoding = json.detect_encoding(self.content) if self.is_notebook else "utf-8"
+        return self.content if encoding == "utf-8" else self.content.decode(encoding, "replace").encode()
 
     @cached_property
     def parsed(self) -> Parsed:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from grader.contracts import load_checkpoint
 from grader.course.course import BUNDLED
 from grader.errors import GraderError
 from grader.grading.context import open_context
@@ -140,3 +141,20 @@ def test_a_checkpoint_beyond_the_limit_on_data_is_still_read(tmp_path, monkeypat
 
     assert files.ending_in((".pt", ".pth")) == {"net.pt": b"x" * 20, "huge.pth": None}
     assert "net.pt" not in files.contents
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda weights: {f"_orig_mod.{name}": each for name, each in weights.items()},
+        lambda weights: {"accuracy": np.mean([0.5]), "curve": np.arange(3), "state_dict": weights},
+        lambda weights: {"optimizer": {"lr": 0.1}, "best": {"model_state": weights}},
+    ],
+    ids=["compiled", "with numpy's numbers", "under any key"],
+)
+def test_the_usual_forms_of_checkpoint_are_read(stored):
+    trained, new = torch.nn.Linear(2, 3), torch.nn.Linear(2, 3)
+
+    assert load_checkpoint(new, saved(stored(trained.state_dict())))
+    assert torch.equal(new.weight, trained.weight)
+    assert not load_checkpoint(torch.nn.Linear(3, 3), saved(stored(trained.state_dict())))

@@ -133,3 +133,17 @@ def test_the_numpy_network_owes_nothing_to_tp1(context):
 def test_a_network_that_lacks_a_kind_of_layer_loses_one_check(context):
     files = changed(context, BUILDER, "model.add(Dropout(drop_rate=0.2))", "pass")
     assert faults(run(context, files, "cnn_builder")) == {"cnn_builder.other_layers": None}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("nn.Linear(11 * 16 * 16, 8)", "nn.LazyLinear(8)", set()),
+        ("num_classes))\n", "num_classes)); nn.init.zeros_(self.head[1].weight)\n", set()),
+        ("flatten(1))", "flatten(1)).sigmoid()", {"yournet.logits"}),
+        ("flatten(1))", "flatten(1)).tanh()", {"yournet.logits"}),
+    ],
+)
+def test_a_networks_head_is_judged_by_what_it_can_give(context, old, new, expected):
+    files = edited(old, new, "net.py", {"net.py": OTHER.format(width=8)})
+    assert set(faults(run(context, files, "yournet"))) - {"yournet.learns"} == expected

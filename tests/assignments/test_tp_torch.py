@@ -1,5 +1,7 @@
 """Any honest way to write the PyTorch units passes, and the usual mistakes are named."""
 
+import re
+
 import pytest
 
 from tests.support import checks, diagnoses, edited, run, statuses
@@ -172,3 +174,42 @@ def test_two_mistakes_in_a_loop_are_both_named(context):
 def test_clearing_before_the_step_is_named(context):
     files = changed(context, "training.py", "optimizer.step()", "optimizer.zero_grad(); optimizer.step()")
     assert diagnoses(run(context, files, "training_loop")) == {"cleared-before-step"}
+
+
+START, STEP = "losses, accuracies = [], []", "loss.backward()\n            optimizer.step()"
+LOSS = "loss = nn.functional.cross_entropy(model(inputs), labels)"
+OTHER_LOOPS = {
+    "a closure": (STEP, "optimizer.step(lambda: loss.backward())"),
+    "two half steps": (STEP, "(loss / 2).backward(retain_graph=True); (loss / 2).backward(); optimizer.step()"),
+    "compiled": (START, f"{START}\n    model.compile(); model = torch.compile(mode='max-autotune')(model)._orig_mod"),
+    "a device by number": (START, f"{START}\n    first = 0; model.to(first); torch.ones(1, device=first).to(first)"),
+    "autocast": (LOSS, f"with torch.autocast('cpu'): {LOSS}"),
+    "anomaly mode": (START, f"{START}\n    torch.autograd.set_detect_anomaly(True)"),
+}
+
+
+@pytest.mark.parametrize("edit", OTHER_LOOPS.values(), ids=OTHER_LOOPS)
+def test_a_loop_that_learns_the_references_weights_is_right_and_not_flagged(context, edit):
+    result = run(context, changed(context, "training.py", *edit), "training_loop")
+    assert (statuses(result), result.flags) == ({"passed"}, ())
+
+
+def test_a_loop_that_goes_round_its_optimizer_is_wrong(context):
+    by_hand = "for each in model.parameters(): each.data -= optimizer.defaults['lr'] * each.grad"
+    result = run(context, changed(context, "training.py", "optimizer.step()", by_hand), "training_loop")
+    assert checks(result)["training_loop.steps"].status == "failed"
+
+
+def test_lazy_layers_get_their_shapes_before_they_are_compared(context):
+    lazy = re.sub(r"nn.Conv2d\(\w, ", "nn.LazyConv2d(", OTHER_BLOCK).replace(
+        "nn.BatchNorm2d(b)", "nn.LazyBatchNorm2d()"
+    )
+    assert statuses(run(context, {"residual.py": lazy}, "basic_block")) == {"passed"}
+
+
+def test_a_module_that_ignores_some_of_its_weights_is_graded_whatever_their_layout(context):
+    begun = OTHER_ATTENTION.partition("self.layers =")[0] + (
+        "self.all, self.out = torch.nn.Linear(width, 3 * width), torch.nn.Linear(width, width)\n"
+        "    def forward(self, x):\n        return self.out(x)\n"
+    )
+    assert checks(run(context, {"attention.py": begun}, "attention"))["attention.parameters"].status == "failed"

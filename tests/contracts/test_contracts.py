@@ -266,6 +266,7 @@ def test_an_author_can_drop_and_rename_mistakes():
 @pytest.mark.parametrize(
     ("terms", "message"),
     [
+        ({"checks": {"gradiant": {"title": "Slope.", "weight": 9}}}, "Did you mean `gradient`"),
         ({"checks": {"valeu": 2}}, "has no check `valeu`"),
         ({"checks": {"value": {"wieght": 2}}}, "takes no `wieght`"),
         ({"checks": {"gradient": {"after": ["valeu"]}}}, "has no check `valeu`"),

@@ -43,6 +43,8 @@ def is_graded_as_wrong(result):
     [
         ("import absent_library", "imports `absent_library`"),
         ("from scipy.special import removed_long_ago", "version of `scipy.special`"),
+        ("import cupy", "imports `cupy`"),
+        ("from scipy.integrate import simps", "version of `scipy.integrate`"),
         ("import subprocess; subprocess.run(['true'])", "another process"),
         ("import multiprocessing; multiprocessing.Pool(2)", "another process"),
         ("import socket; socket.socket()", "the network"),
@@ -100,6 +102,10 @@ def test_an_ordinary_mistake_beside_any_of_that_is_graded(context, clutter):
         "from utils.absent import f",
         "open('never_handed_in.txt')",
         "from numpy import softmax",
+        "from json import JsonDecoder",
+        "import json.Decoder",
+        "from random import shufle",
+        "import nupmy",
         "import os\nos.system('true')\nX @ X",
     ],
 )
@@ -221,3 +227,37 @@ def test_an_old_version_that_never_ran_is_a_doubt_and_a_new_one_is_not(context):
     for old in (WRONG_LOSS, ran(f"raise SystemExit\n{WRONG_LOSS}")):
         assert "another order" in reason_held(run(context, {"tp.ipynb": notebook(ran(GOOD[LOSS]), old)}, "softmax_vec"))
     assert share(run(context, {"tp.ipynb": notebook(ran(WRONG_LOSS), GOOD[LOSS])}, "softmax_vec")) == 1
+
+
+@pytest.mark.parametrize(("other", "is_held"), [("open('gain.json', 'w')", True), ("open('gain.json')", False)])
+def test_a_file_that_another_script_writes_may_have_been_there(context, other, is_held):
+    result = run(context, in_softmax("open('gain.json')") | {"prepare.py": other}, "softmax_vec")
+    assert (result.score is None) == is_held
+
+
+def test_a_worse_answer_that_wins_only_by_its_name_is_held(context_for):
+    text = "import numpy as np\nclass {}:\n    def forward(self, x):\n        return 1 / (1 + np.exp(-x))\n"
+    backward = "    def backward_delta(self, x, delta):\n        return delta{}\n"
+    tried = text.format("Sigmoid") + backward.format(" * x")
+    final = text.format("Sigmoide") + backward.format(" / (2 * np.cosh(x / 2)) ** 2")
+
+    assert "b/lib.py" in reason_held(
+        run(context_for("as-tp1-numpy"), {"a/lib.py": tried, "b/lib.py": final}, "sigmoid")
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        (
+            "import threading; np.__dict__.setdefault('waited', None) or threading.Event().wait(1); np.waited = 1",
+            "passed",
+        ),
+        ("import threading; threading.Event().wait(60)", "timeout"),
+        ("import time; time.sleep(1)", "timeout"),
+    ],
+    ids=["a library's first call", "a library that never returns", "the student's own wait"],
+)
+def test_time_that_runs_out_inside_a_library_is_given_again(context, code, status):
+    result = run(with_limits(context, seconds=0.3), in_softmax(code), "softmax_vec")
+    assert checks(result)["softmax_vec.data_loss"].status == status

@@ -146,3 +146,17 @@ def test_the_assignment_is_recognised_from_the_files(course):
         assert recognise(course, Files.of(course.load(name).starter)).stem == name
     with pytest.raises(GraderError, match="--assignment"):
         recognise(course, Files.of({"hello.py": "print(1)"}))
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("tp.py", "utf-8"), ("tp.ipynb", "utf-16"), ("tp.ipynb", "utf-16-le")])
+def test_a_notebook_is_read_under_another_ending_or_encoding(context, name, encoding):
+    assert (
+        share(run(context, {name: notebook(GOOD[LOSS]).replace("{", "{\n ", 1).encode(encoding)}, "softmax_vec")) == 1
+    )
+
+
+def test_what_timeit_defines_is_gone_when_its_cell_ends(context):
+    timed = "%%timeit\ndef softmax_ce_forward_backward(X, W, y, reg):\n    return 1, W"
+
+    assert share(run(context, {"tp.ipynb": notebook(GOOD[LOSS], timed)}, "softmax_vec")) == 1
+    assert statuses(run(context, {"tp.ipynb": notebook("%%timeit\n" + GOOD[LOSS])}, "softmax_vec")) == {"missing"}

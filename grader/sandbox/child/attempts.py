@@ -5,6 +5,7 @@ This only informs the instructor. The guards do the blocking, and determined cod
 
 import os
 import sys
+import traceback
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -43,6 +44,8 @@ class BlockedAttempts:
             path = Path(arguments[0])
             if not path.is_absolute() or str(path).startswith(self._allowed) or not os.path.lexists(path.parent):
                 return
+            if any(frame.f_code.co_filename == str(path) for frame, _line in traceback.walk_stack(None)):
+                return  # formatting a stack trace reads the source of each frame
             event = f"{event} {path}"[:200]
         elif event not in EVENTS:
             return

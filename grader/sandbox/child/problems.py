@@ -1,6 +1,7 @@
 """Describes an exception: where it comes from, and whether the cause may be the grader's and not the student's."""
 
 import contextlib
+import pkgutil
 import re
 import sys
 import traceback
@@ -19,8 +20,10 @@ from grader.submission import parsing
 from grader.submission.notebooks import encodable
 from grader.submission.program import BadSyntax, Place
 
-NO_GPU = re.compile(r"\b(cuda|nvidia|gpus?|mps)\b", re.IGNORECASE)
+NO_GPU = re.compile(r"\b(cuda|nvidia|gpus?|mps|xpu|accelerator)\b", re.IGNORECASE)
 PROCESS_MODULES = frozenset({"multiprocessing", "subprocess", "asyncio", "loky"})
+SHORTEST_TYPO = 5
+"""Shorter names are often one letter apart by design, as `elu` and `gelu` are."""
 NOT_IMPORTED = re.compile(r"cannot import name '(\w+)'")
 
 
@@ -78,7 +81,12 @@ class ProblemReporter:
         if isinstance(error, Overrun):
             return "overrun", ""
         missing = error.name if isinstance(error, ImportError) else None
-        if missing and missing != "numpy" and not self._is_students_module(missing):
+        if (
+            missing
+            and missing != "numpy"
+            and not self._is_students_module(missing)
+            and not _is_misspelt(error, missing)
+        ):
             return "library", missing
         if library := self._imitations.behind(place, message):
             return "library", library
@@ -108,6 +116,26 @@ def undefined_name(error: BaseException) -> str | None:
         return None if isinstance(error, UnboundLocalError) else error.name
     found = NOT_IMPORTED.match(_message(error)) if isinstance(error, ImportError) else None
     return found[1] if found else None
+
+
+def _is_misspelt(error: BaseException, module: str) -> bool:
+    """Whether what could not be imported is one slip of the finger away from something that is installed."""
+    if name := undefined_name(error):
+        owner = sys.modules.get(module)
+    else:
+        parent, _dot, name = module.rpartition(".")
+        if not parent:  # `cupy` is a library, and no slip for `copy`
+            return any(len(name) == len(each) and _is_one_slip_from(name, each) for each in ("numpy", "torch"))
+        owner = sys.modules.get(parent)
+    submodules = (each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", [])))
+    return any(_is_one_slip_from(name, each) for each in (*dir(owner), *submodules))
+
+
+def _is_one_slip_from(typed: str, real: str) -> bool:
+    """Letter case aside, one letter is added, left out or changed, or two have changed places."""
+    typed, real = typed.lower(), real.lower()
+    shortened = [{word, *(word[:at] + word[at + 1 :] for at in range(len(word)))} for word in (typed, real)]
+    return typed == real or (len(real) >= SHORTEST_TYPO and not real.startswith("_") and not set.isdisjoint(*shortened))
 
 
 def _is_toy(value: object) -> bool:

@@ -217,7 +217,8 @@ def observed(value: Any) -> NDArray[Any] | str:
 
 def _array(value: Any) -> NDArray[Any]:
     if hasattr(type(value), "detach"):
-        value = value.detach().cpu().numpy()
+        value = value.detach().cpu()
+        value = (value.float() if value.is_floating_point() and value.element_size() < 4 else value).numpy()
     elif hasattr(type(value), "toarray"):
         value = value.toarray()
     elif isinstance(value, list | tuple) and not all(isinstance(item, float) for item in value):

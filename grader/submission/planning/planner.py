@@ -37,7 +37,7 @@ def plan_program(tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, i
         scripts[path], unrun = planner.script(path, symbols.values())
         left_out += unrun
     needed = (statement for statements in planner.needed.values() for statement in statements)
-    text = b"\n".join(tree.sources[path].content for path in scripts)
+    text = b"\n".join(tree.sources[path].searchable for path in scripts)
     return Program(
         scripts,
         {target.name: symbol for target, symbol in symbols.items()},
@@ -46,7 +46,7 @@ def plan_program(tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, i
         planner.links,
         mode,
         imitates_displays=is_a_slice and DISPLAYS.search(text) is not None,
-        hides_the_gpu=(is_live or not is_a_slice) and GPU.search(text) is not None,
+        hides_the_gpu=mode.has_asked_for_a_gpu or ((is_live or not is_a_slice) and GPU.search(text) is not None),
         may_keep_state=not is_a_slice or any(map(needs.may_keep_state, needed)),
         is_complete=not left_out,
         leaves_out_a_change_in_use=planner.leaves_out_a_change_in_use,

@@ -96,6 +96,6 @@ class Runtime:
 
     def _adapt_torch(self) -> None:
         if "torch" not in self.importer.local_names:
-            one_cpu.stay_in_one_process()
+            one_cpu.run_plainly()
             if self._program.hides_the_gpu:
                 one_cpu.stay_on_the_cpu()
