@@ -44,6 +44,7 @@ def is_graded_as_wrong(result):
         ("import absent_library", "imports `absent_library`"),
         ("from scipy.special import removed_long_ago", "version of `scipy.special`"),
         ("import cupy", "imports `cupy`"),
+        ("raise ModuleNotFoundError(name='torch')", "imports `torch`"),
         ("from scipy.integrate import simps", "version of `scipy.integrate`"),
         ("import subprocess; subprocess.run(['true'])", "another process"),
         ("import multiprocessing; multiprocessing.Pool(2)", "another process"),

@@ -125,10 +125,11 @@ def _is_misspelt(error: BaseException, module: str) -> bool:
     else:
         parent, _dot, name = module.rpartition(".")
         if not parent:  # `cupy` is a library, and no slip for `copy`
-            return any(len(name) == len(each) and _is_one_slip_from(name, each) for each in ("numpy", "torch"))
+            others = [each for each in ("numpy", "torch") if each != name and len(each) == len(name)]
+            return any(_is_one_slip_from(name, each) for each in others)
         owner = sys.modules.get(parent)
-    submodules = (each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", [])))
-    return any(_is_one_slip_from(name, each) for each in (*dir(owner), *submodules))
+    known = {*dir(owner), *(each.name for each in pkgutil.iter_modules(getattr(owner, "__path__", [])))}
+    return name not in known and any(_is_one_slip_from(name, each) for each in known)
 
 
 def _is_one_slip_from(typed: str, real: str) -> bool:
