@@ -16,5 +16,5 @@ def test_no_two_classes_have_one_name():
 
 
 def test_no_folder_holds_more_than_16_modules():
-    sizes = Counter(path.parent for path in MODULES if path.parent.name != "contracts")
+    sizes = Counter(path.parent for path in MODULES)
     assert [name for name, count in sizes.items() if count > 16] == []

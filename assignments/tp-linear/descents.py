@@ -9,6 +9,7 @@ from grader.contracts import Tuning
 RUNS = [{"N": 6, "shape": (4, 3), "lr": 0.05, "epochs": 4}, {"N": 8, "shape": (4,), "lr": 0.03, "epochs": 3}]
 LONG_RUN = {"N": 10, "lr": 0.5, "epochs": 25}
 """Enough that a sampler with replacement misses a sample less than once in a hundred million runs."""
+SETTINGS: dict[str, list[Any]] = {"shape": [(4,), (3, 3), (1, 2)], "epochs": [1, 12], "decay": [True]}
 
 
 def descend(fit: Any, toy: Any, X: Array, W: Array, t: Array, lr: float, epochs: int, **options: Any) -> Any:
@@ -28,7 +29,10 @@ def check_descent(unit: Unit, runs: list[dict[str, Any]], sampling: Any, batches
     history: Tuning = {"title": "The loss before every update is returned.", "weight": 1.5}
     batches = batches | {"requires": ["updates"]}  # the right batches are worth nothing if the weights are noise
     checks = {"history": history, "decay": decay, "batches": batches, **others}
-    contracts.training_loop(unit, run=descend, cases=runs, long_runs=[LONG_RUN], sampling=sampling, checks=checks)
+    vary = SETTINGS | ({"batch_size": [1, 6]} if "batch_size" in runs[0] else {"N": [1, 4]})
+    contracts.training_loop(
+        unit, run=descend, cases=runs, long_runs=[LONG_RUN], sampling=sampling, vary=vary, checks=checks
+    )
 
 
 def check_full_batch(unit: Unit) -> None:

@@ -96,9 +96,6 @@ def large_weights(rng: Rng, shape: tuple[int, ...], reg: float) -> dict[str, Any
     return {"W": 30 * weights(rng, shape, reg)["W"], "reg": reg}
 
 
-UNUSUAL_WEIGHTS: dict[str, Any] = {"large-values": large_weights, "equal-sizes": [{"shape": (4, 4), "reg": 0.7}]}
-
-
 def check_penalty(unit: Unit, has_kink: bool = False) -> None:
     checks: dict[str, Tuning | float] = {
         "value": {"title": "The penalty is right, for a matrix and for a vector."},
@@ -122,7 +119,8 @@ def check_penalty(unit: Unit, has_kink: bool = False) -> None:
         reduction="none",
         cases=PENALTIES,
         loop_free={"D": "features", "C": "classes"},
-        unusual=UNUSUAL_WEIGHTS | ({"exact-zeros": None} if has_kink else {}),
+        vary={"shape": [(4, 4), (1, 3), (6,)], "reg": [0.0]},
+        unusual={"large-values": large_weights} | ({"exact-zeros": None} if has_kink else {}),
         checks=checks,
         mistakes={"loss-sign": None},
     )

@@ -25,7 +25,8 @@ def check_activation(unit: Unit, alphas: Sequence[float] = (), has_exponential: 
     if alphas:
         cases = [shape | {"alpha": alpha} for shape, alpha in zip(SHAPES, alphas, strict=True)]
         checks["loop_free"] = {"inputs": partial(preactivations, alpha=alphas[0])}
-    contracts.activation(unit, cases=cases, loop_free=AXES, checks=checks)
+    vary = {"alpha": [*alphas[1:], contracts.DEFAULT]} if alphas else {}
+    contracts.activation(unit, cases=cases, vary=vary, loop_free=AXES, checks=checks)
 
 
 def with_slopes(rng: Rng, N: int, D: int) -> dict[str, Any]:

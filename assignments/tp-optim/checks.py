@@ -4,8 +4,11 @@ from functools import partial
 
 from grader import contracts
 from grader.checks import Assignment
+from grader.contracts import DEFAULT
 
 from . import activations, descent, differences
+
+EPS = [0.3]
 
 assignment = Assignment("Activations, initialisation and optimizers")
 unit = assignment.unit
@@ -39,19 +42,28 @@ optimizer = partial(contracts.optimizer, epsilon_is_exact=True, loop_free=True)
 optimizer(
     momentum,
     settings=[{"lr": 0.1, "momentum": 0.6}, {"lr": 0.3, "momentum": 0.85}],
+    vary={"lr": [DEFAULT], "momentum": [0.0, DEFAULT]},
     in_valley={"lr": 0.04, "momentum": 0.8},
 )
-optimizer(adagrad, settings=[{"lr": 0.2}, {"lr": 0.7}], epsilon="eps", in_valley={"lr": 0.9})
+optimizer(
+    adagrad,
+    settings=[{"lr": 0.2}, {"lr": 0.7}],
+    epsilon="eps",
+    vary={"lr": [DEFAULT], "eps": EPS},
+    in_valley={"lr": 0.9},
+)
 optimizer(
     rmsprop,
     settings=[{"lr": 0.1, "decay": 0.7}, {"lr": 0.3, "decay": 0.95}],
     epsilon="eps",
+    vary={"decay": [0.0, DEFAULT], "eps": EPS},
     in_valley={"lr": 0.12, "decay": 0.95},
 )
 optimizer(
     adam,
     settings=[{"lr": 0.1, "beta1": 0.6, "beta2": 0.8}, {"lr": 0.3, "beta1": 0.85, "beta2": 0.97}],
     epsilon="eps",
+    vary={"beta1": [0.0, DEFAULT], "beta2": [DEFAULT], "eps": EPS},
     in_valley={"lr": 0.3, "beta1": 0.8, "beta2": 0.95},
 )
 descent.check_on_digits(momentum, lr=0.1, momentum=0.7)

@@ -4,9 +4,11 @@ from typing import Any
 
 from grader import contracts
 from grader.checks import Array, Rng, Unit
-from grader.contracts import Tuning
+from grader.contracts import DEFAULT, Tuning
 
 Case = dict[str, Any]
+
+BOTH_PRECISIONS = {"float32": True, "float64": True}
 
 
 def features(rng: Rng, N: int, D: int, **_settings: float) -> dict[str, Array]:
@@ -22,7 +24,8 @@ def check_batch_norm(unit: Unit) -> None:
         inputs=features,
         has_modes=True,
         cases=[{"N": 7, "D": 5, "eps": 0.3, "momentum": 0.2}, {"N": 4, "D": 9, "eps": 0.1, "momentum": 0.35}],
-        unusual={"one-sample": None},
+        vary={"N": [2, 5], "eps": [DEFAULT], "momentum": [DEFAULT, 1.0]},
+        unusual=BOTH_PRECISIONS,
     )
 
 
@@ -54,12 +57,14 @@ def check_block(unit: Unit) -> None:
         has_modes=True,
         optional_biases=True,
         cases=[block_case(4, 4, 1), block_case(2, 5, 2)],
-        unusual={"equal-sizes": [block_case(6, 6, 1, N=6, width=6)]},
+        vary={"height": [1, 7], "width": [], "in_channels": [1], "out_channels": [3], "stride": [2]},
+        unusual=BOTH_PRECISIONS,
         checks={"one_change": one_change, "initial": None, "saved": None, "no_graph": None, "eval_mode": 1},
     )
 
 
-def sequences(rng: Rng, N: int, T: int, width: int, **_settings: Any) -> dict[str, Array]:
+def sequences(rng: Rng, N: int, T: int, width: int, heads: int, **_settings: Any) -> dict[str, Array]:
+    assert width % heads == 0
     return {"x": rng.randn(N, T, width)}
 
 
@@ -75,9 +80,7 @@ def check_attention(unit: Unit) -> None:
         build=lambda Module, N, T, width, heads, **options: Module(width, heads, **options),
         inputs=sequences,
         cases=cases,
-        unusual={
-            "one-sample": [{"N": 1, "T": 3, "width": 4, "heads": 1}, {"N": 2, "T": 1, "width": 4, "heads": 2}],
-            "equal-sizes": [{"N": 3, "T": 3, "width": 9, "heads": 3}],
-        },
+        vary={"T": [1, 3, 8, 40], "width": [2], "heads": [1, 8], "causal": [True]},
+        unusual=BOTH_PRECISIONS,
         checks={"causal": causal},
     )

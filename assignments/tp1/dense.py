@@ -12,7 +12,6 @@ from grader.contracts import Tuning
 from .losses import L2
 
 SHAPES = [{"N": 7, "D": 5, "C": 3}, {"N": 4, "D": 9, "C": 6}, {"N": 3, "D": 4, "C": 10}]
-LENGTH_ONE = [{"N": 1, "D": 4, "C": 10}, {"N": 3, "D": 2, "C": 1}]
 IDENTITY = [shape | {"activation": "identity"} for shape in SHAPES]
 RELU = [shape | {"activation": "relu"} for shape in SHAPES]
 
@@ -46,7 +45,7 @@ def check_dense(forward: Unit, backward: Unit) -> None:
         "db": {"id": "bias_gradient"},
         "dW_penalty": {"id": "weight_penalty", "inputs": draw, "cases": IDENTITY[:2] + RELU},
         "db_penalty": {"id": "bias_penalty", "inputs": draw, "cases": IDENTITY[:2] + RELU, "weight": 0.5},
-        "second_call": {"cases": RELU[:2]},
+        "second_call": {"cases": RELU[:1]},
         "numerical_gradient": {"inputs": draw, "cases": [{"N": 4, "D": 2, "C": 3}, {"N": 3, "D": 2, "C": 5}]},
         "loop_free": {"inputs": partial(draw, bias=0, gap=1e-6), "weight": 2.5},
     }
@@ -60,7 +59,7 @@ def check_dense(forward: Unit, backward: Unit) -> None:
         build=layer_with,
         penalty="reg",
         loop_free={"N": "samples", "D": "inputs", "C": "outputs"},
-        unusual={"one-sample": LENGTH_ONE},
+        vary={"activation": ["relu"]},
         mistakes=L2,
         on_forward={"cases": IDENTITY, "checks": ahead},
         on_backward={"cases": IDENTITY + RELU[:2], "checks": back},

@@ -14,6 +14,7 @@ from ..digits import accurate, as_rows, split
 SIZES = {"N": 60, "batch_size": 10}
 RUNS = [SIZES | {"num_iter": 5, "lr": 0.1, "reg": 0.3}, SIZES | {"num_iter": 8, "lr": 0.2, "reg": 0.05}]
 LONG_RUNS = [RUNS[0] | {"num_iter": 40}]
+SETTINGS: dict[str, list[float]] = {"N": [10, 63], "batch_size": [1], "num_iter": [1, 120], "reg": [0.0]}
 COVERAGE: Tuning = {"cases": [RUNS[0] | {"N": 12, "batch_size": 6, "num_iter": 140}]}
 """Long enough for any sampler, even one that takes consecutive samples from a random start."""
 
@@ -40,7 +41,7 @@ def check_linear_classifier(unit: Unit, softmax: Unit, hinge: Unit) -> None:
         "batches": {"after": []},
         "coverage": COVERAGE,
     }
-    contracts.training_loop(unit, run=descend, cases=RUNS, long_runs=LONG_RUNS, checks=checks)
+    contracts.training_loop(unit, run=descend, cases=RUNS, long_runs=LONG_RUNS, vary=SETTINGS, checks=checks)
     descent, batches = unit["descent"], unit["batches"]
     on_digits: dict[str, Any] = {"kind": "training", "weight": 2, "data": split, "unless": CIFAR}
 
@@ -118,4 +119,4 @@ def check_solver(unit: Unit) -> None:
         "coverage": COVERAGE,
         "small_set": {"title": "It works with fewer samples than `batch_size`.", "cases": [RUNS[0] | {"N": 5}]},
     }
-    contracts.training_loop(unit, run=solve, cases=RUNS, long_runs=LONG_RUNS, checks=checks)
+    contracts.training_loop(unit, run=solve, cases=RUNS, long_runs=LONG_RUNS, vary=SETTINGS, checks=checks)

@@ -11,6 +11,7 @@ from grader.checks import Assignment, Part
 from . import builder, convolution, network, pooling, port, yournet
 
 DROPOUT, CONV, POOL = ("layers/Dropout.py:Dropout", "layers/Conv.py:Conv2DNaive", "layers/MaxPool.py:MaxPool2DNaive")
+ANY_SHAPE = contracts.Terms(vary={"shape": [(1040,), (8, 10, 13), (6, 4, 8, 10)], "drop_rate": [0.5, 0.9]})
 
 assignment = Assignment("TP2: dropout and convolutional networks", extends="tp1")
 unit = assignment.unit
@@ -39,6 +40,8 @@ contracts.stochastic_layer(
     training={"mode": "train"},
     testing={"mode": "test"},
     seed="seed",
+    on_forward=ANY_SHAPE,
+    on_backward=ANY_SHAPE,
     mistakes={"not-scaled": "plain-dropout"},
 )
 convolution.check_convolution(conv_forward, conv_backward)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from grader import contracts
-from grader.checks import Array, Rng, SecondOpinion, Unit
+from grader.checks import Array, Rng, Unit
 from grader.contracts import Tuning, despite_forward
 
-from .windows import positions
+from .windows import fit_exactly, positions
 
 Case = dict[str, Any]
 
@@ -43,14 +43,24 @@ TOGETHER = [
     case(2, 2, 4, 3, 3, (2, 3), stride=(2, 1), padding=(1, 2), activation="relu"),
     case(2, 2, 3, 3, 2, 3, stride=2, padding=1, activation="relu"),
 ]
-SQUARE: Case = {"one-sample": None, "equal-sizes": [case(3, 3, 3, 3, 3, 2), case(2, 2, 4, 4, 2, 2)]}
-"""A batch of one has a check of its own."""
+EXPLORED = [case(2, 3, 5, 7, 4, 3, stride=1, padding=0)]
+VARIED: dict[str, list[Any]] = {
+    "height": [3],
+    "width": [5],
+    "filter_size": [1, (2, 3)],
+    "stride": [2],
+    "padding": [1],
+    "activation": ["relu"],
+}
 
 
 def draw(
     rng: Rng, N: int, C: int, height: int, width: int, F: int, filter_size: Any, bias: float = 1, **options: Any
 ) -> Case:
     """Products of X and W lie on a grid and b halfway between, which keeps clear of ReLU's kink."""
+    assert fit_exactly(
+        np.add((height, width), 2 * np.asarray(options.get("padding", 0))), filter_size, options.get("stride", 1)
+    )
     X = GRID * rng.randint(-9, 10, (N, C, height, width))
     W = GRID * rng.randint(-9, 10, (F, C, *np.broadcast_to(filter_size, 2)))
     b = bias * GRID**2 * (rng.choice(np.r_[-40:-10, 10:40], F, replace=False) + 0.5)
@@ -81,17 +91,6 @@ def layer_with(Conv: Any, W: Array, b: Array, reg: float = 0.0, **options: Any) 
     return layer
 
 
-def passes(Conv: Any, rng: Rng, goes_backward: bool, **case: Any) -> dict[str, Any]:
-    arguments = with_upstream(rng, **case)
-    X, dA = arguments.pop("X"), arguments.pop("upstream")
-    layer = layer_with(Conv, **arguments)
-    if not goes_backward:
-        layer.forward(rng.randn(3, *X.shape[1:]))
-        return {"A": layer.forward(X)}
-    layer.forward(X)
-    return {"dX": layer.backward(dA), "dW": layer.dW, "db": layer.db}
-
-
 def gradient(title: str, cases: list[Case], weight: float, ahead: list[str], *after: str) -> Tuning:
     """A check of the backward pass, which relies on some checks of the forward pass, and on some of its own."""
     relied_on = [f"conv_forward.{name}" for name in ("filters", *ahead)]
@@ -107,7 +106,14 @@ FORWARD: dict[str, Tuning] = {
     "stride": {"title": "The window moves by `stride`.", "cases": STRIDED, "weight": 1.5},
     "pairs": {"title": TWO_SIZES, "cases": PAIRS, "after": ["filters", "padding", "stride"]},
     "activation": {"title": "The activation is applied.", "inputs": draw, "cases": RELU, "after": ["filters", "bias"]},
-    "unusual_inputs": {"after": ["filters", "bias"]},
+    "together": {
+        "title": "All the options work together.",
+        "inputs": draw,
+        "cases": TOGETHER,
+        "weight": 0.5,
+        "after": ["filters", "bias", "single", "padding", "stride", "pairs", "activation"],
+    },
+    "unusual_inputs": {"inputs": draw, "cases": EXPLORED},
 }
 BASICS = ("dX", "dW", "db")
 OPTIONS = ("padded_weights", "padded_input", "strided_weights", "strided_input")
@@ -126,7 +132,13 @@ BACKWARD: dict[str, Tuning] = {
     "activation": gradient(
         "Every gradient passes back through the activation.", RELU, 1.5, ["bias", "activation"], *BASICS
     ),
-    # Passing this excuses the failures that it relies on, so it relies only on what its cases also try.
+    "together": gradient(
+        "All the options work together.",
+        TOGETHER,
+        0.5,
+        ["bias", "single", "padding", "stride", "pairs", "activation", "together"],
+        *(*BASICS, *OPTIONS, "pairs", "single", "activation"),
+    ),
     "numerical_gradient": gradient(
         "The gradients agree with central differences of your own forward pass.",
         TOGETHER,
@@ -135,10 +147,10 @@ BACKWARD: dict[str, Tuning] = {
         *(*BASICS, *OPTIONS, "pairs", "activation"),
     )
     | {"inputs": draw},
-    "unusual_inputs": {"weight": 0.5, "after": ["conv_forward.filters", *BASICS]},
+    "unusual_inputs": {"cases": EXPLORED, "weight": 0.5},
     "dW_penalty": {"id": "weight_penalty", "after": ["conv_forward.filters"]},
     "db_penalty": {"id": "bias_penalty", "weight": 0.5, "after": ["conv_forward.filters"]},
-    "second_call": {"after": ["conv_forward.filters", *BASICS]},
+    "second_call": {"cases": EXPLORED, "after": ["conv_forward.filters", *BASICS]},
 }
 
 
@@ -154,41 +166,23 @@ def check_convolution(forward: Unit, backward: Unit) -> None:
         penalty="reg",
         cases=PLAIN,
         mistakes={f"penalty-{slip}": f"l2-{slip}" for slip in ("missing-from-gradient", "doubled", "halved", "over-n")},
-        on_forward={"checks": FORWARD, "unusual": SQUARE | {"integer-values": pixels}},
-        on_backward={"checks": BACKWARD, "unusual": SQUARE | {"large-values": large}},
+        vary=VARIED,
+        on_forward={"checks": FORWARD, "unusual": {"integer-values": pixels}},
+        on_backward={"checks": BACKWARD, "unusual": {"large-values": large}},
     )
-    check_the_rest_of_forward(forward)
-    check_the_rest_of_backward(backward, forward)
+    check_own_work(forward, "forward", "im2col", after=[])
+    check_own_work(backward, "backward", "col2im", after=[forward])
 
 
-def check_the_rest_of_forward(unit: Unit) -> None:
-    @unit.check(SecondOpinion(), cases=TOGETHER, kind="value", weight=0.5, after=unit.correctness)
-    def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """All the options work together, on one batch after another."""
-        return passes(Conv, rng, False, **case)
+def check_own_work(unit: Unit, method: str, helper: str, after: list[Unit]) -> None:
+    shortcuts = [*(f"{name}.{method}" for name in FAST), helper]
 
-    shortcuts = [*(f"{name}.forward" for name in FAST), "im2col"]
-
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[2:3], weight=0.5)
+    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[2:3], weight=0.5, after=after)
     def own_loops(Conv: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
         """The naive version has loops of its own."""
-        return lambda: passes(Conv, rng, False, bias=0, **case)
-
-
-def check_the_rest_of_backward(unit: Unit, forward: Unit) -> None:
-    unpenalised = [check for check in unit.correctness if "penalty" not in check.id]
-
-    @unit.check(SecondOpinion(), cases=TOGETHER, kind="gradient", weight=0.5, after=[forward, *unpenalised])
-    def together(Conv: Any, rng: Rng, **case: Any) -> dict[str, Any]:
-        """All the options work together."""
-        return passes(Conv, rng, True, **case)
-
-    shortcuts = [*(f"{name}.backward" for name in FAST), "col2im"]
-
-    @unit.own_loops(instead_of=shortcuts, forfeit=True, cases=PLAIN[2:3], weight=0.5, after=[forward])
-    def own_loops(Conv: Any, rng: Rng, **case: Any) -> Callable[[], Any]:
-        """The naive version has loops of its own."""
-        arguments = with_upstream(rng, **case)
+        arguments = with_upstream(rng, bias=int(method == "backward"), **case)
         X, dA = arguments.pop("X"), arguments.pop("upstream")
         layer = layer_with(Conv, **arguments)
+        if method == "forward":
+            return lambda: {"A": layer.forward(X)}
         return despite_forward(lambda: layer.forward(X), lambda _A: {"dX": layer.backward(dA)})

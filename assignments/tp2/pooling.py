@@ -10,7 +10,7 @@ from grader import contracts
 from grader.checks import Findings, Rng, Trial, Unit, _, holds
 from grader.contracts import Tuning, despite_forward
 
-from .windows import positions
+from .windows import fit_exactly, positions
 
 LEVELS = 4
 
@@ -31,6 +31,7 @@ def draw(
     rng: Rng, N: int, C: int, height: int, width: int, pooling_size: Any, stride: Any, sign: Any = 1
 ) -> dict[str, Any]:
     """Values of one sign that recur across an image, but never within a window, so that there is no tie."""
+    assert fit_exactly((height, width), pooling_size, stride)
     rows, columns = np.broadcast_to(pooling_size, 2)
     ranks = rng.rand(N, C, rows * columns).argsort().reshape(N, C, rows, columns)
     tiled = np.tile(ranks, (height, width))[:, :, :height, :width]
@@ -70,7 +71,7 @@ def shared_once(trial: Trial) -> Findings:
 
 
 NEGATIVE: Tuning = {"title": "A maximum may be negative.", "cases": TILED[:2]}
-UNUSUAL: dict[str, Any] = {"one-sample": None, "equal-sizes": [case(4, 4, 4, 4, 2, 2)]}
+VARIED: dict[str, list[Any]] = {"height": [2, 8], "width": [4], "pooling_size": [1, (2, 4)], "stride": [1, (2, 1)]}
 AHEAD: dict[str, Any] = {
     "large-values": partial(draw, sign=40),
     "small-values": partial(draw, sign=1e-3),
@@ -91,7 +92,6 @@ FORWARD: dict[str, Tuning] = {
     "single": LENGTH_ONE,
     "stride": STRIDE | {"cases": OVERLAPPING + APART, "weight": 2},
     "pairs": TWO_SIZES | {"after": ["maxima", "stride"]},
-    "unusual_inputs": {"after": ["maxima"]},
 }
 BACKWARD: dict[str, Tuning] = {
     "dX": {
@@ -111,7 +111,7 @@ BACKWARD: dict[str, Tuning] = {
     },
     "pairs": TWO_SIZES | {"after": ["maxpool_forward.pairs", "routing", "stride", "overlap"]},
     "single": LENGTH_ONE | {"after": ["maxpool_forward.single", "routing"]},
-    "unusual_inputs": {"weight": 0.5, "after": ["maxpool_forward.maxima", "routing", "negative"]},
+    "unusual_inputs": {"weight": 0.5},
     "second_call": {"weight": 0.5, "after": ["maxpool_forward.maxima", "routing"]},
 }
 
@@ -127,8 +127,9 @@ def check_pooling(forward: Unit, backward: Unit) -> None:
         returns=("A", "dX"),
         wrt="X",
         cases=TILED,
-        on_forward={"checks": FORWARD, "unusual": UNUSUAL | AHEAD},
-        on_backward={"checks": BACKWARD | {"numerical_gradient": differences}, "unusual": UNUSUAL | BACK},
+        vary=VARIED,
+        on_forward={"checks": FORWARD, "unusual": AHEAD},
+        on_backward={"checks": BACKWARD | {"numerical_gradient": differences}, "unusual": BACK},
     )
 
     @backward.judged_by(shared_once, kind="advice", after=[backward["routing"]])

@@ -1,6 +1,7 @@
 """What students read in a handout: the statement as a page, and the walkthrough as a notebook."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from grader.checks.space import Space
 from grader.course.course import LoadedAssignment
 from grader.errors import AuthoringError
 from grader.reports.page import environment
@@ -60,9 +62,20 @@ def _statement(loaded: LoadedAssignment, rubric: Rubric, language: Language) -> 
             title=translate(loaded.assignment.title),
             statement=Markup(markdown.render(text)),
             units=worth,
+            inputs=_inputs(loaded, rubric, translate),
             unmarked=rubric.without,
         )
     )
+
+
+def _inputs(loaded: LoadedAssignment, rubric: Rubric, translate: Translator) -> dict[tuple[str, ...], list[str]]:
+    """What the checks may give each unit, with the units that get the same. It is read off their spaces."""
+    units: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for unit in (loaded.assignment.units[name] for name in rubric.units):
+        spaces = [check.cases for check in unit.checks if isinstance(check.cases, Space) and rubric.weight(check)]
+        if words := tuple(dict.fromkeys(translate(each) for space in reversed(spaces) for each in space.summary())):
+            units[words].append(unit.id)
+    return units
 
 
 def _for_the_graded_units(text: str, rubric: Rubric) -> str:

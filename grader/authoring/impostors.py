@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from grader.authoring.impostor import FILLINGS, impostor
 from grader.checks.declare import Check, Unit
-from grader.contracts.impostor import FILLINGS, impostor
 from grader.grading.context import Context
 from grader.grading.pipeline import grade
 from grader.running.judging import judge_case

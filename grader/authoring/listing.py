@@ -1,10 +1,16 @@
 """What a course holds, under the names that a rubric uses."""
 
+import textwrap
 from collections.abc import Iterator
+from typing import Any
 
+from grader.checks.declare import Check
+from grader.checks.space import Space
 from grader.course.course import Course, LoadedAssignment
 from grader.rubric import Rubric
 from grader.text import Language, Translator
+
+INDENTS: dict[str, Any] = {"initial_indent": " " * 23, "subsequent_indent": " " * 31, "break_on_hyphens": False}
 
 
 def describe_course(course: Course, language: Language) -> Iterator[str]:
@@ -25,7 +31,17 @@ def describe_assignment(loaded: LoadedAssignment, rubric: Rubric, language: Lang
             threshold = f" (threshold {rubric.threshold_of(check):g})" if check.threshold else ""
             only_with = f" (with `data.{check.on.name}`, weight {check.weight:g})" if check.on else ""
             yield f"  {check.id:20} {figures} {translate(check.title)}{threshold}{only_with}"
+            if varied := [translate(each) for each in _varied_by(check)]:
+                yield textwrap.fill("varies: " + ", ".join(varied).replace("`", ""), 120, **INDENTS)
         if variants := dict.fromkeys(
             [*(variant.id for variant in loaded.variants if variant.unit == unit.id), *unit.hints]
         ):
             yield f"  variants: {', '.join(variants)}"
+
+
+def _varied_by(check: Check) -> list[str]:
+    """A space's choices, or else the entries that differ among the check's cases."""
+    if isinstance(check.cases, Space):
+        return [choice.words for choice in check.cases.tried]
+    names = dict.fromkeys(name for case in check.cases for name in case)
+    return [name for name in names if len({repr(case.get(name)) for case in check.cases}) > 1]

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from pathlib import Path
 from grader.authoring.documents import documents
 from grader.authoring.leaks import leaks
 from grader.authoring.public import public_course
+from grader.authoring.verify import quick_problems
 from grader.errors import AuthoringError, GraderError
 from grader.grading.context import Context, cache_for, open_key
 from grader.packaging import engine_files, requirements
@@ -38,7 +39,7 @@ STUDENTS_NEED = {
 }
 
 
-def release(context: Context, folder: Path) -> Path:
+def release(context: Context, folder: Path, jobs: int = 1) -> Path:
     """Nothing is written unless the whole handout is sound. Returns the zip, which lies beside the folder."""
     folder = folder.resolve()
     context = replace(context, rubric=context.rubric.model_copy(update={"data": {}}))  # students do not have it
@@ -46,12 +47,12 @@ def release(context: Context, folder: Path) -> Path:
     _require_replaceable(folder, archive)
     if context.rubric.seed == PUBLIC_SEED:
         raise AuthoringError("The rubric's seed is the self-check's own. Choose another.")
+    _refuse(quick_problems(context, jobs))
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, context.loaded.id)
         _assemble(context, draft)
-        problems = list(leaks(draft, context.loaded, context.rubric)) or list(_starter_problems(draft))
-        if problems:
-            raise AuthoringError("\n".join(["This handout cannot go out:", *problems]))
+        _refuse(leaks(draft, context.loaded, context.rubric))
+        _refuse(flag.detail for flag in Handout(draft).check().flags)
         for cache in list(draft.rglob("__pycache__")):
             shutil.rmtree(cache)
         shutil.rmtree(folder, ignore_errors=True)
@@ -92,11 +93,9 @@ def _assemble(context: Context, folder: Path) -> None:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
 
 
-def _starter_problems(folder: Path) -> Iterator[str]:
-    result = Handout(folder).check()
-    yield from (flag.detail for flag in result.flags)
-    for unit in (unit for unit in result.units if unit.score):
-        yield f"The starter earns points in {unit.id}. Put its solution between # BEGIN SOLUTION and # END SOLUTION."
+def _refuse(problems: Iterable[str]) -> None:
+    if found := list(dict.fromkeys(problems)):
+        raise AuthoringError("\n".join(["This handout cannot go out:", *found]))
 
 
 def _require_replaceable(folder: Path, archive: Path) -> None:

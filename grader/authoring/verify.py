@@ -1,5 +1,6 @@
 """Proves an assignment before it goes out."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
+from grader.authoring.self_tests import faults_of_the_reference
 from grader.authoring.settings import ignored_settings
 from grader.checks.mistakes import Variant, Wrappers
 from grader.course.course import Course
@@ -16,6 +18,8 @@ from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
 from grader.running.variants import apply_variants, wrappers_of
 from grader.submission.files import Files
+
+HOW_TO_MARK = "Put its solution between # BEGIN SOLUTION and # END SOLUTION."
 
 
 def rubrics_to_verify(course: Course, name: str) -> list[Path]:
@@ -29,9 +33,20 @@ def rubrics_to_verify(course: Course, name: str) -> list[Path]:
     return paths
 
 
+def quick_problems(context: Context, jobs: int) -> Iterator[str]:
+    """Those that would give wrong grades, on the seed that grading uses. No handout goes out with one."""
+    faults = _on_its_seed(context)
+    yield from faults
+    for find in () if faults else (faults_of_the_reference, fooled_by_impostors):
+        units = [unit for unit in context.units if unit.target]
+        for _unit, problems in in_workers(context, partial(find, context), units, jobs):
+            yield from problems
+
+
 def problems_of(context: Context, seeds: int, jobs: int) -> Iterator[str]:
     """The first seed is the one that grading uses."""
-    extra_seeds = [None, *(f"verify-{number}" for number in range(1, seeds))]
+    yield from quick_problems(context, jobs)
+    extra_seeds = [f"verify-{number}" for number in range(1, seeds)]
     for _seed, problems in in_workers(context, partial(_with_seed, context), extra_seeds, jobs):
         yield from problems
     variants = [variant for variant in context.key.variants if variant.unit in context.rubric.units]
@@ -42,9 +57,6 @@ def problems_of(context: Context, seeds: int, jobs: int) -> Iterator[str]:
     for unit in context.units:
         for check in unit.checks:
             yield from ignored_settings(context, check)
-    units = [unit for unit in context.units if unit.target]
-    for _unit, problems in in_workers(context, partial(fooled_by_impostors, context), units, jobs):
-        yield from problems
     for path, entries in missing_translations(context.loaded):
         yield f"{path}: these messages have no translation, or one with other placeholders:\n\n{entries}"
 
@@ -60,23 +72,28 @@ def graded(
     return grade(context, Files.of(files), "verify", only=names, wrappers=wrappers, finds_lines=False)
 
 
-def _with_seed(context: Context, seed: str | None) -> list[str]:
-    key = open_key(context.loaded, context.launcher, seed or context.rubric.seed)
-    reseeded = dataclasses.replace(context, key=key)
-    try:
-        reference, starter = (graded(reseeded, files) for files in (context.loaded.solution, context.loaded.starter))
-    finally:
-        key.close()
+def _with_seed(context: Context, seed: str) -> list[str]:
+    with contextlib.closing(open_key(context.loaded, context.launcher, seed)) as key:
+        return _on_its_seed(dataclasses.replace(context, key=key), f" with seed {seed}")
+
+
+def _on_its_seed(context: Context, where: str = "") -> list[str]:
+    """The reference must get full marks, and the starter none."""
+    reference, starter = (graded(context, files) for files in (context.loaded.solution, context.loaded.starter))
     if faults := [flag.detail for flag in (*reference.flags, *starter.flags) if flag.reason == "fault"]:
         return faults
-    checks, where = context.loaded.assignment.checks, f" with seed {seed}" if seed else ""
+    checks = context.loaded.assignment.checks
     problems = [
         f"{checks[f'{unit.id}.{check.id}'].place}: the reference fails {unit.id}.{check.id}{where}: {check.message}"
         for unit in reference.units
         for check in unit.checks
         if check.status != "passed" and not checks[f"{unit.id}.{check.id}"].reads  # a reference hands in no file
     ]
-    problems += [f"The starter earns {unit.score} in {unit.id}{where}." for unit in starter.units if unit.score != 0]
+    problems += [
+        f"The starter earns {unit.score} in {unit.id}{where}. {HOW_TO_MARK}"
+        for unit in starter.units
+        if unit.score != 0
+    ]
     total = float(context.rubric.total - sum(item.points for item in context.rubric.manual.values()))
     if abs(reference.max_score - total) > 0.005:
         problems.append(f"The checks are worth {reference.max_score}, but the rubric's points add up to {total}.")

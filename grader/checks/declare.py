@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, get_args
@@ -96,6 +96,8 @@ class Check:
     threshold: float = 0
     settings: Sequence[str] = ()
     """The numbers in its cases that must make a difference to the reference."""
+    against_itself: Probe | None = None
+    """For a check of gradients: a probe that sets them beside the same code's forward pass, in the same cases."""
 
     @property
     def name(self) -> str:
@@ -109,6 +111,13 @@ class Check:
     def packed(self) -> bytes:
         """The probe and what it refers to, and nothing else of the assignment."""
         return cloudpickle.dumps(self.type.prepared(self.probe))
+
+    @cached_property
+    def self_test(self) -> "Check | None":
+        """A check that needs no reference but for its shapes, and has the very same inputs as this one."""
+        if self.against_itself is None:
+            return None
+        return replace(self, probe=self.against_itself, against_itself=None)
 
     @property
     def is_direct(self) -> bool:

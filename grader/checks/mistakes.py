@@ -80,21 +80,8 @@ SCALE_MISMATCH = Mistake(
     "scale-mismatch",
     _("The backward pass is a multiple of the true gradient of your forward pass. Both must divide by the same thing."),
 )
-
-INPUT_KIND = "inputs"
-"""The entry of a case that names one of `UNUSUAL_INPUTS`."""
-UNUSUAL_INPUTS = {
-    "one-sample": _("It fails only when an axis has length 1. Look for a `squeeze`, or an index that drops an axis."),
-    "equal-sizes": _(
-        "It fails only when two axes have the same length. Follow the statement's layout, and do not guess it from "
-        "the shapes."
-    ),
-    "large-values": _("It fails only on larger numbers. Look for a `clip`, a bound or a type that is too narrow."),
-    "small-values": _("It fails only on small numbers. Look for a rounding, a threshold or a guard that is too large."),
-    "exact-zeros": _("It fails only when some inputs are exactly 0. A zero is a value like any other."),
-    "integer-values": _(
-        "It fails only when the input holds integers. Look for a result that takes the input's type, through `dtype`, "
-        "`astype`, `zeros_like` or an operation in place."
-    ),
-}
-"""By kind of input, the hint for code that fails on that kind alone."""
+CONSISTENT = Mistake(
+    "consistent-gradient",
+    _("This gradient is right for what your code computes. Fix the value first, then derive it again."),
+    Precision.GENERAL,
+)

@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.checks.claims import Claim
 from grader.checks.mistakes import Mistake
+from grader.checks.space import case_in_words
 from grader.results import UNDECIDED, Chart, Evidence, Flag, Status
 from grader.sandbox.replies import Outcome, Problem
 from grader.text import _, joined
@@ -86,5 +87,4 @@ def from_claims(cases: Sequence[JudgedCase]) -> Verdict:
 def in_case(message: str, sizes: Mapping[str, Any]) -> str:
     if not sizes:
         return message
-    case = ", ".join(f"{name}={value!r}" for name, value in sizes.items())
-    return _("With `{case}`: {message}", case=case, message=message)
+    return _("With {case}: {message}", case=case_in_words(sizes), message=message)

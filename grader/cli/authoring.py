@@ -22,6 +22,7 @@ def verify(
 ) -> None:
     """Prove an assignment, or all of them, before it goes out."""
     from grader.authoring.mutants import survivors
+    from grader.authoring.reach import never_reached
     from grader.authoring.verify import problems_of, rubrics_to_verify
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
@@ -39,7 +40,8 @@ def verify(
                 f"the reference gets full marks and the starter none on {seeds} seed{'s' * (seeds > 1)}; "
                 f"no impostor passes; variants of its own that are named: {len(variants)}."
             )
-            click.echo("\n".join([*problems, f"{label}: {'not ready.' if problems else success}"]))
+            remarks = [] if problems else never_reached(context)
+            click.echo("\n".join([*problems, *remarks, f"{label}: {'not ready.' if problems else success}"]))
             is_sound &= not problems
             if mutate and not problems:
                 count, unnoticed = survivors(context, jobs)
@@ -55,6 +57,7 @@ def verify(
 @click.argument("assignment", metavar="ID")
 @options.rubric_option
 @click.option("--out", type=options.PATH, help="The handout's folder. Default: out/handouts/ID.")
+@options.jobs_option
 @install_option
 @options.trust_option
 @options.course_option
@@ -63,6 +66,7 @@ def release(
     assignment: str,
     rubric: Path | None,
     out: Path | None,
+    jobs: int,
     install_torch: bool,
     trust: bool,
     course: Path | None,
@@ -79,7 +83,7 @@ def release(
 
     def run() -> Path:
         with open_context(loaded, rules, language=lang, trust=trust) as context:
-            return write_handout(context, folder)
+            return write_handout(context, folder, jobs)
 
     archive = with_torch_if_needed(run, lambda _archive: False, install_torch)
     click.echo(f"{folder}\n{archive}")

@@ -3,34 +3,43 @@
 Contracts travel in handouts, so none of them computes an answer: what is right is always read off the reference.
 """
 
-from grader.contracts.activations import activation, preactivations
-from grader.contracts.autograd import by_hand, watching_autograd
-from grader.contracts.blocks import block
-from grader.contracts.checkpoints import load_checkpoint
+from grader.checks.space import Omitted
 from grader.contracts.contract import Terms, Tuning
-from grader.contracts.functions import function
+from grader.contracts.derivatives.activations import activation, preactivations
+from grader.contracts.derivatives.autograd import by_hand, watching_autograd
+from grader.contracts.derivatives.functions import function, plain_function
+from grader.contracts.derivatives.layer_drivers import despite_forward
+from grader.contracts.derivatives.layers import layer
+from grader.contracts.derivatives.losses import loss
+from grader.contracts.derivatives.models import model
+from grader.contracts.derivatives.scales import same_up_to_scale
 from grader.contracts.initialisers import initialiser
 from grader.contracts.judges import finite, fits, rises, stays_finite
-from grader.contracts.layer_drivers import despite_forward
-from grader.contracts.layers import layer
-from grader.contracts.losses import loss
-from grader.contracts.module_loops import Batches, Spy, module_loop
-from grader.contracts.modules import module
-from grader.contracts.networks import Network, has_layers, network
-from grader.contracts.optimizers import Stepper, optimizer
+from grader.contracts.loops.module_loops import Batches, Spy, module_loop
+from grader.contracts.loops.sampling import any_sampler, even_batches, uneven_batches, whole_batches
+from grader.contracts.loops.torch_loops import torch_loop
+from grader.contracts.loops.training import training_loop
+from grader.contracts.modules.blocks import block
+from grader.contracts.modules.checkpoints import load_checkpoint
+from grader.contracts.modules.modules import module
+from grader.contracts.modules.networks import Network, has_layers, network
+from grader.contracts.modules.tracing import OP_LABELS, Op, as_table, tracing
+from grader.contracts.objects import operators, variable
+from grader.contracts.optimizers import optimizer
 from grader.contracts.plane import clusters, separates
-from grader.contracts.sampling import any_sampler, even_batches, uneven_batches, whole_batches
-from grader.contracts.scales import same_up_to_scale
+from grader.contracts.steppers import Stepper
 from grader.contracts.stochastic import stochastic_layer
-from grader.contracts.torch_loops import torch_loop
-from grader.contracts.tracing import OP_LABELS, Op, as_table, tracing
-from grader.contracts.training import training_loop
+from grader.contracts.values import Parameter
+
+DEFAULT = Omitted.DEFAULT
 
 __all__ = [
+    "DEFAULT",
     "OP_LABELS",
     "Batches",
     "Network",
     "Op",
+    "Parameter",
     "Spy",
     "Stepper",
     "Terms",
@@ -51,10 +60,13 @@ __all__ = [
     "layer",
     "load_checkpoint",
     "loss",
+    "model",
     "module",
     "module_loop",
     "network",
+    "operators",
     "optimizer",
+    "plain_function",
     "preactivations",
     "rises",
     "same_up_to_scale",
@@ -65,6 +77,7 @@ __all__ = [
     "tracing",
     "training_loop",
     "uneven_batches",
+    "variable",
     "watching_autograd",
     "whole_batches",
 ]

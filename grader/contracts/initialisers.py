@@ -21,13 +21,14 @@ import numpy as np
 
 from grader.checks.claims import Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.base import HasProperty
 from grader.contracts.contract import Contract, Terms, Tuning
+from grader.contracts.driver import Driver
 from grader.text import _
 
 DEVIATIONS = 6.5
 DRAWS = 120_000
 MARGIN = 0.07
+SMALL = [{"fan_in": m, "fan_out": n} for m, n in [(7, 3), (2, 5), (1, 4), (6, 1)]]
 LAYERS = [{"fan_in": 8, "fan_out": 40}, {"fan_in": 600, "fan_out": 200}, {"fan_in": 150, "fan_out": 800}]
 """Far from square, so that no two rules for the variance agree on them all."""
 CAUSES = {
@@ -92,29 +93,19 @@ def initialiser(
     **terms: Unpack[Terms],
 ) -> None:
     """`call(code, fan_in, fan_out)` returns the weights of a dense layer."""
-    contract = Contract(unit, _Draws(call), terms)
-    small: Tuning = {"cases": [{"fan_in": 7, "fan_out": 3}, {"fan_in": 2, "fan_out": 5}], "kind": "behaviour"}
-    title = _("The weights have the right shape.")
-    contract.declare("shape", _Draws.once, HasProperty(), title=title, judge=has_shape, weight=0.5, usual=small)
-    square: Tuning = {"cases": [{"fan_in": 200, "fan_out": 200}], "kind": "behaviour"}
+    contract = Contract(unit, _Draws(call=call), terms)
+    contract.require("shape", _("The weights have the right shape."), _Draws.once, has_shape, cases=SMALL, weight=0.5)
     title = _("The weights are drawn afresh, one by one, around zero.")
-    contract.declare("draws", _Draws.twice, HasProperty(), title=title, judge=looks_random, usual=square)
-    layers: Tuning = {
-        "cases": terms.get("cases", LAYERS),
-        "threshold": MARGIN,
-        "after": ["draws"],
-        "requires": ["draws"],
-    }
+    contract.require("draws", title, _Draws.twice, looks_random, cases=[{"fan_in": 200, "fan_out": 200}])
+    layers = Tuning(cases=terms.get("cases", LAYERS), threshold=MARGIN, after=["draws"], requires=["draws"], weight=4.5)
     title = _("The variance suits the size of the layer.")
-    contract.declare("variance", _Draws.variance, title=title, judge=has_variance, weight=4.5, usual=layers)
+    contract.declare("variance", title, _Draws.variance, **layers | Tuning(judge=has_variance))
     contract.declare_added(_Draws.once)
-    for cause, hint in CAUSES.items():
-        contract.know(cause, hint)
     contract.close(CAUSES)
 
 
-@dataclass(frozen=True)
-class _Draws:
+@dataclass(frozen=True, kw_only=True)
+class _Draws(Driver):
     call: Callable[[Any, int, int], Any]
 
     def once(self, code: Any, _rng: Rng, fan_in: int, fan_out: int) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from grader.checks.claims import Array, Findings, Judge, Trial, holds
-from grader.contracts.contract import Inputs, Tuning
+from grader.contracts.contract import Tuning
+from grader.contracts.driver import Inputs
 from grader.results import Chart, Series
 from grader.text import _
 

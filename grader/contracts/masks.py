@@ -9,11 +9,11 @@
   drop rate of 1/2 it is within t of 1/2. It is compared with 2 q (1 - q), where q is the share dropped, so
   that a wrong rate is not taken for dependence. That is 1/2 - 2 (q - 1/2)^2, and q rests on more draws, so it
   is within 2 t^2 of 1/2. With a margin of t + 2 t^2, the claim is false with probability at most 2 `RISK`.
-- *A mask drops some entries and keeps some*, and *two masks differ.* With at least 1000 entries and a drop
-  rate from 0.2 to 0.8, either is false with probability at most 2 * 0.8^1000, far below `RISK`.
+- *A mask drops some entries and keeps some*, and *two masks differ.* With at least 400 entries and a drop
+  rate from 0.1 to 0.9, either is false with probability at most 2 * 0.9^400, far below `RISK`.
 
-One grading makes fewer than 120 claims about masks, so a correct layer fails with probability below
-120 * 2 * `RISK` = 2.4e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
+One grading makes fewer than 200 claims about masks, so a correct layer fails with probability below
+200 * 2 * `RISK` = 4e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
 """
 
 from collections.abc import Mapping
@@ -181,7 +181,7 @@ def same_scale(trial: Trial) -> Findings:
         yield trial.close("dX", dX, passed * scale, cause=cause)
 
 
-def right_in_both_modes(trial: Trial) -> Findings:
+def in_both_modes(trial: Trial) -> Findings:
     yield from right_scale(trial)
     yield trial.close("A", trial["in test mode"], trial.expected["in test mode"])
 

@@ -1,4 +1,4 @@
-"""The contract of an optimizer: a class with a `step`, or a function with a dict for its state."""
+"""The contract of an optimizer: a class with a `step`, a function with a dict for its state, or one of torch's."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -9,69 +9,34 @@ import numpy as np
 
 from grader.checks.claims import Array, Findings, Rng, Trial
 from grader.checks.declare import Unit
+from grader.checks.situations import Situation
+from grader.checks.space import Choice
+from grader.contracts import exploring
 from grader.contracts.contract import Contract, Terms, Tuning
-from grader.contracts.unusual import declare_kinds
+from grader.contracts.driver import Driver
+from grader.contracts.steppers import Arrays, Settings, Stepper, TorchStepper
 from grader.contracts.valley import paths_chart, slope_at, starting_point
-from grader.sandbox.child.subject import in_our_terms, in_their_terms, unwrapped
 from grader.text import _
 
-Arrays = dict[str, Array]
-Settings = Mapping[str, Any]
 Shapes = Mapping[str, tuple[int, ...]]
 
 STEPS, PATH_STEPS = 6, 40
 ONE: Shapes = {"W": (3, 4)}
 SEVERAL: list[Shapes] = [{"W": (3, 4), "U": (3, 4)}, {"W": (4, 2), "b": (2,), "K": (2, 3, 2)}]
 NEGLIGIBLE = 1e-10
-"""An epsilon too small for its place in the formula to matter."""
+"""An epsilon too small for its place in the formula to matter, even on small values."""
 LARGE_EPSILONS = (0.3, 0.05)
-UNUSUAL: dict[str, tuple[Shapes, float]] = {
-    "equal-sizes": ({"W": (3, 3)}, 1),
-    "large-values": (ONE, 8),
-    "small-values": (ONE, 0.05),
-}
-"""The shapes, and a factor for the parameters and their gradients."""
+MAGNITUDES = {Situation.LARGE_VALUES: 8, Situation.SMALL_VALUES: 0.05}
+"""Factors for the parameters and their gradients."""
+CHOICES = [
+    Choice(Situation.ONE_SAMPLE, {"shape": (1, 4)}),
+    Choice(Situation.EQUAL_SIZES, {"shape": (3, 3)}),
+    *exploring.settings(shape=[(5,), (2, 3, 2)], steps=[24]),
+]
+OF_TORCH = exploring.settings(groups=[2], frozen=[1], lr_decay=[0.8])
+"""A group with a rate of its own, a parameter that has no gradient, and a scheduler that changes the rate."""
 ASCENT = _("The weights move along the gradient, which raises the loss. Descent goes the other way.")
 FORGETFUL = _("Every step is taken as if it were the first. What the optimizer remembers must be stored for the next.")
-
-
-class Stepper:
-    """Drives either shape of optimizer.
-
-    A class is built from the settings, and its method takes the parameters and the gradients as two dicts. A
-    function takes one parameter, its gradient and a dict that starts as the settings, and returns the parameter,
-    with or without the dict.
-    """
-
-    def __init__(self, code: Any, settings: Settings, method: str = "step") -> None:
-        self._code, self._settings = code, settings
-        self._method = getattr(code(**settings), method) if isinstance(unwrapped(code), type) else None
-        self._states: dict[str, Any] = {}
-
-    def step(self, params: Arrays, grads: Arrays) -> Arrays:
-        if self._method is None:
-            updated = {name: self._by_function(name, params[name], grads[name]) for name in params}
-        else:
-            updated = self._by_method(self._method, params, grads)
-        for name, value in params.items():
-            if np.squeeze(updated[name]).shape != value.squeeze().shape:
-                raise ValueError(f"{name} went from shape {value.shape} to {np.shape(updated[name])}")
-        return {name: np.reshape(updated[name], value.shape) for name, value in params.items()}
-
-    def _by_method(self, method: Any, params: Arrays, grads: Arrays) -> dict[str, Any]:
-        """The new parameters may be returned, or written into those that are given."""
-        given = in_their_terms(self._code, params)
-        returned = method(given, in_their_terms(self._code, grads))
-        written = {name: in_our_terms(self._code, value) for name, value in given.items()}
-        return written | returned if isinstance(returned, dict) else written
-
-    def _by_function(self, name: str, value: Array, gradient: Array) -> Any:
-        returned = self._code(value, gradient, self._states.setdefault(name, dict(self._settings)))
-        if isinstance(returned, tuple | list):
-            returned, self._states[name] = returned
-        if returned is None or isinstance(returned, dict):
-            raise TypeError(f"expected the new parameter first, but got {'None' if returned is None else 'a dict'}")
-        return returned
 
 
 def optimizer(
@@ -85,59 +50,75 @@ def optimizer(
 ) -> None:
     """`settings` holds sets of arguments, none of them a default. `epsilon` names the one that guards a division.
 
-    Textbooks put it in several places, so any will do unless `epsilon_is_exact`.
+    Textbooks put it in several places, so any will do unless `epsilon_is_exact`. In a unit with `torch=True`, it is a
+    `torch.optim.Optimizer`.
     """
     method = unit.target.method if unit.target and unit.target.method else "step"
-    driver = _Optimizer(method, {epsilon: NEGLIGIBLE} if epsilon else {}, settings[0])
-    contract = Contract(unit, driver, {"cases": settings, **terms})
-    later: Tuning = {"judge": _same_moves, "after": ["steps"]}
+    no_epsilon = {epsilon: NEGLIGIBLE} if epsilon else {}
+    driver = _Optimizer(method=method, no_epsilon=no_epsilon, usual=settings[0], is_torchs=unit.is_live)
+    if terms.get("loop_free"):
+        terms["loop_free"] = {"N": _("rows"), "D": _("columns")}
+    contract = Contract(unit, driver, Terms(cases=settings) | terms)
+    later = Tuning(judge=_same_moves, after=["steps"], kind="behaviour")
 
     title = _("Step after step, a parameter moves as the rule says. `ΔW_1` is the first move of `W`.")
-    contract.declare("steps", _Optimizer.moves, title=title, judge=_same_moves, weight=4, settings=list(settings[0]))
+    contract.declare("steps", title, _Optimizer.moves, judge=_same_moves, weight=4, settings=list(settings[0]))
     title = _("With several parameters, each moves as it would alone.")
     cases = [{**settings[at % len(settings)], "shapes": shapes} for at, shapes in enumerate(SEVERAL)]
-    contract.declare(
-        "several_parameters", _Optimizer.moves, title=title, cases=cases, kind="behaviour", weight=2, usual=later
-    )
+    contract.declare("several_parameters", title, _Optimizer.moves, **later | Tuning(cases=cases, weight=2))
     if epsilon:
         title = _("`{name}` keeps the denominator away from zero.", name=epsilon)
         sizes = LARGE_EPSILONS if epsilon_is_exact else (NEGLIGIBLE,)
         cases = [{**settings[at % len(settings)], epsilon: size} for at, size in enumerate(sizes)]
-        later_at_rest: Tuning = later | {"settings": [epsilon] if epsilon_is_exact else []}
-        contract.declare("epsilon", _Optimizer.moves_from_rest, title=title, cases=cases, usual=later_at_rest)
+        at_rest = Tuning(cases=cases, kind="value", settings=[epsilon] if epsilon_is_exact else [])
+        contract.declare("epsilon", title, _Optimizer.moves_from_rest, **later | at_rest)
     if in_valley:
-        in_the_valley: Tuning = {"judge": _same_path, "cases": [in_valley], "kind": "behaviour", "tolerance": 1e-3}
-        title = _("It takes the expected path down a narrow valley.")
-        contract.declare("path", _Optimizer.path, title=title, usual=later | in_the_valley)
+        in_the_valley = later | Tuning(judge=_same_path, cases=[in_valley], tolerance=1e-3)
+        contract.declare(
+            "path", _("It takes the expected path down a narrow valley."), _Optimizer.path, **in_the_valley
+        )
     contract.declare_added(_Optimizer.moves, **later)
-    declare_kinds(contract, _Optimizer.unusual_moves, dict.fromkeys(UNUSUAL, settings[:1]), weight=0.5, **later)
-    if terms.get("loop_free"):
-        contract.terms["loop_free"] = {"N": _("rows"), "D": _("columns")}
-    contract.declare_loop_free(_Optimizer.measured, (), title=_("There is no loop over the entries of an array."))
+    usual = {**contract.cases[0], "shape": ONE["W"], "steps": STEPS}
+    contract.explore(_offer(unit), _Optimizer.in_a_scenario, judge=_same_moves, cases=[usual])
+    contract.declare_loop_free(_Optimizer.measured, title=_("There is no loop over the entries of an array."))
+    if unit.is_live:
+        unit.use_torch("torch._dynamo")  # an optimizer imports it, which takes seconds
+    else:
+        contract.know("gradient-ascent", ASCENT, functools.partial(_ascending, method))
+        contract.know("state-not-kept", FORGETFUL, functools.partial(_forgetting, method))
+    contract.close()
 
-    contract.know("gradient-ascent", ASCENT, functools.partial(_ascending, method))
-    contract.know("state-not-kept", FORGETFUL, functools.partial(_forgetting, method))
-    contract.close(["gradient-ascent", "state-not-kept"])
+
+def _offer(unit: Unit) -> exploring.Offer:
+    if unit.is_live:
+        situations = [*exploring.REAL_VALUES, Situation.ANY_ITERABLE, Situation.TWO_INSTANCES]
+        return exploring.Offer(situations, choices=[*CHOICES, *OF_TORCH])
+    is_a_class = unit.target is not None and unit.target.name[0].isupper()
+    of_a_class = [Situation.DICT_ORDER, Situation.TWO_INSTANCES] if is_a_class else []
+    return exploring.Offer([*exploring.REAL_VALUES, *of_a_class], choices=CHOICES)
 
 
-@dataclass(frozen=True)
-class _Optimizer:
+@dataclass(frozen=True, kw_only=True)
+class _Optimizer(Driver):
     method: str
     no_epsilon: Settings
     usual: Settings
+    is_torchs: bool
 
     def stepper(self, code: Any, settings: Settings) -> Stepper:
+        if self.is_torchs:
+            return TorchStepper(code, {**self.no_epsilon, **settings}, Situation.ANY_ITERABLE in self.situations)
         return Stepper(code, {**self.no_epsilon, **settings}, self.method)
 
     def moves(self, code: Any, rng: Rng, /, shapes: Shapes = ONE, **settings: Any) -> Arrays:
-        return _moves(self.stepper(code, settings), rng, shapes, still=0)
+        return self._moves(code, settings, rng, shapes)
 
     def moves_from_rest(self, code: Any, rng: Rng, /, **settings: Any) -> Arrays:
-        return _moves(self.stepper(code, settings), rng, ONE, still=2)
+        return self._moves(code, settings, rng, ONE, still=2)
 
-    def unusual_moves(self, code: Any, rng: Rng, /, inputs: str, **settings: Any) -> Arrays:
-        shapes, scale = UNUSUAL[inputs]
-        return _moves(self.stepper(code, settings), rng, shapes, still=0, scale=scale)
+    def in_a_scenario(self, code: Any, rng: Rng, /, shape: Any, steps: int, **settings: Any) -> dict[str, Any]:
+        moves = self._moves(code, settings, rng, {"W": shape, "U": shape}, steps=steps)
+        return {f"Δ{name}": [moves[f"Δ{name}_{t}"] for t in range(1, steps + 1)] for name in "WU"}
 
     def path(self, code: Any, rng: Rng, /, **settings: Any) -> dict[str, Any]:
         stepper, points = self.stepper(code, settings), [starting_point(rng)]
@@ -150,27 +131,36 @@ class _Optimizer:
         params, first, second = ({"W": _gradient(rng, (N, D))} for _each in range(3))
         return lambda: stepper.step(stepper.step(params, first), second)
 
+    def _moves(
+        self, code: Any, settings: Settings, rng: Rng, shapes: Shapes, still: int = 0, steps: int = STEPS
+    ) -> Arrays:
+        """What each step adds to each parameter. The first `still` entries get no gradient for the first steps."""
+        stepper, scale = self.stepper(code, settings), np.prod([MAGNITUDES.get(each, 1) for each in self.situations])
+        params = {name: scale * rng.randn(*shape) for name, shape in shapes.items()}
+        observed: Arrays = {}
+        for t in range(1, steps + 1):
+            grads = {name: scale * _gradient(rng, shape) for name, shape in shapes.items()}
+            first = next(iter(grads.values()))
+            if t <= 2:
+                first.flat[:still] = 0
+            if t == 4:  # an entry with no gradient still has a past
+                first.flat[0 if Situation.EXACT_ZEROS in self.situations else -1 :] = 0
+            if t == 3 and Situation.TWO_INSTANCES in self.situations:
+                self.stepper(code, settings).step(params, grads)
+            is_reordered = Situation.DICT_ORDER in self.situations
+            updated = stepper.step(_reversed(params, is_reordered and t > 2), _reversed(grads, is_reordered and t < 5))
+            observed |= {f"Δ{name}_{t}": updated[name] - params[name] for name in params}
+            params = {name: updated[name] for name in shapes}
+        return observed
+
+
+def _reversed(arrays: Arrays, condition: bool) -> Arrays:
+    return dict(reversed(arrays.items())) if condition else arrays
+
 
 def _gradient(rng: Rng, shape: tuple[int, ...]) -> Array:
     """Both signs, and sizes from 0.2 to 7."""
     return rng.choice([-1, 1], shape) * np.exp(rng.uniform(-1.6, 2, shape))
-
-
-def _moves(stepper: Stepper, rng: Rng, shapes: Shapes, still: int, scale: float = 1) -> Arrays:
-    """What each step adds to each parameter. The first `still` entries get no gradient for the first steps."""
-    params = {name: scale * rng.randn(*shape) for name, shape in shapes.items()}
-    observed: Arrays = {}
-    for t in range(1, STEPS + 1):
-        grads = {name: scale * _gradient(rng, shape) for name, shape in shapes.items()}
-        first = next(iter(grads.values()))
-        if t <= 2:
-            first.flat[:still] = 0
-        if t == 4:
-            first.flat[-1] = 0  # an entry with no gradient still has a past
-        updated = stepper.step(params, grads)
-        observed |= {f"Δ{name}_{t}": updated[name] - params[name] for name in params}
-        params = updated
-    return observed
 
 
 def _same_moves(trial: Trial) -> Findings:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from grader.checks.claims import Array, Rng, Trial
 from grader.checks.declare import Unit
+from grader.checks.situations import Situation
+from grader.checks.space import Choice
 from grader.checks.types.base import HasProperty
 from grader.contracts import masks
 from grader.contracts.contract import Contract, Terms, Tuning
-from grader.contracts.unusual import declare_kinds
+from grader.contracts.driver import Driver
+from grader.contracts.exploring import Offer, settings
 from grader.text import _
 
 Shape = tuple[int, ...]
@@ -21,13 +25,14 @@ ROWS, IMAGES = (40, 26), (6, 4, 8, 10)
 CALLS = 12
 # At 0.5, keeping and dropping look the same. No two of the factors that the judges name meet at these rates.
 RATES: list[dict[str, Any]] = [{"drop_rate": 0.2}, {"drop_rate": 0.7}]
-UNUSUAL: dict[str, tuple[Shape, float]] = {
-    "one-sample": ((1, 1040), 1),
-    "equal-sizes": ((32, 32), 1),
-    "large-values": (ROWS, 100),
-    "small-values": (ROWS, 1e-3),
-}
-"""A shape, and a factor for the values."""
+MAGNITUDES = {Situation.LARGE_VALUES: 100, Situation.SMALL_VALUES: 1e-3}
+SITUATIONS = (*MAGNITUDES, Situation.OTHER_SIZES, Situation.TWO_INSTANCES, Situation.BACK_TO_TRAINING)
+CHOICES = [
+    Choice(Situation.ONE_SAMPLE, {"shape": (1, 1040)}),
+    Choice(Situation.EQUAL_SIZES, {"shape": (32, 32)}),
+    *settings(shape=[IMAGES], drop_rate=[0.7]),
+]
+USUAL = [RATES[0] | {"shape": ROWS}]
 
 
 def stochastic_layer(
@@ -47,63 +52,49 @@ def stochastic_layer(
     It trains when it gets no options. `training` and `testing` are the options that say so, and `seed` names the
     one, if any, that fixes the mask.
     """
-    driver = _Masking(build, training, testing, seed or "")
-    shared: Terms = {"mistakes": mistakes or {}}
-    ahead = Contract(forward, driver, shared | (on_forward or {}))
-    _declare_forward(ahead, has_seed=bool(seed))
-    back = Contract(backward, driver, shared | (on_backward or {}), related=[forward])
-    _declare_backward(back, forward)
-    for contract in (ahead, back):
-        for cause, hint in masks.CAUSES.items():
-            contract.know(cause, hint)
-        contract.close(masks.CAUSES)
+    driver = _Masking(build=build, training=training, testing=testing, seed=seed or "")
+    shared = Terms(mistakes=mistakes or {})
+    _declare_forward(Contract(forward, driver, shared | (on_forward or {})))
+    _declare_backward(Contract(backward, driver, shared | (on_backward or {}), related=[forward]), forward)
 
 
-def _declare_forward(contract: Contract, has_seed: bool) -> None:
-    def declare(name: str, probe: Any, judge: Any, title: str, tuning: Tuning) -> None:
-        settings: Tuning = {"title": title, "judge": judge, "kind": "behaviour", **tuning}
-        contract.declare(name, probe, HasProperty(), **settings)
-
+def _declare_forward(contract: Contract) -> None:
+    require, rated = contract.require, partial(contract.require, cases=RATES)
     title = _("Each entry is dropped independently of the others, and of earlier calls.")
-    declare("independence", _Masking.calls, masks.independent, title, {"cases": [{"shape": ROWS}], "weight": 1.5})
+    require("independence", title, _Masking.calls, masks.independent, cases=[{"shape": ROWS}], weight=1.5)
     title = _("The share of entries dropped is the rate.")
-    ordinary: Tuning = {"weight": 2.5, "ordinary": True}
-    declare("rate", _Masking.large, masks.right_rate, title, {"cases": RATES, **ordinary, "after": ["independence"]})
+    rated("rate", title, _Masking.large, masks.right_rate, weight=2.5, ordinary=True, after=["independence"])
     title = _("The entries that are kept are scaled as the statement says.")
-    tuning: Tuning = {"cases": RATES, "kind": "value", "weight": 2.5, "after": ["rate"]}
-    declare("scale", _Masking.trained, masks.right_scale, title, tuning)
+    rated("scale", title, _Masking.trained, masks.right_scale, kind="value", weight=2.5, after=["rate"])
     title = _("In test mode, nothing is dropped and the output is right.")
-    declare("test_mode", _Masking.tested, masks.unchanged, title, {"cases": RATES, "weight": 1.5, "after": ["scale"]})
-    if has_seed:
-        declare(
-            "seed", _Masking.seeded, masks.follows_seed, _("Equal seeds give equal masks."), {"after": ["independence"]}
-        )
-    tuning = {"cases": [{"shape": IMAGES}], "weight": 0.5, "after": ["independence"]}
-    declare("images", _Masking.calls, masks.independent, _("It works on a batch of images too."), tuning)
-    tuning = {"weight": 0.5, "after": ["rate", "scale"]}
-    declare("zero_rate", _Masking.at_zero, Trial.same_as_reference, _("At a rate of 0, nothing changes."), tuning)
-    cases = dict.fromkeys(UNUSUAL, RATES[:1])
-    settings: Tuning = {"judge": masks.right_in_both_modes, "weight": 0.5, "after": ["rate", "scale", "test_mode"]}
-    declare_kinds(contract, _Masking.in_both_modes, cases, HasProperty(), **settings)
+    rated("test_mode", title, _Masking.tested, masks.unchanged, weight=1.5, after=["scale"])
+    if contract.driver.seed:
+        require("seed", _("Equal seeds give equal masks."), _Masking.seeded, masks.follows_seed, after=["independence"])
+    title, images = _("It works on a batch of images too."), [{"shape": IMAGES}]
+    require("images", title, _Masking.calls, masks.independent, cases=images, weight=0.5, after=["independence"])
+    title = _("At a rate of 0, nothing changes.")
+    require("zero_rate", title, _Masking.at_zero, Trial.same_as_reference, weight=0.5, after=["rate", "scale"])
+    offer, after = Offer(SITUATIONS, choices=CHOICES), ["rate", "scale", "test_mode", "images"]
+    contract.explore(offer, _Masking.in_both_modes, HasProperty(), judge=masks.in_both_modes, cases=USUAL, after=after)
+    contract.close(masks.CAUSES)
 
 
 def _declare_backward(contract: Contract, forward: Unit) -> None:
-    cases = [RATES[0] | {"shape": ROWS}, RATES[1] | {"shape": IMAGES}]
-    gradient: Tuning = {"cases": cases, "kind": "gradient", "weight": 2, "after": [forward], "ordinary": True}
+    cases = [*USUAL, RATES[1] | {"shape": IMAGES}]
+    of_a_gradient = partial(contract.require, cases=cases, kind="gradient", weight=2, after=[forward], ordinary=True)
     title = _("The gradient passes through the entries that the last forward pass kept, and no others.")
-    contract.declare("mask", _Masking.both_passes, HasProperty(), title=title, judge=masks.same_mask, usual=gradient)
-    title = _("The gradient is scaled as the entries were.")
-    contract.declare("scale", _Masking.both_trained, HasProperty(), title=title, judge=masks.same_scale, usual=gradient)
-    tested: Tuning = {"cases": RATES, "kind": "behaviour", "after": [forward], "judge": masks.unchanged}
+    of_a_gradient("mask", title, _Masking.both_passes, masks.same_mask)
+    of_a_gradient("scale", _("The gradient is scaled as the entries were."), _Masking.both_trained, masks.same_scale)
     title = _("In test mode, no part of the gradient is dropped.")
-    contract.declare("test_mode", _Masking.tested_backward, HasProperty(), title=title, usual=tested)
-    kinds = dict.fromkeys((*UNUSUAL, "exact-zeros"), RATES[:1])
-    unusual: Tuning = {"judge": masks.right_gradient, "after": [forward, "mask", "scale"]}
-    declare_kinds(contract, _Masking.on_unusual_inputs, kinds, HasProperty(), **unusual)
+    contract.require("test_mode", title, _Masking.tested_backward, masks.unchanged, cases=RATES, after=[forward])
+    offer = Offer([*SITUATIONS, Situation.EXACT_ZEROS], choices=CHOICES)
+    tuning = Tuning(judge=masks.right_gradient, cases=USUAL, weight=1, after=[forward, "mask", "scale"])
+    contract.explore(offer, _Masking.backward_in_a_scenario, HasProperty(), **tuning)
+    contract.close(masks.CAUSES)
 
 
-@dataclass(frozen=True)
-class _Masking:
+@dataclass(frozen=True, kw_only=True)
+class _Masking(Driver):
     build: Callable[[Any, float], Any]
     training: Options
     testing: Options
@@ -151,18 +142,33 @@ class _Masking:
     def both_trained(self, code: Any, rng: Rng, drop_rate: float, shape: Shape) -> dict[str, Any]:
         return self.both_passes(code, rng, drop_rate, shape, **self.training)
 
-    def in_both_modes(self, code: Any, rng: Rng, drop_rate: float, inputs: str) -> dict[str, Any]:
-        shape, scale = UNUSUAL[inputs]
-        layer, X = self.build(code, drop_rate), scale * _draw(rng, shape)
-        return {"X": X, "A": layer.forward(X), "in test mode": layer.forward(X, **self.testing)}
+    def in_both_modes(self, code: Any, rng: Rng, drop_rate: float, shape: Shape) -> dict[str, Any]:
+        layer, X, A = self._in_a_scenario(code, rng, drop_rate, shape)
+        return {"X": X, "A": A, "in test mode": layer.forward(X, **self.testing)}
 
-    def on_unusual_inputs(self, code: Any, rng: Rng, drop_rate: float, inputs: str) -> dict[str, Any]:
-        """With exact zeros, half of `X` is zero, as it is after a ReLU."""
-        shape, scale = UNUSUAL.get(inputs, ((100, 100), 1))
-        layer, X, dA = self.build(code, drop_rate), scale * _draw(rng, shape), scale * _draw(rng, shape)
-        if inputs == "exact-zeros":
+    def backward_in_a_scenario(self, code: Any, rng: Rng, drop_rate: float, shape: Shape) -> dict[str, Any]:
+        layer, X, A = self._in_a_scenario(code, rng, drop_rate, shape)
+        dA = np.abs(X).max() * _draw(rng, shape)
+        return {"X": X, "dA": dA, "A": A, "dX": layer.backward(dA, **self._options)}
+
+    def _in_a_scenario(self, code: Any, rng: Rng, drop_rate: float, shape: Shape) -> tuple[Any, Array, Any]:
+        """The layer after its forward pass. With exact zeros, half of `X` is zero, as it is after a ReLU."""
+        layer = self.build(code, drop_rate)
+        X = np.prod([MAGNITUDES.get(each, 1) for each in self.situations]) * _draw(rng, shape)
+        if Situation.EXACT_ZEROS in self.situations:
             X = np.maximum(X, 0)
-        return {"X": X, "dA": dA, "A": layer.forward(X), "dX": layer.backward(dA)}
+        if Situation.OTHER_SIZES in self.situations:
+            layer.forward(_draw(rng, (len(X) + 1, *shape[1:])))
+        if Situation.BACK_TO_TRAINING in self.situations:
+            layer.forward(_draw(rng, shape), **self.testing)
+        A = layer.forward(X, **self._options)
+        if Situation.TWO_INSTANCES in self.situations:
+            self.build(code, 0.5).forward(_draw(rng, shape))
+        return layer, X, A
+
+    @property
+    def _options(self) -> Options:
+        return self.training if Situation.BACK_TO_TRAINING in self.situations else {}
 
     def tested_backward(self, code: Any, rng: Rng, drop_rate: float) -> dict[str, Any]:
         layer, X = self.build(code, drop_rate), _draw(rng)

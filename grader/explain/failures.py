@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from grader.checks.causes import Explanation
 from grader.checks.declare import Check, Unit
+from grader.checks.mistakes import Variants
 from grader.checks.types.base import Cases, Role
-from grader.checks.verdicts import Verdict
+from grader.checks.verdicts import JudgedCase, Verdict
 from grader.errors import AuthoringError
 from grader.explain.assessment import Assessment
 from grader.running.harness import Harness
@@ -40,10 +41,14 @@ class Failure:
 
     def passes_on(self, cases: Cases) -> bool:
         """Whether the check passes on other sizes, in a new child. False if either side cannot be run on them."""
+        judged = self.judged_on(cases)
+        return bool(judged) and all(case.passed for case in judged)
+
+    def judged_on(self, cases: Cases, variants: Variants = ()) -> list[JudgedCase]:
+        """Other cases of the check, run in a new child. It is empty if either side cannot be run on them."""
         with contextlib.suppress(LoadError, StoppedError, AuthoringError), self.harness.runner.fresh() as runner:
-            judged = self.harness.cases(self.check, runner.run(self.check, cases=cases), cases=cases)
-            return all(case.passed for case in judged)
-        return False
+            return self.harness.cases(self.check, runner.run(self.check, cases=cases), variants, cases=cases)
+        return []
 
     def passes_alone(self, case: int) -> bool:
         """Whether one of its cases passes as the first thing that a new child does."""

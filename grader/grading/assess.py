@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from grader.checks.declare import Unit
-from grader.checks.mistakes import Borrowing, Slowness
+from grader.checks.mistakes import CONSISTENT, Borrowing, Slowness
 from grader.checks.types.base import Role
 from grader.explain.assessment import Assessment
 from grader.explain.explaining import Stage, explain
@@ -29,7 +29,9 @@ def assess(context: Context, runner: Runner, earlier: Mapping[Unit, Assessment])
             if assessment.is_missing:
                 verdicts = dict.fromkeys(checks, NOT_WRITTEN)
             else:
-                verdicts = run_checks(replace(harness, followed=assessment.followed), checks)
+                is_exact = assessment.is_perfect and any(it.mistake == CONSISTENT for it in assessment.checks.values())
+                knowing = replace(harness, followed=assessment.followed, follows_its_forward_pass=is_exact)
+                verdicts = run_checks(knowing, checks)
             assessment = explain(Stage.RESULTS, {unit: assessment.with_verdicts(verdicts)}, checks)[unit]
         loading = runner.loading
     return replace(assessment, output=runner.output, loading=loading)

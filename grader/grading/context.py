@@ -124,4 +124,4 @@ def preload_for(loaded: LoadedAssignment, rubric: Rubric) -> list[str]:
     libraries = loaded.libraries(rubric)
     if "torch" in libraries and find_spec("torch") is None:
         raise NeedsTorchError(f"{loaded.id} needs PyTorch with this rubric. Install it with: pip install torch")
-    return ["grader.contracts.impostor", *libraries]
+    return ["grader.contracts", *libraries]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variant, Variants
+from grader.checks.space import Space
 from grader.checks.types.base import Cases, Role
 from grader.errors import AuthoringError
 from grader.running.cache import Cache, cache_key
@@ -26,6 +27,7 @@ class AnswerKey:
     reference: Reference | None = None
     """None in a self-check, which has only what the cache holds."""
     _contradictory: set[Variants] = field(default_factory=set)
+    _left_out: dict[tuple[str, int], list[int]] = field(default_factory=dict)
 
     def answer(self, check: Check, cases: Cases = ()) -> Outcomes:
         """What the reference itself returns."""
@@ -44,6 +46,13 @@ class AnswerKey:
         if (outcomes := self.cache.get(entry)) is None and not variants:
             raise AuthoringError(f"{check.place}: a self-check has the answers to a check's own cases, and no others.")
         return outcomes
+
+    def left_out(self, check: Check, draw: int = 0) -> list[int]:
+        """The scenarios of a space where the reference raises or is not finite. No student is charged for those."""
+        if isinstance(check.cases, Space) and (check.name, draw) not in self._left_out:
+            outcomes = enumerate(self.expected(check, draw=draw) or ())
+            self._left_out[check.name, draw] = [at for at, it in outcomes if at and (it.problem or not it.is_finite)]
+        return self._left_out.get((check.name, draw), [])
 
     def intermediates(self, check: Check) -> Outcomes | None:
         """For each case, the fingerprints of all the values that the reference computes on its way."""

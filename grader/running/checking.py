@@ -29,9 +29,10 @@ def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict
             verdicts[check] = problems.stopped(stop, definition.tree, limits)
         except Exception as error:
             verdicts[check] = problems.grader_fault(error, harness.course)
-    if _is_a_stub(harness, observations, verdicts):
-        return dict.fromkeys(verdicts, NOT_WRITTEN)
     ordinary = definition.unit.ordinary
+    returns_a_placeholder = any(each.status == "failed" for each in verdicts.values()) and definition.is_the_starters
+    if returns_a_placeholder or _is_a_stub(harness, observations, verdicts):
+        return dict.fromkeys(verdicts, NOT_WRITTEN)
     if ordinary and all(check in verdicts and verdicts[check].passed for check in ordinary):
         return {check: IDLE_AT_TIMES if each is NOT_WRITTEN else each for check, each in verdicts.items()}
     return verdicts

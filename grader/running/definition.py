@@ -9,6 +9,7 @@ from grader.checks.mistakes import Variants, Wrappers
 from grader.repair.functions import Function, functions_in
 from grader.results import Excerpt
 from grader.sandbox.replies import Problem
+from grader.submission import stubs
 from grader.submission.program import Place, Program
 from grader.submission.search import Candidate
 from grader.submission.tree import Tree
@@ -34,6 +35,22 @@ class Definition:
         """Those that may be at fault: all that the program loads, less those that are still as the starter has them."""
         own = (self.tree.own[path] for path in self.program.scripts if path in self.tree.own)
         return [each for source in own for each in functions_in(source) if not self._is_supplied(each)]
+
+    @property
+    def is_the_starters(self) -> bool:
+        """Whether the student has written nothing in it, and adds nothing to it further down."""
+        target, candidate = self.unit.target, self.candidate
+        if not (target and candidate and candidate.node):
+            return False
+        own = [each.node for each in self.tree.own[candidate.symbol.path].parsed.statements]
+        if any(stubs.is_added_to(target.name, each) for each in own if isinstance(each, ast.stmt)):
+            return False
+        supplied = (each.node for source in self.tree.starter.values() for each in source.parsed.statements)
+        starters = [
+            each for each in supplied if isinstance(each, ast.stmt) and getattr(each, "name", "") == target.name
+        ]
+        node = stubs.member(candidate.node, target.method)
+        return any(stubs.is_the_starters(node, stubs.member(each, target.method)) for each in starters)
 
     def contains(self, place: Place) -> bool:
         """Whether a place lies in the unit's own `def` or `class`."""

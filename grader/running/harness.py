@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from grader.checks.claims import Claim
 from grader.checks.declare import Check, Unit
 from grader.checks.mistakes import Variant, Variants
 from grader.checks.types.base import Cases
@@ -31,6 +32,8 @@ class Harness:
     """Of the units that this one builds on, those that are too slow or only call other code."""
     right_units: Mapping[Unit, Runner] = field(default_factory=dict)
     """Of the same, those that pass every check."""
+    follows_its_forward_pass: bool = False
+    """For checks on the method: the unit is a right backward pass, whose results cannot be the reference's."""
 
     @property
     def definition(self) -> Definition:
@@ -55,8 +58,14 @@ class Harness:
         """Judge each case against the reference with these variants. Empty if they cannot be made together."""
         expected = self.key.expected(check, variants, draw, cases)
         judged = replace(check, cases=cases) if cases else check
-        pairs = zip(seen, expected, strict=True) if expected else ()
-        return [judge_case(judged, index, *pair, self.rubric, self.key.inputs) for index, pair in enumerate(pairs)]
+        left_out = [] if cases else self.key.left_out(check, draw)
+        found = []
+        for index, pair in enumerate(zip(seen, expected, strict=True) if expected else ()):
+            if index in left_out:
+                found.append(JudgedCase(check.cases[index], Outcome(), (Claim(True),)))
+            else:
+                found.append(judge_case(judged, index, *pair, self.rubric, self.key.inputs))
+        return found
 
     def case(self, check: Check, index: int, seen: Outcome, variants: Variants = ()) -> JudgedCase | None:
         """Like `cases`, for one."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grader.checks.declare import Assignment, Check, Unit
 from grader.checks.mistakes import Variants
+from grader.checks.space import Space
 from grader.errors import AuthoringError
 from grader.running.cache import Cache
 from grader.running.definition import Definition
@@ -83,7 +84,8 @@ class _ReferenceRunner(Runner):
     def _observe(self, check: Check, request: Observe, extra_seconds: float = 0) -> Outcomes:
         outcomes = super()._observe(check, request, extra_seconds)
         must_run = request.mode == "plain" and not self.definition.variants  # a variant may well raise
-        if must_run and (problem := first_problem(outcomes)):
+        needed = outcomes[:1] if isinstance(check.cases, Space) else outcomes  # `verify` tells of other scenarios
+        if must_run and (problem := first_problem(needed)):
             raise self._blame(problem, check)
         return outcomes
 

@@ -24,6 +24,8 @@ from grader.sandbox.requests import Limits, Load, Mode, Observe, Swap
 from grader.sandbox.session import History, LoadError, Loading, Session
 
 REFERENCE_MULTIPLE = 10
+CASES_FOR_A_BUDGET = 12
+"""A check with more cases than this gets more time, in proportion."""
 AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
 FOR_A_SLOW_LIBRARY = 15
@@ -204,7 +206,9 @@ class Runner:
     @contextlib.contextmanager
     def _session(self, check: Check) -> Iterator[Session]:
         with self._lock:
-            yield self._hidden if check in self.conditions.hidden else self._public
+            is_hidden = any(each.name == check.name for each in self.conditions.hidden)  # a self-test has its name
+            yield self._hidden if is_hidden else self._public
 
     def _seconds_for(self, check: Check) -> float:
-        return self.budget.seconds + check.seconds + REFERENCE_MULTIPLE * self.conditions.reference_seconds(check)
+        allowed = self.budget.seconds * max(1, len(check.cases) / CASES_FOR_A_BUDGET)
+        return allowed + check.seconds + REFERENCE_MULTIPLE * self.conditions.reference_seconds(check)

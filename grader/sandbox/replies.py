@@ -98,6 +98,10 @@ class Outcome(_Model):
     def own_values(self) -> dict[str, Value]:
         return {name: value for name, value in self.values.items() if name not in self.neighbours}
 
+    @property
+    def is_finite(self) -> bool:
+        return all(isinstance(value, str) or np.isfinite(value).all() for value in self.values.values())
+
     def result_behind(self, name: str) -> str:
         return next((label.result for label in self.labels if label.text == name), name)
 

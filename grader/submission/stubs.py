@@ -15,8 +15,7 @@ def is_untouched(node: ast.stmt) -> bool:
     """It ends as a starter does."""
     if not isinstance(node, DEFINITIONS):
         return False
-    last = node.body[-1]
-    return isinstance(last, ast.Pass) or (isinstance(last, ast.Raise) and "NotImplemented" in ast.unparse(last))
+    return _is_a_gap(node.body[-1])
 
 
 def methods(node: ast.stmt | None) -> dict[str, bool]:
@@ -33,3 +32,34 @@ def _is_written(function: ast.FunctionDef) -> bool:
             body = function.body[1:] if ast.get_docstring(function) else function.body
             return len(body) > 1
     return not is_untouched(function)
+
+
+def is_the_starters(node: ast.stmt, starter: ast.stmt) -> bool:
+    """The starter has a gap, and nothing is written in it. What is supplied around the gap may return a placeholder."""
+    return any(map(_is_a_gap, ast.walk(starter))) and _code_in(node) == _code_in(starter)
+
+
+def is_added_to(name: str, statement: ast.stmt) -> bool:
+    """Whether a statement may give a class a method: by assigning one, or by passing the class to a helper."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.Attribute(ast.Name(found), _, ast.Store()) if found == name:
+                return True
+            case ast.Call(ast.Name(called), [ast.Name(found), *_]) if found == name and called != "super":
+                return True
+    return False
+
+
+def _is_a_gap(node: ast.AST) -> bool:
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Raise) and "NotImplemented" in ast.unparse(node))
+
+
+def _is_filler(node: ast.AST) -> bool:
+    return _is_a_gap(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def _code_in(node: object) -> object:
+    """Its syntax tree as nested lists, without gaps, docstrings and `...`."""
+    if isinstance(node, ast.AST):
+        return [type(node), *(_code_in(each) for _name, each in ast.iter_fields(node))]
+    return [_code_in(each) for each in node if not _is_filler(each)] if isinstance(node, list) else node

@@ -4,9 +4,9 @@ from functools import partial
 import pytest
 
 from grader import contracts
+from grader.authoring.impostor import impostor
 from grader.authoring.new import new_assignment
 from grader.checks import Assignment
-from grader.contracts.impostor import impostor
 from grader.course.course import Course
 from grader.grading.context import open_context
 from grader.text import Translator

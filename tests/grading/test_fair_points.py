@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from grader.authoring.impostor import impostor
 from grader.checks.types.base import Role
-from grader.contracts.impostor import impostor
 from grader.course.course import BUNDLED, Course
 from grader.errors import AuthoringError
 from grader.results import Result, UnitResult

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from grader.checks.verdicts import Verdict, from_claims, in_case
+from grader.checks.verdicts import JudgedCase, Verdict, from_claims, in_case
 from grader.sandbox.replies import Outcomes, first_problem
 
 if TYPE_CHECKING:
@@ -49,7 +49,10 @@ class CheckType:
         return Observation(harness.run(check))
 
     def judge(self, check: "Check", observation: Any, harness: "Harness") -> Verdict:
-        cases = harness.cases(check, observation.outcomes)
+        return self.verdict_on(harness.cases(check, observation.outcomes), harness)
+
+    def verdict_on(self, cases: Sequence[JudgedCase], harness: "Harness") -> Verdict:
+        """It shows the first case that raised, if one did."""
         crashed = next((case for case in cases if case.outcome.problem), None)
         if crashed is None or crashed.outcome.problem is None:
             return from_claims(cases)
@@ -108,6 +111,8 @@ class MethodCheck(CheckType):
             if problem := first_problem(run.outcomes):
                 return harness.of_problem(problem)
             needed = harness.fit(check, run.outcomes, [(), *harness.followed], run.draw, run.cases)
+            if needed is None and harness.follows_its_forward_pass:
+                continue
             if needed is None:
                 return replace(from_claims(harness.cases(check, run.outcomes, (), run.draw, run.cases)), cases=())
             slips += [each.id for variants in needed for each in variants if each.id not in harness.rubric.accept]

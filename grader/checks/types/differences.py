@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from grader.checks.claims import NOTHING, Array, Findings, Rng, Trial, holds
+from grader.checks.comparison import Pair
 from grader.checks.types.base import SecondOpinion
 from grader.sandbox.replies import Label
 from grader.text import _
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 RADIUS = 2**-8
 """Large enough for code that computes in float32. Keep inputs further than this from any kink."""
 TOLERANCE = 3e-3
+DIRECTIONS, SCALES = 3, (1, 2**-5, 2**-10, 2**4)
+"""A self-test tries smaller clouds, in case a kink is near, and a larger one, for large numbers in float32."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,35 @@ def _cloud(size: int) -> Array:
     """Unit vectors that are spread evenly, and are the same from any linear algebra library."""
     directions, triangle = np.linalg.qr(Rng(0).randn(size, size))
     return np.kron([[1], [-1]], (directions * np.sign(np.diag(triangle))).T)
+
+
+def slopes(function: Callable[[Array], Any], at: Array, gradient: Any, rng: Rng) -> Array | str:
+    """Two rows for `is_exact`: how a gradient says that a scalar function moves around a point, and how it does.
+
+    The cloud lies in a few random directions, so that a large input costs no more calls than a small one.
+    """
+    if np.shape(gradient) != at.shape and (at.ndim > 1 or np.size(gradient) != at.size):
+        return f"of shape {np.shape(gradient)}, for an input of shape {at.shape}"
+    directions = rng.standard_normal((DIRECTIONS, at.size))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    claimed = _cloud(DIRECTIONS) @ directions @ np.ravel(gradient)
+
+    def moved(scale: float, steps: Array) -> Any:
+        return function(at + scale * (steps @ directions).reshape(at.shape))
+
+    for scale in SCALES:
+        table = np.array([claimed, nearby(partial(moved, scale), np.zeros(DIRECTIONS)).values / scale])
+        if is_exact(table):
+            break
+    return table
+
+
+def is_exact(table: Array | str) -> bool:
+    """Whether a gradient is that of the function, by what `slopes` returned."""
+    if isinstance(table, str) or table.shape != (2, 2 * DIRECTIONS) or not np.isfinite(table).all():
+        return False
+    claimed, measured = np.linalg.lstsq(_cloud(DIRECTIONS), table.T, rcond=None)[0].T
+    return Pair("", claimed, measured, TOLERANCE).agrees
 
 
 class MatchesDifferences(SecondOpinion):

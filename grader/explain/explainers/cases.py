@@ -1,13 +1,26 @@
-"""Code that works in some cases and not in others, where the cases themselves show the cause."""
+"""Code that is right in some cases and wrong in others. The failure is narrowed to what sets those cases apart."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from grader.checks.mistakes import INPUT_KIND, UNUSUAL_INPUTS
+from grader.checks.mistakes import Variants
+from grader.checks.situations import LEFTOVER_STATE, Situation
+from grader.checks.space import Scenario, Space
+from grader.checks.types.base import Role
+from grader.checks.verdicts import JudgedCase
 from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
-from grader.text import _
+from grader.text import _, joined
 
-ON_ONE_KIND = [Mistake(kind, hint, Precision.GENERAL) for kind, hint in UNUSUAL_INPUTS.items()]
+BY_SITUATION = {each: Mistake(each.diagnosis, each.hint, Precision.GENERAL) for each in Situation}
+IN_THE_PROCESS = Mistake(
+    LEFTOVER_STATE,
+    _(
+        "The first call is right, and later ones are not: something is kept from one call to the next. "
+        "Look for a global variable, a class attribute or a default argument that you change."
+    ),
+    Precision.GENERAL,
+)
 HARD_CODED_SIZE = Mistake(
     "hard-coded-size",
     _(
@@ -16,45 +29,74 @@ HARD_CODED_SIZE = Mistake(
     ),
     Precision.GENERAL,
 )
-LEFTOVER_STATE = Mistake(
-    "leftover-state",
-    _(
-        "The first call is right, and later ones are not: something is kept from one call to the next. "
-        "Look for a global variable, a class attribute or a default argument that you change."
-    ),
-    Precision.GENERAL,
-)
 TAKE_AXES = ("size", "sum", "mean", "max", "transpose", "swapaxes", "permute")
 
 
-@explainer(Stage.RESULTS, 60, ON_ONE_KIND)
-def one_kind_of_input(failure: Failure) -> Cause | None:
-    """It is right on ordinary inputs, and on every kind of unusual input but one."""
-    kinds = {case.sizes.get(INPUT_KIND) for case in failure.verdict.cases if not case.passed}
-    checks = failure.assessment.checks
-    if not all(checks[each].verdict.passed for each in failure.check.unit.ordinary if each in checks):
+@explainer(Stage.RESULTS, 60, [*BY_SITUATION.values(), HARD_CODED_SIZE])
+def narrowed(failure: Failure) -> Cause | None:
+    """The cause is the earlier cases in the process, a number in the code, or the fewest choices that still fail."""
+    check, cases = failure.check, failure.verdict.cases
+    if not cases or check.role is Role.SECOND_OPINION:
         return None
-    return next((Cause([failure.check], mistake) for mistake in ON_ONE_KIND if kinds == {mistake.id}), None)
+    may_keep_state = failure.harness.definition.program.may_keep_state
+    if failure.can_be_compared and may_keep_state and all(map(failure.passes_alone, range(len(cases)))):
+        return Cause([check], IN_THE_PROCESS)
+    if isinstance(check.cases, Space):
+        return _in_a_space(failure, check.cases)
+    mistake = _hard_coded(failure, cases) if failure.can_be_compared else None
+    return Cause([check], mistake) if mistake else None
 
 
-@explainer(Stage.RESULTS, 65, [HARD_CODED_SIZE])
-def hard_coded_size(failure: Failure) -> Cause | None:
+def _in_a_space(failure: Failure, space: Space) -> Cause | None:
+    """The usual case must pass. The mistake is named only if all the choices that fail have the same diagnosis."""
+    check, harness, known = failure.check, failure.harness, failure.assessment.checks
+    if not all(known[each].verdict.passed for each in check.unit.ordinary if each in known):
+        return None
+    conventions = [each for each in failure.assessment.followed if each[-1] in harness.conventions]
+    judged = {each: harness.cases(check, failure.seen, each) for each in [(), *conventions]}
+    followed = max(judged, key=lambda each: sum(case.passed for case in judged[each]))
+    failed = [at for at, case in enumerate(judged[followed]) if not case.passed]
+    if not failed or failed[0] == 0:
+        return None
+    alone = [space.scenarios[at] for at in failed if len(space.scenarios[at]) == 1]
+    causes = alone or [_fewest_choices(failure, space, space.scenarios[failed[0]], followed)]
+    verdict = check.type.verdict_on([judged[followed][failed[0]]], harness)
+    message = joined([space.contrast(causes[0]), verdict.message])
+    verdict = replace(verdict, status="failed" if verdict.status == "missing" else verdict.status, message=message)
+    # Of two choices that fail together, the later is the more particular: a history, and not a setting.
+    mistakes = [BY_SITUATION[scenario[-1].situation] for scenario in causes]
+    mistake = mistakes[0] if len(set(mistakes)) == 1 else None
+    return Cause([check], mistake, instead={check: replace(verdict, cases=failure.verdict.cases)})
+
+
+def _fewest_choices(failure: Failure, space: Space, scenario: Scenario, followed: Variants) -> Scenario:
+    """Drops each choice without which it still fails. A self-check has no answers for those cases, and drops none."""
+    for choice in scenario:
+        others = tuple(each for each in scenario if each is not choice)
+        if len(others) > 1 and space.allows(others):
+            judged = failure.judged_on([space.case(others)], followed)
+            if judged and not judged[0].passed:
+                scenario = others
+    return scenario
+
+
+def _hard_coded(failure: Failure, cases: Sequence[JudgedCase]) -> Mistake | None:
     """It works at one size of an axis and at no other, and that number is written in it."""
     candidate = failure.harness.definition.candidate
-    for axis, size in _only_working_sizes(failure) if failure.can_be_compared else ():
+    for axis, size in _only_working_sizes(cases):
         if candidate and candidate.node and size in _numbers_in(candidate.node):
-            return Cause([failure.check], HARD_CODED_SIZE.filled_in(axis=axis, size=size))
+            return HARD_CODED_SIZE.filled_in(axis=axis, size=size)
     return None
 
 
-def _only_working_sizes(failure: Failure) -> Iterator[tuple[str, int]]:
+def _only_working_sizes(cases: Sequence[JudgedCase]) -> Iterator[tuple[str, int]]:
     """Sizes of 1 and 2 are left out, since most code holds those numbers."""
-    cases = dict(enumerate(failure.verdict.cases))
-    working = [at for at, case in cases.items() if case.passed] or [at for at, case in cases.items() if case.claims]
+    working = [case.sizes for case in cases if case.passed] or [case.sizes for case in cases if case.claims]
     if not working or len(cases) - len(working) < 2:
         return
-    for axis, size in cases[working[0]].sizes.items():
-        if type(size) is int and size > 2 and working == [at for at in cases if cases[at].sizes.get(axis) == size]:
+    for axis, size in working[0].items():
+        at_that_size = [case.sizes for case in cases if case.sizes.get(axis) == size] if type(size) is int else []
+        if at_that_size == working and size > 2:
             yield axis, size
 
 
@@ -73,12 +115,3 @@ def _numbers_in(node: ast.AST) -> set[object]:
         case _:
             parts = list(ast.iter_child_nodes(node))
     return set().union(*map(_numbers_in, parts))
-
-
-@explainer(Stage.RESULTS, 80, [LEFTOVER_STATE])
-def leftover_state(failure: Failure) -> Cause | None:
-    """Each case passes when it is the first thing that a new process does."""
-    may_keep_state = failure.can_be_compared and failure.harness.definition.program.may_keep_state
-    if may_keep_state and all(map(failure.passes_alone, range(len(failure.seen)))):
-        return Cause([failure.check], LEFTOVER_STATE)
-    return None

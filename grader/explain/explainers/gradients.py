@@ -1,21 +1,23 @@
 """Gradients that differ from the reference's only because something else does."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from grader.checks.causes import Explanation
 from grader.checks.declare import Check
+from grader.checks.mistakes import CONSISTENT
 from grader.checks.types.base import Role
-from grader.checks.types.differences import MatchesDifferences
+from grader.checks.types.differences import MatchesDifferences, is_exact
 from grader.checks.verdicts import Verdict
-from grader.explain import Cause, Failures, Mistake, Precision, Stage, joint_explainer
+from grader.explain import Cause, Failure, Failures, Mistake, Precision, Size, Stage, explainer, joint_explainer
 from grader.explain.explainers.patterns import is_scaled
+from grader.sandbox.process import StoppedError
+from grader.sandbox.replies import Outcome
+from grader.sandbox.session import LoadError
 from grader.text import _
 
-CONSISTENT = Mistake(
-    "consistent-gradient",
-    _("This gradient is right for what your code computes. Fix the value first, then derive it again."),
-    Precision.GENERAL,
-)
 MOVED_FACTOR = Mistake(
     "moved-factor",
     _(
@@ -23,6 +25,32 @@ MOVED_FACTOR = Mistake(
         "the statement. This is charged once."
     ),
 )
+
+
+@explainer(Stage.RESULTS, 25, [CONSISTENT])
+def exact_for_its_forward_pass(failure: Failure) -> Cause | None:
+    """A backward pass may differ from the reference's wherever it is the exact gradient of a wrong forward pass."""
+    check, harness = failure.check, failure.harness
+    if not (check.self_test and failure.verdict.cases):
+        return None
+    for index, (case, expected) in enumerate(zip(failure.verdict.cases, harness.key.answer(check), strict=True)):
+        if case.passed:
+            continue
+        is_named = any(claim.cause and not claim.holds for claim in case.claims)
+        if case.had_right_input or not expected.neighbours or is_named:
+            return None
+        with contextlib.suppress(LoadError, StoppedError):
+            tested = harness.runner.run_case(check.self_test, index)
+            if tested.values and all(_is_exact(name, tested, expected) for name in tested.values):
+                continue
+        return None
+    return Cause([check], CONSISTENT, Size.CONVENTION)
+
+
+def _is_exact(name: str, tested: Outcome, expected: Outcome) -> bool:
+    """A gradient of zeros is exact for an output that ignores its input, and shows nothing."""
+    table = tested.values[name]
+    return is_exact(table) and bool(np.any(table) or not np.any(expected.values.get(name, 0)))
 
 
 @joint_explainer(Stage.UNITS, 10, [CONSISTENT])
@@ -38,7 +66,8 @@ def right_for_its_own_value(failures: Failures) -> Iterator[Cause]:
         elsewhere = [value for value in values if value.unit is not check.unit]
         gradients = [known[other] for other in failed if other.kind == "gradient" and other.unit is check.unit]
         if values:
-            explained = [each.check for each in gradients if _may_follow_its_value(each, bool(elsewhere))]
+            untested = [each for each in gradients if not (elsewhere and each.check.self_test)]
+            explained = [each.check for each in untested if _may_follow_its_value(each, bool(elsewhere))]
             yield Cause(explained, CONSISTENT, charged_to=elsewhere)
 
 
@@ -59,7 +88,7 @@ def right_beside_a_wrong_forward_pass(failures: Failures) -> Iterator[Cause]:
         is_compared = any(each.kind == "gradient" and each.unit is check.unit for each in check.prerequisites)
         if failed and is_compared and all(each.unit is not check.unit for each in failed):
             message = _("Your gradients are right. They disagree with your forward pass because that is wrong.")
-            yield Cause([check], instead={check: Verdict("blocked", message)}, charged_to=failed)
+            yield Cause([check], instead={check: Verdict("passed", advice=message)})
 
 
 @joint_explainer(Stage.UNITS, 30, [MOVED_FACTOR])

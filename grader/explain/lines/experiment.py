@@ -8,6 +8,7 @@ import numpy as np
 
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variants
+from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.checks.verdicts import JudgedCase
 from grader.repair.functions import Patch
@@ -15,7 +16,7 @@ from grader.repair.survey import Survey
 from grader.running.harness import Harness
 from grader.running.runner import Runner
 from grader.sandbox.fingerprints import Fingerprint
-from grader.sandbox.replies import Outcome, first_problem
+from grader.sandbox.replies import Outcome
 
 
 class Closeness(NamedTuple):
@@ -39,7 +40,10 @@ class Experiment:
     @classmethod
     def on_the_smallest_failure(cls, harness: Harness, check: Check, patch: Patch) -> "Experiment":
         sizes = [sum(map(np.size, each.values.values())) for each in harness.key.answer(check)]
-        by_size = [cls(harness, check, case, patch) for case in sorted(range(len(sizes)), key=sizes.__getitem__)]
+        order = sorted(range(len(sizes)), key=sizes.__getitem__)
+        if isinstance(check.cases, Space):  # its simplest scenarios come first
+            order = [case for case in range(len(sizes)) if case not in harness.key.left_out(check)]
+        by_size = [cls(harness, check, case, patch) for case in order]
         return next((each for each in by_size if not each.closeness(each.outcome).passes), by_size[0])
 
     @property
@@ -73,7 +77,7 @@ class Experiment:
 def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0) -> bool:
     """Whether every case of a check passes with these edits."""
     seen = harness.runner.with_patch(patch).run_cached(check, "bare", draw=draw)
-    if first_problem(seen):
+    if any(each.problem and at not in harness.key.left_out(check, draw) for at, each in enumerate(seen)):
         return False
     return any(harness.fit(check, seen, [variants], draw) for variants in _right_answers(harness, check))
 

@@ -6,10 +6,11 @@ probe hands back a container that it was given, such as a forward pass's cache, 
 """
 
 import numbers
+import operator
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ class ToyError(Exception):
 
 class Subject:
     __slots__ = ("_log", "_name", "_target")
+    __array_ufunc__ = None  # so that `array + subject` comes here
 
     def __init__(self, target: Any, name: str, log: "CallLog") -> None:
         for slot, value in (("_target", target), ("_name", name), ("_log", log)):
@@ -49,6 +51,23 @@ class Subject:
         return self._name
 
 
+def _forwarded(operation: Callable[..., Any], name: str, is_reflected: bool = False) -> Callable[..., Any]:
+    """Python's own operator is applied to the student's objects, so that it tries their reflected methods too."""
+
+    def method(subject: Subject, *others: Any) -> Any:
+        operands = (*others, subject) if is_reflected else (subject, *others)
+        return subject._log.call(operation, f"{subject._name}.{name}", operands, {})
+
+    return method
+
+
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"):
+    setattr(Subject, f"__r{_name}__", _forwarded(getattr(operator, _name), f"__r{_name}__", is_reflected=True))
+    setattr(Subject, f"__{_name}__", _forwarded(getattr(operator, _name), f"__{_name}__"))
+for _name in ("neg", "pos", "abs", "lt", "le", "gt", "ge", "getitem"):
+    setattr(Subject, f"__{_name}__", _forwarded(getattr(operator, _name), f"__{_name}__"))
+
+
 class Namespace:
     """Several subjects by name. One that could not be loaded raises its error when it is used.
 
@@ -61,7 +80,7 @@ class Namespace:
     def __getattr__(self, name: str) -> Any:
         if isinstance(symbol := self._symbols[name], BaseException):
             raise symbol
-        return Subject(symbol, name, self._log) if self._log else symbol
+        return self._log.take(symbol, name) if self._log else symbol
 
 
 class CallLog:
@@ -74,6 +93,8 @@ class CallLog:
         """By the identity of what a probe was given: that, and the student's object behind it."""
         self.seconds = 0.0
         self.borrowed = ""
+        self.writes_back = False
+        """Whether what the code does to its copy of an array is then done to the probe's."""
 
     def call(self, target: Any, name: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         record = [name, args, options]
@@ -136,12 +157,16 @@ class CallLog:
             return _array(value)
         return Subject(value, name, self)
 
-    def _refresh(self, lent: tuple[Any, ...], given: tuple[Any, ...], name: str) -> None:
+    def _refresh(self, lent: Sequence[Any], given: Sequence[Any], name: str) -> None:
         """A probe sees an update that was made in place to a dict, even if the original went in for it."""
-        for view, original in zip(lent, given, strict=True):
+        for view, original in zip(lent, given, strict=False):
             if isinstance(view, dict) and original is not view:
                 view.clear()
                 view.update(self._view(original, name))
+            elif self.writes_back and isinstance(view, np.ndarray) and view.shape == np.shape(original):
+                view[...] = _array(original)
+            elif self.writes_back and isinstance(view, list | tuple):
+                self._refresh(view, original, name)
 
     def added_to(self, outcome: Outcome) -> Outcome:
         records, calls, transcript = [*self._first, *self._last], [], ""
@@ -173,8 +198,15 @@ def in_our_terms(code: Subject | Namespace, value: Any) -> Any:
     return code._log.take(value, "")
 
 
-def takes_tensors(code: Subject | Namespace) -> bool:
-    return code._log._tensors
+def takes_tensors(code: Any) -> bool:
+    """A probe that gets the student's own objects works on tensors."""
+    return not isinstance(code, Subject | Namespace) or code._log is None or code._log._tensors
+
+
+def share_arrays(code: Any) -> None:
+    """For the rest of this case, the probe sees what the code does to the arrays that it is given."""
+    if isinstance(code, Subject | Namespace) and code._log:
+        code._log.writes_back = True
 
 
 def note_borrowed(code: Subject | Namespace, name: str) -> None:
@@ -182,8 +214,8 @@ def note_borrowed(code: Subject | Namespace, name: str) -> None:
     code._log.borrowed = code._log.borrowed or name
 
 
-def unwrapped(subject: Subject) -> Any:
-    return subject._target
+def unwrapped(code: Any) -> Any:
+    return code._target if isinstance(code, Subject) else code
 
 
 def _is_view_of(view: Any, original: Any) -> bool:

@@ -5,11 +5,13 @@ The case holds `N` and perhaps `batch_size`, which is otherwise 1. All but `any_
 
 import numpy as np
 
-from grader.checks.claims import Array, Findings, Trial, holds
-from grader.contracts.contract import Tuning
+from grader.checks.claims import Findings, Trial, holds
+from grader.contracts.loops.log import Replay
 from grader.text import _
 
 RISK = 1e-9
+COVERAGE, REPEATED = _("Every sample can be drawn."), _("A batch holds the same sample more than once.")
+NEVER_UPDATED = _("The parameters are never updated from a gradient.")
 CAUSES = {
     "lost-axis": _(
         "Indexing with a single integer drops the axis of the samples. A batch of one sample has shape `(1, D)`."
@@ -31,109 +33,96 @@ CAUSES = {
 
 def any_sampler(trial: Trial) -> Findings:
     """For a loop that counts steps and not epochs: batches of the right size, over most of the samples."""
-    N, size = trial.sizes["N"], trial.sizes.get("batch_size", 1)
-    largest = int(_observed(trial, "sizes").max(initial=0))
+    N, size, log = trial.sizes["N"], trial.sizes.get("batch_size", 1), Replay(trial)
+    largest = int(log.sizes.max(initial=0))
     message = _("A batch should hold {size} samples, but the largest held {largest}.", size=size, largest=largest)
     yield holds(largest == size, message, cause="whole-set" if largest == N else None)
-    yield from _aligned(trial)
-    used = len(np.unique(_observed(trial, "samples")))
-    message = _("Only {used} of the {total} samples were ever used.", used=used, total=N)
-    yield holds(used > N / 2, message, cause="same-batch" if used <= size else None)
+    yield from _aligned(log)
+    used = len(np.unique(log.samples))
+    yield holds(used > N / 2, only_used(used, N), cause="same-batch" if used <= size else None)
 
 
 def reaches_every_sample(trial: Trial) -> Findings:
     """In a run too short for a fair sampler to be sure of it, most of the samples will do."""
-    N, used = trial.sizes["N"], np.unique(_observed(trial, "samples"))
-    chance_of_a_miss = N * (1 - 1 / N) ** trial.expected["samples"].size
+    N, used = trial.sizes["N"], np.unique(Replay(trial).samples)
+    chance_of_a_miss = N * (1 - 1 / N) ** Replay(trial, of_the_reference=True).samples.size
     unused = np.setdiff1d(np.arange(N), used)
-    message = _("Only {used} of the {total} samples were ever used.", used=len(used), total=N)
     cause = None
     if unused.tolist() in ([0], [N - 1]):
         cause = "sample-never-drawn"
     elif len(used) == trial.sizes.get("batch_size", 1):
         cause = "same-batch"
-    yield holds(not unused.size if chance_of_a_miss < RISK else len(used) > N / 2, message, cause=cause)
+    yield holds(not unused.size if chance_of_a_miss < RISK else len(used) > N / 2, only_used(len(used), N), cause=cause)
 
 
-COVERAGE: Tuning = {
-    "title": _("Every sample can be drawn."),
-    "judge": reaches_every_sample,
-    "kind": "behaviour",
-    "weight": 0.5,
-}
+def only_used(used: int, total: int) -> str:
+    return _("Only {used} of the {total} samples were ever used.", used=used, total=total)
 
 
 def whole_batches(trial: Trial) -> Findings:
-    N = trial.sizes["N"]
-    yield from _well_formed(trial)
-    yield from _sized(trial, N)
-    yield holds((_observed(trial, "distinct") == N).all(), _("A batch holds the same sample more than once."))
+    N, log = trial.sizes["N"], Replay(trial)
+    yield from _well_formed(trial, log)
+    yield from _sized(trial, log, N)
+    yield holds(all(len({*each.samples}) == N for each in log.updates), REPEATED)
 
 
 def even_batches(trial: Trial) -> Findings:
-    size = trial.sizes.get("batch_size", 1)
-    yield from _well_formed(trial)
-    yield from _sized(trial, size)
-    yield from _covering(trial, size)
-    yield holds(size in _observed(trial, "distinct"), _("A batch holds the same sample more than once."))
+    size, log = trial.sizes.get("batch_size", 1), Replay(trial)
+    yield from _well_formed(trial, log)
+    yield from _sized(trial, log, size)
+    yield from _covering(trial, log, size)
+    yield holds(any(len({*each.samples}) == size for each in log.updates), REPEATED)
 
 
 def uneven_batches(trial: Trial) -> Findings:
     """The remainder may be a batch of its own, be shared among the others, or wait for another epoch."""
-    size, epochs, sizes = trial.sizes["batch_size"], trial.sizes["epochs"], _observed(trial, "sizes")
+    size, epochs, log = trial.sizes["batch_size"], trial.sizes["epochs"], Replay(trial)
     full = trial.sizes["N"] // size
-    yield from _well_formed(trial)
+    yield from _well_formed(trial, log)
     message = _(
         "An epoch should make {fewest} or {most} updates, but {epochs} epochs made {count}.",
         fewest=full,
         most=full + 1,
         epochs=epochs,
-        count=len(sizes),
+        count=len(log.updates),
     )
-    yield holds(full * epochs <= len(sizes) <= (full + 1) * epochs, message)
+    yield holds(full * epochs <= len(log.updates) <= (full + 1) * epochs, message)
     message = _("A batch is empty, or at least twice as large as `batch_size`.")
-    yield holds(((sizes > 0) & (sizes < 2 * size)).all(), message)
-    yield from _covering(trial, size)
+    yield holds(((log.sizes > 0) & (log.sizes < 2 * size)).all(), message)
+    yield from _covering(trial, log, size)
 
 
-def _observed(trial: Trial, name: str) -> Array:
-    """How long these are depends on the sampler, so they need not be shaped like the reference's."""
-    value = trial.seen.get(name, "")
-    return np.empty(0) if isinstance(value, str) else np.ravel(value)
-
-
-def _aligned(trial: Trial) -> Findings:
-    yield holds(not (_observed(trial, "samples") % 1).any(), _("The loss is given other values than those of `X`."))
-    are_aligned = np.array_equal(_observed(trial, "samples"), _observed(trial, "labels"))
+def _aligned(log: Replay) -> Findings:
+    yield holds(not (log.samples % 1).any(), _("The loss is given other values than those of `X`."))
+    are_aligned = np.array_equal(log.samples, log.labels)
     yield holds(are_aligned, _("The labels of a batch are not those of its samples."), cause="labels-misaligned")
 
 
-def _well_formed(trial: Trial) -> Findings:
+def _well_formed(trial: Trial, log: Replay) -> Findings:
     yield holds(trial["has_moved"], _("No gradient of the loss reached the weights that you return."))
     message = _("The loss must be given 2-d samples and 1-d labels, even for a single sample.")
-    yield holds(trial["keeps_axes"], message, cause="lost-axis")
-    yield from _aligned(trial)
+    yield holds(all(each.is_in_a_batch for each in log.gradients), message, cause="lost-axis")
+    yield from _aligned(log)
 
 
-def _sized(trial: Trial, size: int) -> Findings:
-    N, sizes = trial.sizes["N"], _observed(trial, "sizes")
-    wrong = sizes[sizes != size]
+def _sized(trial: Trial, log: Replay, size: int) -> Findings:
+    wrong = log.sizes[log.sizes != size]
     message = _(
         "The batch of an update should be of size {size}, but one was of size {wrong}.",
         size=size,
         wrong=int(wrong[0]) if wrong.size else size,
     )
-    is_whole = (sizes == N).all() and len(sizes) > trial.sizes["epochs"]
+    is_whole = (log.sizes == trial.sizes["N"]).all() and len(log.updates) > trial.sizes["epochs"]
     yield holds(not wrong.size, message, cause="whole-set" if is_whole else None)
 
 
-def _covering(trial: Trial, size: int) -> Findings:
-    N, epochs, used = trial.sizes["N"], trial.sizes["epochs"], np.unique(_observed(trial, "samples"))
+def _covering(trial: Trial, log: Replay, size: int) -> Findings:
+    N, epochs, used = trial.sizes["N"], trial.sizes["epochs"], np.unique(log.samples)
     message = _(
         "In {epochs} epochs, only {used} of the {total} samples were ever used.", epochs=epochs, used=len(used), total=N
     )
     cause = None
-    if len(used) == size and len(_observed(trial, "sizes")) > epochs:
+    if len(used) == size and len(log.updates) > epochs:
         cause = "same-batch"
     elif np.array_equal(used, np.arange(N - N % size)):
         cause = "remainder-dropped"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from grader.contracts.weights import all_modules
+from grader.contracts.modules.weights import all_modules
 
 MOST_WEIGHTS = 5_000_000
 """A linear layer with more is made narrow when only the blocks around it matter."""

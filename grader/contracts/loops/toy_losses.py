@@ -1,19 +1,17 @@
 """Stand-ins for the loss that a training loop is given. They take tensors as well as arrays."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from grader.checks.claims import Array, Rng
+from grader.contracts.loops.log import FRACTION, Event, EventLog
 
 FEATURES = 4
 MOST_CALLS = 8192
-FRACTION = 0.25
-"""It is added to each feature, so that a cast to integers shows."""
 
 
 def inseparable(N: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
@@ -33,15 +31,6 @@ def bowl(rng: Rng, shape: tuple[int, ...], scale: float = 1) -> Callable[..., tu
     return bowl_loss
 
 
-@dataclass(frozen=True)
-class _LossCall:
-    moment: int
-    """How many weights had moved."""
-    samples: list[float]
-    labels: list[float]
-    keeps_axes: bool
-
-
 class Ledger:
     """A loss whose every call moves a weight of its own, so the final weights tell which calls were used.
 
@@ -52,32 +41,23 @@ class Ledger:
     def __init__(self, N: int) -> None:
         self.y, self.W = np.arange(N), np.zeros((MOST_CALLS // N + 1, N))
         self.X = np.outer(self.y + FRACTION, np.ones(len(self.W)))
-        self.calls: list[_LossCall] = []
+        self.calls: list[tuple[int, Array, Array]] = []
+        """For each, how many weights had moved, and its batch."""
 
     def loss(self, X: Any, W: Any, y: Any, reg: float = 0) -> tuple[float, Any]:
         gradient = np.zeros(self.W.shape)
         gradient.flat[len(self.calls)] = 1
-        X, y = np.asarray(X), np.asarray(y)
-        moment, keeps_axes = int(np.count_nonzero(np.asarray(W))), X.ndim == 2 and y.ndim == 1
-        self.calls.append(
-            _LossCall(moment, (np.atleast_2d(X)[:, 0] - FRACTION).tolist(), y.ravel().tolist(), keeps_axes)
-        )
+        self.calls.append((int(np.count_nonzero(np.asarray(W))), np.array(np.asarray(X)), np.array(np.asarray(y))))
         return 1 + 1 / len(self.calls), _like(W, gradient)
 
     def updates(self, final: Array) -> dict[str, Any]:
         """The batches behind the final weights: calls that saw the same weights are one. If none moved, all calls."""
-        used = [call for call, weight in zip(self.calls, np.ravel(final), strict=False) if weight]
-        batches: dict[int, list[float]] = defaultdict(list)
-        for turn, call in enumerate(used or self.calls):
-            batches[call.moment if used else turn] += call.samples
-        return {
-            "has_moved": bool(used),
-            "sizes": [len(batch) for batch in batches.values()],
-            "distinct": [len(set(batch)) for batch in batches.values()],
-            "samples": [float(sample) for batch in batches.values() for sample in batch],
-            "labels": [float(label) for call in used or self.calls for label in call.labels],
-            "keeps_axes": all(call.keeps_axes for call in used),
-        }
+        used, log = [call for call, weight in zip(self.calls, np.ravel(final), strict=False) if weight], EventLog()
+        for _moment, calls in groupby(used or self.calls, key=lambda call: call[0] if used else id(call)):
+            for _moved, X, y in calls:
+                log.gradient(np.atleast_2d(X)[:, 0] - FRACTION, y.ravel(), is_in_a_batch=(X.ndim, y.ndim) == (2, 1))
+            log.note(Event.UPDATE)
+        return log.observed | {"has_moved": bool(used)}
 
 
 def _like(given: Any, array: Array) -> Any:

@@ -10,12 +10,12 @@ import numpy as np
 
 from grader.checks.claims import Advice, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.base import HasProperty
-from grader.contracts.contract import Contract, Terms, Tuning
-from grader.contracts.modules import CAUSES as OF_A_MODULE
-from grader.contracts.parts import classes_like, noting_uses, require_written
-from grader.contracts.tracing import OP_LABELS, Op, as_table, tracing
-from grader.contracts.weights import all_modules, count_unregistered, in_mode, materialised, own_parameters
+from grader.contracts.contract import Contract, Terms
+from grader.contracts.driver import Driver
+from grader.contracts.modules.modules import CAUSES as OF_A_MODULE
+from grader.contracts.modules.parts import classes_like, noting_uses, require_written
+from grader.contracts.modules.tracing import OP_LABELS, Op, as_table, tracing
+from grader.contracts.modules.weights import all_modules, count_unregistered, in_mode, materialised, own_parameters
 from grader.sandbox.child.subject import Namespace
 from grader.submission.search import Target
 from grader.text import _
@@ -79,30 +79,25 @@ def network(
     unit.use_torch()
     unit.uses += tuple(targets.values())
     names = {target.name: NAMED_LIKE[kind] for kind, target in targets.items()}
-    contract = Contract(unit, _Classifier(built, names), terms)
+    contract = Contract(unit, _Classifier(network=built, blocks=names), terms)
     runs = [each["runs"] for each in (blocks or {}).values()]
-
-    def declare(name: str, probe: Any, title: str, /, **tuning: Unpack[Tuning]) -> None:
-        usual: Tuning = {"title": title, "kind": "behaviour", "after": [*runs, "scores"], "seconds": SECONDS}
-        contract.declare(name, probe, HasProperty(), usual, **tuning)
+    require = partial(contract.require, after=[*runs, "scores"], seconds=SECONDS)
 
     title = _("A batch of images gives a score for each image and each class.")
-    declare("scores", _Classifier.scores, title, judge=_has_scores, kind="value", weight=3, after=runs)
-    declare("logits", _Classifier.scores, _("The scores are raw, and not probabilities."), judge=_are_logits)
+    require("scores", title, _Classifier.scores, _has_scores, kind="value", weight=3, after=runs)
+    require("logits", _("The scores are raw, and not probabilities."), _Classifier.scores, _are_logits)
     title = _("Every layer that it uses can be trained.")
-    declare("trainable", _Classifier.gradients, title, judge=_is_trainable, kind="gradient", weight=2, ordinary=False)
+    require("trainable", title, _Classifier.gradients, _is_trainable, kind="gradient", weight=2, ordinary=False)
     if needs:
         title = _("It has the layers that the statement asks for.")
-        declare("layers", _Classifier.structure, title, judge=partial(has_layers, needs), weight=2)
+        require("layers", title, _Classifier.structure, partial(has_layers, needs), weight=2)
     if names:
-        declare("blocks", _Classifier.structure, _("It uses each of your blocks."), judge=_calls_its_blocks, weight=3)
-    for cause, hint in CAUSES.items():
-        contract.know(cause, hint)
+        require("blocks", _("It uses each of your blocks."), _Classifier.structure, _calls_its_blocks, weight=3)
     contract.close(CAUSES)
 
 
-@dataclass(frozen=True)
-class _Classifier:
+@dataclass(frozen=True, kw_only=True)
+class _Classifier(Driver):
     network: Network
     blocks: Mapping[str, str]
 
@@ -116,6 +111,7 @@ class _Classifier:
                 raise NotImplementedError
             in_mode(network, False)
             observed = {"scores": in_training, "in eval mode": network(images.clone()), "of two": network(images[:2])}
+            observed["scores for one image"] = network(images[:1].clone())
             for parameter in network.parameters():
                 parameter.mul_(STRETCH)
             return observed | {"with larger weights": in_mode(network, True)(images.clone())}
@@ -170,6 +166,7 @@ def _class_named(code: Any, name: str) -> Any:
 
 def _has_scores(trial: Trial) -> Findings:
     yield holds(np.ptp(trial["scores"], axis=0).any(), _("The output does not depend on the input."))
+    yield holds(trial["scores for one image"].size, "")
     if not trial.close("", trial["of two"], trial["in eval mode"][:2]).holds:
         yield Advice(
             _(

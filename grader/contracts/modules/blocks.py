@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from grader.checks.claims import Advice, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
-from grader.checks.types.base import HasProperty
-from grader.contracts.anatomy import Anatomy, anatomy_of
 from grader.contracts.contract import Contract, Terms, Tuning
-from grader.contracts.networks import NAMED_LIKE, SECONDS, BlockKind, Network
-from grader.contracts.parts import (
+from grader.contracts.driver import Driver
+from grader.contracts.modules.anatomy import Anatomy, anatomy_of
+from grader.contracts.modules.networks import NAMED_LIKE, SECONDS, BlockKind, Network
+from grader.contracts.modules.parts import (
     Use,
     classes_like,
     guessed,
@@ -23,11 +23,10 @@ from grader.contracts.parts import (
     on_its_own,
     require_written,
 )
-from grader.contracts.weights import all_modules
+from grader.contracts.modules.weights import all_modules
 from grader.text import _
 
 Rule = Callable[[list[Anatomy]], Findings]
-Aspect = Literal["skip", "concatenation", "batch_norm", "kernels", "narrowing"]
 
 MOST_INSTANCES = 3
 CAUSES = {
@@ -45,22 +44,18 @@ def block(unit: Unit, kind: BlockKind, *, within: Network, **terms: Unpack[Terms
     assert unit.target is not None
     unit.use_torch()
     unit.uses += (within.target,)
-    contract = Contract(unit, _Block(unit.target.name, NAMED_LIKE[kind], within), terms)
-    runs: Tuning = {"title": _("It runs, and its convolutions play a part."), "kind": "behaviour", "seconds": SECONDS}
-    contract.declare("runs", _Block.anatomy, HasProperty(), runs, judge=partial(_judged, _convolves))
+    contract = Contract(unit, _Block(name=unit.target.name, pattern=NAMED_LIKE[kind], network=within), terms)
+    require = partial(contract.require, seconds=SECONDS)
+    require("runs", _("It runs, and its convolutions play a part."), _Block.anatomy, partial(_judged, _convolves))
     for number, (name, title, rule) in enumerate(ASPECTS[kind]):
-        settings: Tuning = {"kind": "behaviour"} if number else {"kind": "value", "weight": 3}
-        after = ["runs", *(earlier for earlier, *_rest in ASPECTS[kind][:number] if name == "narrowing")]
-        contract.declare(
-            name, _Block.anatomy, HasProperty(), runs | settings, title=title, judge=partial(_judged, rule), after=after
-        )
-    for cause, hint in CAUSES.items():
-        contract.know(cause, hint)
+        after = ["runs", "kernels"] if name == "narrowing" else ["runs"]
+        tuning = Tuning(after=after) if number else Tuning(after=after, kind="value", weight=3)
+        require(name, title, _Block.anatomy, partial(_judged, rule), **tuning)
     contract.close(CAUSES)
 
 
-@dataclass(frozen=True)
-class _Block:
+@dataclass(frozen=True, kw_only=True)
+class _Block(Driver):
     name: str
     pattern: str
     network: Network
@@ -176,7 +171,7 @@ def _narrows(blocks: list[Anatomy]) -> Findings:
     yield holds(any(each.narrows for each in blocks), message, cause="not-narrowed")
 
 
-ASPECTS: dict[BlockKind, list[tuple[Aspect, str, Rule]]] = {
+ASPECTS: dict[BlockKind, list[tuple[str, str, Rule]]] = {
     "residual": [("skip", _("The input is added to what the convolutions make of it."), _adds_its_input)],
     "dense": [
         (

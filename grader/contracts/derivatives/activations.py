@@ -8,12 +8,14 @@ import numpy as np
 
 from grader.checks.claims import Rng
 from grader.checks.declare import Unit
-from grader.contracts import autograd
-from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
-from grader.contracts.drivers import Adapted, Arguments, Driver, OneCall, Passes, as_names
-from grader.contracts.losses import declare_differences
-from grader.contracts.scalings import SCALINGS
-from grader.contracts.unusual import declare_unusual
+from grader.checks.situations import Situation
+from grader.contracts.contract import Contract, Terms, Tuning, usual_cases
+from grader.contracts.derivatives import autograd
+from grader.contracts.derivatives.drivers import Differentiable, Passes
+from grader.contracts.derivatives.losses import declare_differences, driver_of, situations_of
+from grader.contracts.derivatives.scalings import SCALINGS
+from grader.contracts.driver import Arguments, Inputs, as_names
+from grader.contracts.exploring import Offer
 from grader.text import _
 
 
@@ -36,33 +38,25 @@ def activation(
     **terms: Unpack[Terms],
 ) -> None:
     """The first input is the pre-activations, and the second the incoming gradient."""
-    terms = with_cases(terms, inputs)
     fields: dict[str, Any] = {"inputs": inputs, "returns": returns, "wrt": as_names(wrt), "is_by_hand": by_hand}
-    fields["upstream"] = Driver(**fields).argument_names(terms["cases"][0])[1]
-    driver = Adapted(passes=passes, **fields) if passes else OneCall(**fields)
-    contract, same = Contract(unit, driver, terms), autograd.same_by_hand
-
-    at_zero = functools.partial(_with_a_zero, inputs)
+    upstream = Differentiable(**fields).argument_names(terms.get("cases", usual_cases(inputs))[0])[1]
+    contract = Contract(unit, driver_of(passes, upstream=upstream, **fields), terms)
+    plain, same, at_zero = Differentiable.plain, autograd.same_by_hand, functools.partial(_with_a_zero, inputs)
     title = _("The activations are right.")
-    contract.declare("value", Driver.plain, title=title, inputs=at_zero, outputs=returns[:1], judge=same, weight=2)
-    for name in driver.gradients:
-        check = "gradient" if name == driver.gradients[0] else name
-        title = _("`{name}` is right.", name=name)
-        gradient: Tuning = {"outputs": [name], "judge": same, "kind": "gradient", "ordinary": True}
-        contract.declare(check, Driver.plain, title=title, weight=2.5, usual=gradient)
-    contract.declare_added(Driver.plain)
+    contract.declare("value", title, plain, inputs=at_zero, outputs=returns[:1], judge=same, weight=2)
+    for number, name in enumerate(contract.driver.gradients):
+        gradient = Tuning(outputs=[name], judge=same, kind="gradient", ordinary=True, weight=2.5)
+        contract.declare(name if number else "gradient", _("`{name}` is right.", name=name), plain, **gradient)
+    contract.declare_added(plain)
     title = _("The backward pass agrees with central differences of your own activations.")
     declare_differences(contract, title, weight=0.5)
     # The derivative at 0 is a matter of convention, and `value` has its zero.
-    declare_unusual(contract, Driver.plain, same, without=["exact-zeros"], weight=0.5)
-    contract.declare_loop_free(Driver.measured, sizes_of(inputs))
-
-    if not passes:
-        for name, (hint, change) in MISTAKES.items():
-            contract.know(name, hint, functools.partial(_wrapped, change))
-    if by_hand:
-        contract.know("autograd", autograd.HINT)
-    contract.close([*MISTAKES, "autograd"])
+    situations = [each for each in situations_of(contract) if each is not Situation.EXACT_ZEROS]
+    contract.explore(Offer(situations, [Situation.EXACT_ZEROS]), plain, judge=same, after=unit.ordinary)
+    contract.declare_loop_free(Differentiable.measured)
+    for name, (hint, change) in {} if passes else MISTAKES.items():
+        contract.know(name, hint, functools.partial(_wrapped, change))
+    contract.close({"autograd": autograd.HINT} if by_hand else {}, may_rename=[*MISTAKES, "autograd"])
 
 
 def _with_a_zero(inputs: Inputs, rng: Rng, /, **case: Any) -> Arguments:

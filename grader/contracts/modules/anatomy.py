@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.checks.claims import Array, Rng
-from grader.contracts.parts import Use
-from grader.contracts.tracing import Call, Op, tracing
-from grader.contracts.weights import all_modules, own_parameters
+from grader.contracts.modules.parts import Use
+from grader.contracts.modules.tracing import Call, Op, tracing
+from grader.contracts.modules.weights import all_modules, own_parameters
 
 NOISE = 1e-5
 """A change smaller than this share of an array's largest entry is rounding."""

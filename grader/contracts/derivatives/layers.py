@@ -1,33 +1,36 @@
 """The contract of a layer, whose forward and backward passes are two units."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, wraps
 from typing import Any, Unpack
 
-from grader.checks.claims import Trial
-from grader.checks.declare import Unit
-from grader.contracts import autograd
-from grader.contracts.contract import Contract, Inputs, Terms, Tuning, sizes_of, with_cases
-from grader.contracts.drivers import FAINT, Driver, as_names
-from grader.contracts.layer_drivers import UPSTREAM, Layer, LayerClass, LayerPair
-from grader.contracts.losses import declare_differences
-from grader.contracts.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
-from grader.contracts.unusual import declare_unusual
+from grader.checks.declare import Check, Unit
+from grader.checks.situations import Aspect, Situation
+from grader.contracts.contract import Contract, Terms, Tuning
+from grader.contracts.derivatives import autograd
+from grader.contracts.derivatives.drivers import FAINT
+from grader.contracts.derivatives.layer_drivers import UPSTREAM, Layer, LayerClass, LayerPair
+from grader.contracts.derivatives.losses import declare_differences
+from grader.contracts.derivatives.scalings import OF_A_GRADIENTS_PENALTY, SCALINGS, Scaling
+from grader.contracts.driver import EARLIER_CALLS, Inputs, as_names
+from grader.contracts.exploring import REAL_VALUES, Offer
 from grader.text import _
 
 PILE_UP = _("The gradients of earlier calls are still in the layer. Each backward pass replaces them.")
 UPSTREAM_IGNORED = _("The incoming gradient plays no part in yours. The chain rule multiplies by it.")
 MISTAKES = (*SCALINGS, "gradients-pile-up", "upstream-ignored", "autograd")
+OF_A_CLASS = (*EARLIER_CALLS, Situation.TWO_INSTANCES)
 
 
 def layer(
     forward: Unit,
-    backward: Unit,
+    backward: Unit | Sequence[Unit],
     *,
     inputs: Inputs,
     returns: Sequence[str],
     wrt: str | Sequence[str],
+    stores: str | Sequence[str] = (),
     build: Callable[..., Any] = lambda Layer, **settings: Layer(**settings),
     penalty: str | None = None,
     backward_inputs: Inputs | None = None,
@@ -36,33 +39,30 @@ def layer(
     on_backward: Terms | None = None,
     **terms: Unpack[Terms],
 ) -> None:
-    """`returns` names the output, then a gradient for each of `wrt`. The first input is the batch.
+    """`returns` names the outputs, then a gradient for each of `wrt`. The first input is the batch.
 
     Two methods make a class, which `build(Class, **other_inputs)` constructs. Two functions make a pair:
-    `forward(*inputs)` returns the output and a cache, and `backward(upstream, cache)` the gradients.
+    `forward(*inputs)` returns the outputs and a cache, and `backward(*upstreams, cache)` the gradients. `stores`
+    names what a pair's forward pass leaves in a dict that it is given, as `argument.key`.
     """
     if "checks" in terms:
         raise TypeError("a layer has two units: give `checks` in `on_forward` or in `on_backward`")
-    terms = with_cases(terms, inputs)
-    fields = {"inputs": inputs, "returns": returns, "wrt": as_names(wrt), "penalty": penalty, "upstream": UPSTREAM}
-    driver = _driver(forward, backward, build, fields)
-    driver.argument_names(terms["cases"][0])
-
-    ahead = Contract(forward, replace(driver, outputs=returns[:1]), terms | (on_forward or {}))
-    ahead.declare("output", Driver.plain, title=_("The output is right."), weight=2)
-    ahead.declare_added(Driver.plain, kind="value", after=["output"])
-    declare_unusual(ahead, Driver.plain, Trial.same_as_reference, after=forward.correctness, weight=0.5)
-    ahead.declare_loop_free(Driver.measured, sizes_of(inputs))
-    ahead.close(MISTAKES)
-
-    driver = replace(driver, inputs=backward_inputs or inputs, outputs=driver.gradients, is_by_hand=by_hand)
-    back = Contract(backward, driver, terms | (on_backward or {}), related=[forward])
-    _declare_backward(back, forward)
-    _know_mistakes(back, driver)
-    back.close(MISTAKES)
+    wrt = as_names(wrt)
+    fields = {"returns": returns, "wrt": wrt, "count": len(returns) - len(wrt), "penalty": penalty}
+    backward_units = [backward] if isinstance(backward, Unit) else backward
+    drivers = [_driver(forward, each, build, inputs=inputs, upstream=UPSTREAM, **fields) for each in backward_units]
+    ahead = Contract(forward, replace(drivers[0], outputs=drivers[0].output_names), terms | (on_forward or {}))
+    ahead.driver.argument_names(ahead.cases[0])
+    _declare_forward(ahead, as_names(stores))
+    for unit, driver in zip(backward_units, drivers, strict=True):
+        going_back = replace(driver, inputs=backward_inputs or inputs, outputs=driver.gradients, is_by_hand=by_hand)
+        back = Contract(unit, going_back, terms | (on_backward or {}), related=[forward])
+        _declare_backward(back, forward)
+        _know_mistakes(back, going_back)
+        back.close(may_rename=MISTAKES)
 
 
-def _driver(forward: Unit, backward: Unit, build: Callable[..., Any], fields: dict[str, Any]) -> Layer:
+def _driver(forward: Unit, backward: Unit, build: Callable[..., Any], **fields: Any) -> Layer:
     ahead, back = forward.target, backward.target
     if ahead is None or back is None or bool(ahead.method) != bool(back.method):
         raise ValueError("a layer needs two methods of one class, or two functions")
@@ -72,41 +72,47 @@ def _driver(forward: Unit, backward: Unit, build: Callable[..., Any], fields: di
     return LayerPair(forward=ahead.name, backward=back.name, **fields)
 
 
+def _declare_forward(contract: Contract, stores: Sequence[str]) -> None:
+    contract.declare("output", _("The output is right."), Layer.plain, weight=2)
+    if stores:
+        contract.declare("stored", _("What it stores is right."), Layer.plain, outputs=stores, kind="behaviour")
+    contract.declare_added(Layer.plain, kind="value", after=["output"])
+    histories = OF_A_CLASS if isinstance(contract.driver, LayerClass) else ()
+    offer = Offer([*REAL_VALUES, Situation.INTEGER_VALUES, *histories, Situation.SAME_INPUTS])
+    contract.explore(offer, Layer.plain, outputs=[*contract.driver.outputs, *stores])
+    contract.declare_loop_free(Layer.measured)
+    contract.close(may_rename=MISTAKES)
+
+
 def _declare_backward(contract: Contract, forward: Unit) -> None:
     driver: Layer = contract.driver
-    gradient: Tuning = {"kind": "gradient", "after": [forward], "judge": autograd.same_by_hand}
+    gradient = Tuning(kind="gradient", after=[forward], judge=autograd.same_by_hand)
     for name in driver.gradients:
-        title = _("`{name}` is right.", name=name)
-        contract.declare(name, Driver.plain, title=title, outputs=[name], ordinary=True, usual=gradient)
+        own = gradient | Tuning(outputs=[name], ordinary=True)
+        contract.declare(name, _("`{name}` is right.", name=name), Layer.plain, **own)
     plain = contract.unit.correctness
     for name in driver.gradients[1:] if driver.penalty else ():
         title = _("`{strength}` adds the penalty's gradient to `{name}`.", strength=driver.penalty, name=name)
-        contract.declare(f"{name}_penalty", Driver.share_of_the_penalty, title=title, outputs=[name], kind="gradient")
-    first_call: Tuning = {"after": [forward, *driver.gradients]}
+        contract.declare(f"{name}_penalty", title, Layer.share_of_the_penalty, outputs=[name], kind="gradient")
     penalties = contract.unit.checks[len(plain) :]
-    contract.declare_added(Driver.plain, **gradient | first_call)
-    covered = [check for check in contract.unit.correctness if check not in penalties]
+    first_call = Tuning(after=[forward, *driver.gradients], judge=autograd.same_by_hand)
+    contract.declare_added(Layer.plain, **gradient | first_call)
+    covered: list[Unit | Check] = [forward, *(check for check in contract.unit.correctness if check not in penalties)]
     title = _("The gradients agree with central differences of your own forward pass.")
-    declare_differences(contract, title, after=[forward, *covered])
-    title, cases = _("A pass owes nothing to the others."), contract.terms["cases"][:2]
-    contract.declare(
-        "second_call", type(driver).second_call, title=title, cases=cases, kind="behaviour", usual=first_call
-    )
-    declare_unusual(
-        contract, Driver.plain, autograd.same_by_hand, without=["integer-values"], after=[forward, *covered]
-    )
-    contract.declare_loop_free(Driver.measured, sizes_of(driver.inputs), strength=FAINT, after=[forward])
+    declare_differences(contract, title, after=covered)
+    histories = OF_A_CLASS if isinstance(driver, LayerClass) else (Situation.TWO_USES,)
+    later_calls = first_call | Tuning(title=_("A pass owes nothing to the others."), weight=1)
+    contract.explore(Offer(histories, only=Aspect.HISTORY), Layer.plain, None, "second_call", **later_calls)
+    offer = Offer([*REAL_VALUES, *histories], [Situation.INTEGER_VALUES, Situation.SAME_INPUTS])
+    contract.explore(offer, Layer.plain, judge=autograd.same_by_hand, weight=1, after=[*covered, "second_call"])
+    contract.declare_loop_free(Layer.measured, strength=FAINT, after=[forward])
 
 
 def _know_mistakes(contract: Contract, driver: Layer) -> None:
     has_parameters, is_class = len(driver.gradients) > 1, isinstance(driver, LayerClass)
-    names = ["gradient-sign"]
-    if has_parameters:
-        names.append("mean-twice")
+    names = ["gradient-sign", "mean-twice"] if has_parameters else ["gradient-sign"]
     if has_parameters and is_class:
-        contract.know(
-            "gradients-pile-up", PILE_UP, functools.partial(_piling_up, driver.backward, driver.gradients[1:])
-        )
+        contract.know("gradients-pile-up", PILE_UP, partial(_piling_up, driver.backward, driver.gradients[1:]))
         names += OF_A_GRADIENTS_PENALTY if driver.penalty else ()
     for name in names:
         forms = [_ScaledLayer(form, name == "gradient-sign", driver) for form in SCALINGS[name].forms]
@@ -126,9 +132,9 @@ class _ScaledLayer:
     driver: Layer
 
     def of_function(self, reference: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(reference)
-        def mistaken(upstream: Any, cache: Any) -> Any:
-            returned, N = reference(upstream, cache), len(upstream)
+        @wraps(reference)
+        def mistaken(upstream: Any, *others: Any) -> Any:
+            returned, N = reference(upstream, *others), len(upstream)
             if len(self.driver.gradients) == 1:
                 return self._of_the_input(returned, N)
             return self._of_the_input(returned[0], N), *(self.scaling.gradient.of(each, N) for each in returned[1:])
@@ -157,7 +163,7 @@ class _ScaledLayer:
 
 
 def _ignoring_upstream(reference: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda upstream, cache: reference(0 * upstream + 1, cache)
+    return lambda *given: reference(*(0 * upstream + 1 for upstream in given[:-1]), given[-1])
 
 
 def _piling_up(method: str, names: Sequence[str], Reference: type) -> type:
