@@ -123,7 +123,7 @@ class Situation(Enum):
     )
     SAME_INPUTS = (
         Aspect.HISTORY,
-        _("a second call on the very same inputs"),
+        _("a second call on the same inputs (so do not change them)"),
         _("It changes its inputs, which the caller still needs. Look for an operation in place, such as `-=`."),
     )
 

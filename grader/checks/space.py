@@ -37,6 +37,8 @@ class Choice:
     situation: Situation
     entries: Case = field(default_factory=dict)
     """What it changes in the usual case."""
+    label: str = ""
+    """Words for entries whose names would mean nothing to a student."""
 
     @cached_property
     def decides(self) -> list[object]:
@@ -46,7 +48,11 @@ class Choice:
 
     @property
     def words(self) -> str:
-        return _in_words(self.entries) if self.situation.aspect is Aspect.CASE else self.situation.words
+        return _in_words(self.entries) if self.is_told_by_its_entries else self.label or self.situation.words
+
+    @property
+    def is_told_by_its_entries(self) -> bool:
+        return self.situation.aspect is Aspect.CASE and not self.label
 
 
 Scenario = tuple[Choice, ...]
@@ -88,21 +94,18 @@ class Space(Sequence[Case]):
         """For code that fails in it, and not in the usual case: "Right with `pad=1`, wrong with `pad=0`.\""""
         usual = {name: self.usual.get(name, Omitted.DEFAULT) for choice in scenario for name in choice.entries}
         wrong = joined((choice.words for choice in scenario), " + ")
-        if len(scenario) == 1 and scenario[0].situation.aspect is Aspect.CASE:
+        if len(scenario) == 1 and scenario[0].is_told_by_its_entries:
             return _("Right with {usual}, wrong with {choices}.", usual=_in_words(usual), choices=wrong)
         return _("Right in the usual case, wrong with {choices}.", choices=wrong)
 
     def summary(self) -> list[str]:
-        """What may occur, for a reader. Sizes are told by their kind, and settings by their values."""
-        ones, settings, others = [], [], []
-        for choice in self.tried:
-            if choice.situation is Situation.ONE_SAMPLE and len(choice.entries) == 1:
-                ones.append(choice.words)
-            elif choice.situation is Situation.ONE_SETTING:
-                settings.append(choice.words)
-            else:
-                others.append(choice.situation.words)
-        return list(dict.fromkeys([*ones, *settings, *others]))
+        """What may occur, for a reader. Equal sizes and an author's whole cases are told by their kind."""
+
+        def words(choice: Choice) -> str:
+            is_told = len(choice.entries) == 1 and choice.situation is not Situation.EQUAL_SIZES
+            return choice.words if is_told or choice.label else choice.situation.words
+
+        return list(dict.fromkeys(map(words, self.tried)))
 
     @cached_property
     def _cases(self) -> list[Case]:

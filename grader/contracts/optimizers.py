@@ -33,8 +33,11 @@ CHOICES = [
     Choice(Situation.EQUAL_SIZES, {"shape": (3, 3)}),
     *exploring.settings(shape=[(5,), (2, 3, 2)], steps=[24]),
 ]
-OF_TORCH = exploring.settings(groups=[2], frozen=[1], lr_decay=[0.8])
-"""A group with a rate of its own, a parameter that has no gradient, and a scheduler that changes the rate."""
+OF_TORCH = [
+    Choice(Situation.ONE_SETTING, {"groups": 2}, _("a group of parameters with its own `lr`")),
+    Choice(Situation.ONE_SETTING, {"frozen": 1}, _("a parameter that has no gradient")),
+    Choice(Situation.ONE_SETTING, {"lr_decay": 0.8}, _("a scheduler that changes `lr`")),
+]
 ASCENT = _("The weights move along the gradient, which raises the loss. Descent goes the other way.")
 FORGETFUL = _("Every step is taken as if it were the first. What the optimizer remembers must be stored for the next.")
 
@@ -79,7 +82,7 @@ def optimizer(
         )
     contract.declare_added(_Optimizer.moves, **later)
     usual = {**contract.cases[0], "shape": ONE["W"], "steps": STEPS}
-    contract.explore(_offer(unit), _Optimizer.in_a_scenario, judge=_same_moves, cases=[usual])
+    contract.explore(_offer(unit, terms), _Optimizer.in_a_scenario, judge=_same_moves, cases=[usual])
     contract.declare_loop_free(_Optimizer.measured, title=_("There is no loop over the entries of an array."))
     if unit.is_live:
         unit.use_torch("torch._dynamo")  # an optimizer imports it, which takes seconds
@@ -89,11 +92,11 @@ def optimizer(
     contract.close()
 
 
-def _offer(unit: Unit) -> exploring.Offer:
+def _offer(unit: Unit, terms: Terms) -> exploring.Offer:
     if unit.is_live:
         situations = [*exploring.REAL_VALUES, Situation.ANY_ITERABLE, Situation.TWO_INSTANCES]
         return exploring.Offer(situations, choices=[*CHOICES, *OF_TORCH])
-    is_a_class = unit.target is not None and unit.target.name[0].isupper()
+    is_a_class = "via" in terms or (unit.target is not None and unit.target.name[0].isupper())
     of_a_class = [Situation.DICT_ORDER, Situation.TWO_INSTANCES] if is_a_class else []
     return exploring.Offer([*exploring.REAL_VALUES, *of_a_class], choices=CHOICES)
 

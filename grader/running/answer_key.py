@@ -54,13 +54,13 @@ class AnswerKey:
             self._left_out[check.name, draw] = [at for at, it in outcomes if at and (it.problem or not it.is_finite)]
         return self._left_out.get((check.name, draw), [])
 
-    def intermediates(self, check: Check) -> Outcomes | None:
-        """For each case, the fingerprints of all the values that the reference computes on its way."""
-        entry = cache_key(check, (), 0, INTERMEDIATES)
+    def intermediates(self, check: Check, case: int) -> Outcomes | None:
+        """The fingerprints of all the values that the reference computes on its way, in one case."""
+        entry = cache_key(check, (), 0, INTERMEDIATES, str(case))
         if self.reference and check.role is Role.COMPARISON and self.cache.get(entry) is None:
             with contextlib.suppress(AuthoringError):  # it may be too slow when instrumented
-                surveys = [self.reference.runner(check.unit).survey(check, case) for case in range(len(check.cases))]
-                self.cache.put(entry, tuple(Outcome(fingerprints=each.distinct_values) for each in surveys))
+                survey = self.reference.runner(check.unit).survey(check, case)
+                self.cache.put(entry, (Outcome(fingerprints=survey.distinct_values),))
         return self.cache.get(entry)
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.checks.declare import Check
+from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.running.answer_key import INTERMEDIATES, AnswerKey
 from grader.running.cache import Cache, cache_key
@@ -41,7 +42,8 @@ def _answers(key: AnswerKey, check: Check, accepted: Sequence[str]) -> Iterator[
     for variants in ((), *((each,) for each in (*conventions, *mistakes)), *pairs):
         yield cache_key(check, variants), key.expected(check, variants)
     if check.can_be_repaired:
-        yield cache_key(check, (), 0, INTERMEDIATES), key.intermediates(check)
+        for case in () if isinstance(check.cases, Space) else range(len(check.cases)):  # a space has too many
+            yield cache_key(check, (), 0, INTERMEDIATES, str(case)), key.intermediates(check, case)
         for variants in ((), *((each,) for each in conventions)):
             yield cache_key(check, variants, FRESH), key.expected(check, variants, FRESH)
 

@@ -141,7 +141,10 @@ def test_a_cache_must_not_be_global(tour):
     }
     (unit,) = run(tour(), changed(kept), "affine_backward").units
 
-    assert [check.id for check in unit.faults] == ["second_call"]
+    assert [(check.id, check.status) for check in unit.faults] == [
+        ("second_call", "failed"),
+        ("unusual_inputs", "blocked"),
+    ]
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.support import ROOT, write
 
-SECTION = (ROOT / "docs/author.md").read_text("utf-8").partition("## Contracts")[2].partition("### Changing")[0]
+SECTION = (ROOT / "docs/contracts.md").read_text("utf-8").partition("## Losses,")[2].partition("## More")[0]
 FENCES = re.findall(r"```python\n(.*?)```", SECTION, re.DOTALL)
 EXAMPLES = "\n".join(FENCES)
 NET = Path(__file__).with_name("net.py.txt").read_text("utf-8")

@@ -15,6 +15,7 @@ import numpy as np
 from grader.checks.claims import NOTHING, Claim, Findings, Judge, Rng, Trial, holds
 from grader.checks.declare import Unit
 from grader.checks.situations import Situation
+from grader.checks.space import Choice
 from grader.checks.types.base import SecondOpinion
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.driver import Driver, Results, named
@@ -31,16 +32,15 @@ USUAL = {"epochs": 3, "training": 21, "validation": 27, "batch_size": 8}
 """Neither set fills its last batch, so a mean of the batches' means is not the mean."""
 CASES = [USUAL, {"epochs": 2, "training": 13, "validation": 18, "batch_size": 5}]
 EXPLORED: dict[str, Any] = USUAL | {"shape": (4,), "classes": 3, "optimizer": "SGD", "starts_in": "eval"}
-CHOICES = settings(
-    epochs=[1, 11],
-    training=[17, 5],
-    validation=[9],
-    batch_size=[3],
-    shape=[(1, 3, 2)],
-    classes=[2, 12],
-    optimizer=["Adam"],
-    starts_in=["train"],
-)
+CHOICES = [
+    *settings(epochs=[1, 11], batch_size=[3], classes=[2, 12]),
+    Choice(Situation.ONE_SAMPLE, {"training": 25}, _("a last training batch of one sample")),
+    Choice(Situation.ONE_SAMPLE, {"validation": 25}, _("a last validation batch of one sample")),
+    Choice(Situation.ONE_SETTING, {"training": 2}, _("fewer samples than a batch holds")),
+    Choice(Situation.ONE_SETTING, {"shape": (1, 3, 2)}, _("images as inputs")),
+    Choice(Situation.ONE_SETTING, {"optimizer": "Adam"}, _("another optimizer")),
+    Choice(Situation.ONE_SETTING, {"starts_in": "train"}, _("a model that comes in training mode")),
+]
 OPTIMIZERS = {"SGD": {"momentum": 0.5}, "Adam": {"eps": 1e-3, "weight_decay": 0.1}}
 LARGE = 10
 WATCHED = "watched: "

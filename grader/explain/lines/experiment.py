@@ -61,8 +61,8 @@ class Experiment:
     @cached_property
     def known_values(self) -> list[Fingerprint]:
         """What the reference computes on its way."""
-        surveys = self.harness.key.intermediates(self.check)
-        return list(surveys[self.case].fingerprints) if surveys else []
+        surveys = self.harness.key.intermediates(self.check, self.case)
+        return list(surveys[0].fingerprints) if surveys else []
 
     def with_patch(self, patch: Patch) -> "Experiment":
         return replace(self, patch=patch)
