@@ -47,7 +47,8 @@ def _traced(context: Context) -> tuple[dict[str, set[int]], dict[str, dict[str, 
     for check in checks:
         probe = partial(_watched, check.type.prepared(check.probe), list(context.loaded.solution))
         outcomes = context.key.reference.runner(check.unit).run(replace(check, probe=probe, type=CheckType()), "bare")
-        for trace in (json.loads(bytes(each.values["trace"])) for each in outcomes if not each.problem):
+        for outcome in (each for each in outcomes if not each.problem):
+            trace = json.loads(np.asarray(outcome.values["trace"], np.uint8).tobytes())
             for path, line in trace["lines"]:
                 lines[path].add(line)
             for function, name, value in trace["arguments"]:

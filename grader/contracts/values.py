@@ -1,6 +1,7 @@
 """The values that go in and come out: unusual ones, tensors, and nested results."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from grader.sandbox.replies import Label
 
 LARGEST, SMALLEST = 20, 0.01
 """What the largest entry becomes. The square of its exponential is still finite in float32."""
+WITHOUT_AUTOGRAD = (Situation.NO_GRAD, Situation.FLOAT32, Situation.EXACT_ZEROS)
+"""Here the gradients that autograd gives are not compared. Two right formulas may round apart, or differ on a kink."""
 
 
 def free_input(arguments: Arguments) -> str | None:
@@ -69,6 +72,24 @@ def as_tensors(value: Any, dtype: Any) -> Any:
     if isinstance(value, np.ndarray):
         return torch.tensor(value, dtype=dtype if value.dtype.kind == "f" else None)
     return value
+
+
+def in_its_precision(situations: Sequence[Situation], observe: Callable[[], Results]) -> Results:
+    """Runs with float64 as torch's default, so that rounding decides nothing, unless the code refuses that.
+
+    A scenario that names a precision keeps torch's usual default.
+    """
+    import torch
+
+    if Situation.FLOAT32 not in situations and Situation.FLOAT64 not in situations:
+        usual = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float64)
+        try:
+            with contextlib.suppress(RuntimeError):
+                return observe()
+        finally:
+            torch.set_default_dtype(usual)
+    return observe()
 
 
 def in_parts(key: str | Label, value: Any) -> Results:

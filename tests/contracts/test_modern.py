@@ -52,7 +52,10 @@ def faults(result):
 
 
 def test_the_reference_passes_the_starter_is_missing_and_no_sound_check_is_refused(opened):
-    assert statuses(run(opened(), opened().loaded.starter)) == {"missing"}
+    starter = run(opened(), opened().loaded.starter)
+
+    assert starter.score == 0
+    assert {check.status for name, check in checks(starter).items() if not name.startswith("descent.")} == {"missing"}
     assert list(quick_problems(opened(), 1)) == []
 
 
@@ -181,11 +184,11 @@ def test_torchs_references_are_verified(opened):
         ("min(1, limit / norm)", "limit / norm", "clip.unusual_inputs", "one-setting"),
         ('group["lr"] *', 'self.defaults["lr"] *', "momentum.unusual_inputs", "one-setting"),
         ("if each.grad is not None:", "if True:", "momentum.unusual_inputs", "one-setting"),
-        ('* state["v"]\n', '* state["v"]\n                    return\n', "momentum.several_parameters", None),
+        ('* state["v"]\n', '* state["v"]\n                    return\n', "momentum.several_parameters", "zeros"),
     ],
 )
 def test_a_mistake_in_torch_fails_the_check_that_is_about_it(opened, old, new, check, diagnosis):
     result = run(opened(TORCH_CHECKS, TORCH["net.py"]), changed(old, new, TORCH), check.partition(".")[0])
 
     assert faults(result)[0] == check
-    assert diagnoses(result) == ({diagnosis} if diagnosis else set())
+    assert diagnoses(result) == {diagnosis}

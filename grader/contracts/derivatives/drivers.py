@@ -42,6 +42,8 @@ class Differentiable(Driver):
     """Whether a result that is not looked at must be there too."""
     may_nest: bool = False
     """Whether a result may be a dict or a list of arrays."""
+    without_gradients: Sequence[Situation] = (Situation.NO_GRAD,)
+    """The situations in which only the values are looked at."""
 
     @property
     def gradients(self) -> Sequence[str]:
@@ -49,7 +51,7 @@ class Differentiable(Driver):
 
     @property
     def wanted(self) -> Sequence[str]:
-        left_out = self.gradients if Situation.NO_GRAD in self.situations else ()
+        left_out = self.gradients if any(each in self.situations for each in self.without_gradients) else ()
         return [name for name in self.outputs or self.returns if name not in left_out]
 
     @property

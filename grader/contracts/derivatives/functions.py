@@ -20,7 +20,7 @@ from grader.contracts.derivatives.losses import declare_differences
 from grader.contracts.derivatives.scalings import SCALINGS
 from grader.contracts.driver import Arguments, Inputs, Results, as_names, named
 from grader.contracts.exploring import REAL_VALUES, Offer
-from grader.contracts.values import as_tensors
+from grader.contracts.values import WITHOUT_AUTOGRAD, as_tensors, in_its_precision
 from grader.text import _
 
 Call = Callable[..., Any]
@@ -41,7 +41,7 @@ def plain_function(
 ) -> None:
     """`returns` names its results, and `changes` the inputs that it is meant to change in place.
 
-    With `wrt`, or in a unit with `torch=True`, it gets float32 tensors. The gradient for an input `X` is `dX`.
+    With `wrt`, or in a unit with `torch=True`, it gets tensors. The gradient for an input `X` is `dX`.
     """
     values, wrt, changes = as_names(returns), as_names(wrt), as_names(changes)
     names = (*values, *(f"d{name}" for name in wrt), *changes)
@@ -49,6 +49,7 @@ def plain_function(
     situations = [*REAL_VALUES, *(WITH_A_GRAPH if wrt else ()), *(() if changes else [Situation.SAME_INPUTS])]
     if wrt or unit.is_live:
         unit.use_torch()
+        situations.append(Situation.FLOAT32)
         driver: OneCall = _OnTensors(inputs=inputs, wrt=wrt, upstream=UPSTREAM, call=call, **fields)
         contract = Contract(unit, driver, Terms(tolerance=1e-3) | terms)
     else:
@@ -108,9 +109,15 @@ def _declare_gradients(contract: Contract, weight: float, after: Sequence[str] =
 
 @dataclass(frozen=True, kw_only=True)
 class _OnTensors(OneCall):
+    without_gradients: Sequence[Situation] = WITHOUT_AUTOGRAD
+
     @property
     def is_double(self) -> bool:
+        """Whether its tensors are float64, whatever torch's default."""
         return Situation.FLOAT64 in self.situations
+
+    def results(self, subject: Any, arguments: Arguments) -> Results:
+        return in_its_precision(self.situations, functools.partial(super().results, subject, arguments))
 
     def incoming(self, rng: Rng, shape: tuple[int, ...]) -> Array:
         """It is far from 1, so that forgetting it shows, and so does clipping it."""
@@ -149,7 +156,7 @@ class _OnTensors(OneCall):
         import torch
 
         given = {name: value for name, value in arguments.items() if name != UPSTREAM}
-        tensors: Arguments = as_tensors(given, torch.float64 if self.is_double else torch.float32)
+        tensors: Arguments = as_tensors(given, torch.float64 if self.is_double else torch.get_default_dtype())
         for name in self.wrt:
             tensors[name].requires_grad_()
         return tensors
@@ -166,6 +173,10 @@ class _Function(_OnTensors):
     """It is run as torch's `gradcheck` runs it: through `apply`, in float64."""
 
     is_a_loss: bool
+    without_gradients: Sequence[Situation] = (Situation.NO_GRAD,)
+
+    def results(self, subject: Any, arguments: Arguments) -> Results:
+        return OneCall.results(self, subject, arguments)
 
     @property
     def is_double(self) -> bool:

@@ -15,7 +15,7 @@ from grader.checks.space import Case
 from grader.contracts.driver import EARLIER_CALLS, Arguments, Driver, Results, again
 from grader.contracts.modules import weights
 from grader.contracts.modules.weights import Weights, in_mode
-from grader.contracts.values import as_tensors
+from grader.contracts.values import WITHOUT_AUTOGRAD, as_tensors, in_its_precision
 
 Run = Callable[[Any, list[Any], list[Arguments]], Results]
 """From a module, its parameters in the order of their values, and three batches."""
@@ -67,7 +67,7 @@ class ModuleDriver(Driver):
             about = {"shapes": _written(shapes), "size": size, "uses them all": True, "is cut short": False}
             return {f"{prefix}{name}": each for name, each in ({n: [it] for n, it in found.items()} | about).items()}
 
-        return self._in_its_precision(lambda: _merged(observed(*view) for view in views.items()))
+        return in_its_precision(self.situations, lambda: _merged(observed(*view) for view in views.items()))
 
     def as_built(self, Module: Any, rng: Rng, /, **case: Any) -> Results:
         """Only matrices are drawn at random, and those are set."""
@@ -134,15 +134,8 @@ class ModuleDriver(Driver):
             about = self._described(Module, case, places) | {"is cut short": len(each) > MOST_ARRANGEMENTS}
             return {prefix + name: value for name, value in (stacked | about).items()}
 
-        return self._in_its_precision(lambda: _merged(observed(*view) for view in self._views(Module, case).items()))
-
-    def _in_its_precision(self, observe: Callable[[], Results]) -> Results:
-        """Usually float64, so that rounding puts no entry on the other side of a kink, unless the module refuses."""
-        if Situation.FLOAT32 in self.situations or Situation.FLOAT64 in self.situations:
-            return observe()
-        with contextlib.suppress(RuntimeError), _in_float64():
-            return observe()
-        return observe()
+        views = self._views(Module, case)
+        return in_its_precision(self.situations, lambda: _merged(observed(*view) for view in views.items()))
 
     def _after_its_history(self, module: Any, batch: Arguments, build: Callable[[], Any]) -> Results:
         import torch
@@ -160,7 +153,7 @@ class ModuleDriver(Driver):
         for other in self.others_in(Situation.TWO_USES, Situation.TWO_INSTANCES):
             _forward(module if Situation.TWO_USES in situations else build().to(dtype), tensors(other))
         observed: Results = {"output": output.detach().clone()}
-        if Situation.NO_GRAD not in situations and Situation.FLOAT32 not in situations:
+        if not any(each in situations for each in WITHOUT_AUTOGRAD):
             _backward(output)
             observed |= _input_gradient(x)
         if self.has_modes:
@@ -168,18 +161,6 @@ class ModuleDriver(Driver):
         if Situation.SAME_INPUTS in situations:
             observed[again("output")] = _call(in_mode(module, Situation.EVAL_MODE not in situations), given)
         return observed
-
-
-@contextlib.contextmanager
-def _in_float64() -> Iterator[None]:
-    import torch
-
-    before = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
-    try:
-        yield
-    finally:
-        torch.set_default_dtype(before)
 
 
 def _merged(views: Iterator[Results]) -> Results:

@@ -59,25 +59,29 @@ def _in_a_space(failure: Failure, space: Space) -> Cause | None:
     if not failed or failed[0] == 0:
         return None
     alone = [space.scenarios[at] for at in failed if len(space.scenarios[at]) == 1]
-    causes = alone or [_fewest_choices(failure, space, space.scenarios[failed[0]], followed)]
-    verdict = check.type.verdict_on([judged[followed][failed[0]]], harness)
-    message = joined([space.contrast(causes[0]), verdict.message])
+    scenario, case = _fewest_choices(failure, space.scenarios[failed[0]], judged[followed][failed[0]], followed)
+    verdict = check.type.verdict_on([case], harness)
+    message = joined([space.contrast(scenario), verdict.message])
     verdict = replace(verdict, status="failed" if verdict.status == "missing" else verdict.status, message=message)
     # Of two choices that fail together, the later is the more particular: a history, and not a setting.
-    mistakes = [BY_SITUATION[scenario[-1].situation] for scenario in causes]
+    mistakes = [BY_SITUATION[each[-1].situation] for each in alone or [scenario]]
     mistake = mistakes[0] if len(set(mistakes)) == 1 else None
     return Cause([check], mistake, instead={check: replace(verdict, cases=failure.verdict.cases)})
 
 
-def _fewest_choices(failure: Failure, space: Space, scenario: Scenario, followed: Variants) -> Scenario:
+def _fewest_choices(
+    failure: Failure, scenario: Scenario, case: JudgedCase, followed: Variants
+) -> tuple[Scenario, JudgedCase]:
     """Drops each choice without which it still fails. A self-check has no answers for those cases, and drops none."""
+    space = failure.check.cases
+    assert isinstance(space, Space)
     for choice in scenario:
         others = tuple(each for each in scenario if each is not choice)
         if len(others) > 1 and space.allows(others):
             judged = failure.judged_on([space.case(others)], followed)
             if judged and not judged[0].passed:
-                scenario = others
-    return scenario
+                scenario, case = others, judged[0]
+    return scenario, case
 
 
 def _hard_coded(failure: Failure, cases: Sequence[JudgedCase]) -> Mistake | None:
