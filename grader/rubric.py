@@ -194,7 +194,7 @@ class Rubric(Section):
         return self.units[unit.id].slowdown or self.slowdown
 
     def _rules(self, check: Check) -> CheckRules:
-        return self.units[check.unit.id].checks.get(check.id, _DEFAULT_RULES)
+        return self.units[check.unit.id].checks.get(check.id.lower(), _DEFAULT_RULES)
 
 
 _DEFAULT_RULES = CheckRules()

@@ -93,9 +93,9 @@ def _public_rubric(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, Any]:
     hidden = loaded.hidden_checks(rubric)
     for name in rubric.units:
         unit, rules = loaded.assignment.units[name], data["units"][name]
-        visible = [check for check in unit.checks if check not in hidden]
-        rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible))
-        rules["checks"] = {check.id: rules["checks"][check.id] for check in visible if check.id in rules["checks"]}
+        visible = {check.id.lower(): check for check in unit.checks if check not in hidden}
+        rules["points"] = str(sum(rubric.points(unit)[check.name] for check in visible.values()))
+        rules["checks"] = {check_id: each for check_id, each in rules["checks"].items() if check_id in visible}
         for check in unit.checks:
             if check in hidden and check.name not in loaded.secret_checks:
                 rules["checks"][check.id] = {"weight": "0"}

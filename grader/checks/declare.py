@@ -240,7 +240,7 @@ class Unit:
         return self.add(Check(self, probe.__name__, Text(title), check_type, probe, judge, place, **options))
 
     def add(self, check: Check) -> Check:
-        if any(other.id == check.id for other in self.checks):
+        if any(other.id.lower() == check.id.lower() for other in self.checks):
             raise ValueError(f"{self.id} already has a check named {check.id}")
         if check.kind not in get_args(Kind) or not 0 <= check.weight < float("inf") or not check.cases:
             raise ValueError(f"{check.name} needs a known kind, a weight of 0 or more, and at least one case")
@@ -289,8 +289,10 @@ class Assignment:
         """`target` is `folder/file.py:name` or `...:Class.method`; a unit that only combines others has none.
 
         A probe's first argument is the target. With `uses`, which holds targets or units, it is a namespace of all
-        of them, by name. With `torch`, probes work on the student's real modules and tensors.
+        of them, by name. With `torch`, probes work on the student's real modules and tensors. The id is kept in
+        lower case, as a rubric's names are.
         """
+        unit_id = unit_id.lower()
         if unit_id in self.units:
             raise ValueError(f"there is already a unit named {unit_id}")
         own, used = Target.parse(target) if target else None, tuple(map(_target_of, uses))

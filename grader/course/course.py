@@ -190,7 +190,8 @@ class LoadedAssignment:
 
     def hidden_checks(self, rubric: Rubric) -> frozenset[Check]:
         checks = self.assignment.checks.values()
-        return frozenset(check for check in checks if check.name in rubric.hidden or check.unit.id in rubric.hidden)
+        hidden = {name.lower() for name in rubric.hidden}
+        return frozenset(check for check in checks if check.name.lower() in hidden or check.unit.id in hidden)
 
     @property
     def public_files(self) -> list[Path]:

@@ -19,7 +19,7 @@ def validate(rubric: Rubric, file: YamlFile, assignment: Assignment, variants: s
     _require_known(file, ("without",), "unit", rubric.without, units)
     _require_known(file, ("accept",), "variant", rubric.accept, variants)
     _require_known(file, ("credit",), "variant or diagnosis", rubric.credit, variants | general_mistakes())
-    _require_known(file, ("hidden",), "unit or check", rubric.hidden, {*units, *assignment.checks})
+    _require_known(file, ("hidden",), "unit or check", rubric.hidden, {*units, *map(str.lower, assignment.checks)})
     _require_known(file, ("names",), "function or class", rubric.names, targets)
     _require_known(file, ("data",), "data set", rubric.data, assignment.datasets)
     for name in rubric.manual:
@@ -44,7 +44,8 @@ def _validate_unit(rubric: Rubric, file: YamlFile, unit: Unit) -> None:
         fix = f"Add `{unit.id}: 1`, or leave the unit out with `without: [{unit.id}]`."
         raise file.error(("units",), f"`{unit.id}` has no points. {fix}")
     rules = rubric.units[unit.id]
-    _require_known(file, ("units", unit.id, "checks"), "check", rules.checks, [check.id for check in unit.checks])
+    ids = [check.id.lower() for check in unit.checks]
+    _require_known(file, ("units", unit.id, "checks"), "check", rules.checks, ids)
     if rules.points and not any(map(rubric.weight, unit.checks)):
         raise file.error(("units", unit.id), "it has points, but no check has weight. Give one a weight.")
 

@@ -1,6 +1,7 @@
 """A row for each key of the rubric: what it changes, seen where it is used, with no sandbox."""
 
 import contextlib
+import textwrap
 from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
@@ -260,3 +261,25 @@ def test_every_rubric_is_the_same_after_a_batch_has_stored_it(under):
     for rules in (*(row[2] for row in ROWS), zoned, day, question(points="1/3", target="1/3"), {"tolerance": "1e-12"}):
         rubric = under(rules).rubric
         assert rubrics.Rubric.model_validate_json(rubric.model_dump_json()) == rubric
+
+
+def test_a_rubric_names_a_unit_or_a_check_that_has_capitals(tmp_path):
+    declared = """
+        from grader import contracts
+        from grader.checks import Assignment
+
+        assignment = Assignment("Capitals")
+        contracts.loss(
+            assignment.unit("Ridge", "Ridge", "net.py:ridge"),
+            inputs=lambda rng, N: {"W": rng.randn(N)},
+            returns=("loss", "dW", "Scores"),
+            wrt="W",
+        )
+    """
+    rules = {"assignment": "hw", "units": {"Ridge": {"points": 1, "checks": {"Scores": 7}}}, "hidden": ["Ridge.Scores"]}
+    files = {"assignments/hw/checks.py": textwrap.dedent(declared), "rubrics/hw.yaml": yaml.safe_dump(rules)}
+    course = Course(write(tmp_path, files | {"reference/hw/net.py": "def ridge(W): ..."}))
+    loaded, rubric = course.load("hw"), course.rubric(course.rubric_path("hw"))
+    scores = loaded.assignment.units["ridge"]["Scores"]
+
+    assert (rubric.weight(scores), loaded.hidden_checks(rubric)) == (7, {scores})

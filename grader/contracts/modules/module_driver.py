@@ -110,8 +110,12 @@ class ModuleDriver(Driver):
         """The shapes of its weights, their number, and whether its output depends on them all."""
         built = self._built(Module, case)
         found = Weights(built, places, self.optional_biases)
-        with contextlib.suppress(RuntimeError, ValueError, TypeError, AttributeError, IndexError):  # `output` says so
-            _output(built, self.inputs(Rng(0), **case))["output"].sum().backward()  # a stub shows here
+        try:
+            _output(built, self.inputs(Rng(0), **case))["output"].sum().backward()
+        except NotImplementedError:  # a stub earns nothing for the layers that are supplied
+            raise
+        except (RuntimeError, ValueError, TypeError, AttributeError, IndexError):
+            pass  # the check of its output says so
         uses_them_all = all(not each.is_leaf or each.grad is not None for each in found.parameters)
         size = sum(each.numel() for each in found.parameters)
         return {"shapes": _written(found.shapes), "size": size, "uses them all": uses_them_all}
