@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
@@ -22,6 +23,8 @@ from grader.text import _
 BUILDS, DEVIATIONS = 100, 9
 """The first values of so many networks are compared, by their mean and spread, within this many standard errors."""
 IS_RANDOM, SLOPES = "is random", "slopes of "
+FOLLOW_THE_DRAWS = "the scores follow the draws"
+"""They do where dropout feeds the running statistics of a batch norm."""
 
 
 def model(
@@ -81,11 +84,12 @@ class _Model(Driver):
             self.scores(network, *earlier.values())
         for other in self.others_in(Situation.TWO_INSTANCES):
             self.loss(self.build(Network, **case), *other.values())
-        found = trained(batch, seed)
+        twin, found = deepcopy(network), trained(batch, seed)
+        is_random = self._trained(twin, weights, batch, seed + 1)["loss"] != found["loss"]
+        observed: Results = {IS_RANDOM: is_random}
         if "scores" in wanted:
             found["scores"] = self.scores(network, *batch.values())
-        is_random = trained(batch, seed + 1)["loss"] != found["loss"]
-        observed: Results = {IS_RANDOM: is_random}
+            observed[FOLLOW_THE_DRAWS] = not np.array_equal(found["scores"], self.scores(twin, *batch.values()))
         for name in wanted:
             observed |= in_parts(name, found[name])
         if is_random and "gradients" in wanted and trained(batch, seed)["loss"] == found["loss"]:
@@ -130,7 +134,8 @@ def _same_unless_random(trial: Trial) -> Findings:
     """With dropout, any order of draws is right. The loss must then be random, and the gradients exact for it."""
     is_random = bool(trial.expected[IS_RANDOM])
     for name, expected in trial.expected.items():
-        if name == "scores" or not (is_random or name == IS_RANDOM):
+        is_fixed = not trial.expected[FOLLOW_THE_DRAWS] if name == "scores" else not is_random
+        if is_fixed and name not in (IS_RANDOM, FOLLOW_THE_DRAWS):
             yield trial.close(name, trial.seen.get(name, NOTHING), expected)
         elif name == IS_RANDOM and is_random:
             yield holds(trial[name], _("The loss is the same at every call, though training should be random here."))
