@@ -51,7 +51,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))
-            assert anchor in [re.sub("[`']", "", heading).replace(" ", "-").lower() for heading in headings]
+            assert anchor in [re.sub("[`',]", "", heading).replace(" ", "-").lower() for heading in headings]
 
 
 @pytest.mark.parametrize(

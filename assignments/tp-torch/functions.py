@@ -6,8 +6,6 @@ from typing import Any
 from grader import contracts
 from grader.checks import Array, Rng, Unit
 
-IN_FLOAT32 = {"float32": True}
-
 
 def predictions(rng: Rng, N: int, C: int) -> dict[str, Array]:
     return {"yhat": rng.randn(N, C), "y": rng.randn(N, C)}
@@ -26,15 +24,10 @@ def apply_linear(Linear: Any, X: Any, W: Any, b: Any) -> Any:
 
 def check_mse(unit: Unit) -> None:
     contracts.function(
-        unit,
-        inputs=predictions,
-        wrt=("yhat", "y"),
-        is_a_loss=True,
-        unusual=IN_FLOAT32,
-        loop_free={"N": "rows", "C": "columns"},
+        unit, inputs=predictions, wrt=("yhat", "y"), is_a_loss=True, loop_free={"N": "rows", "C": "columns"}
     )
 
 
 def check_linear(unit: Unit) -> None:
     axes = {"N": "rows", "D": "inputs", "C": "outputs"}
-    contracts.function(unit, inputs=affine, wrt=("X", "W", "b"), apply=apply_linear, unusual=IN_FLOAT32, loop_free=axes)
+    contracts.function(unit, inputs=affine, wrt=("X", "W", "b"), apply=apply_linear, loop_free=axes)

@@ -96,6 +96,16 @@ class Situation(Enum):
         _("a call under `torch.no_grad()`"),
         _("It fails only under `torch.no_grad()`. The result must not depend on whether gradients are on."),
     )
+    FROZEN_INPUTS = (
+        Aspect.MODE,
+        _("inputs that need no gradient"),
+        _("It fails only when another input needs no gradient. Look at the places in `needs_input_grad`."),
+    )
+    SECOND_BACKWARD = (
+        Aspect.HISTORY,
+        _("a second backward pass through the same graph"),
+        _("The backward pass changes what the forward pass has kept. Look for an operation in place, such as `*=`."),
+    )
     SECOND_CALL = (
         Aspect.HISTORY,
         _("an earlier call on the same object"),

@@ -97,7 +97,7 @@ class _Settlement:
         Other units do not matter to a check that compares its own unit with the reference.
         """
         required = [each for each in failed if each in check.requires]
-        is_compared = check.role in (Role.COMPARISON, Role.METHOD) or check.judge is Trial.same_as_reference
+        is_compared = check.role is not Role.PROPERTY or check.judge is Trial.same_as_reference
         if check.unit.target and is_compared:
             return required
         return [each for each in failed if each.unit is not check.unit and self._is_unwritten(each)] or required

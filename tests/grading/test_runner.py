@@ -97,7 +97,7 @@ def test_each_result_may_follow_another_version_of_the_reference(context):
         slip = (next(each for each in harness.variants if each.id == "missing-mean" and each.is_stock),)
         right, wrong = context.key.answer(check), context.key.expected(check, slip)
         mixed = tuple(
-            one.model_copy(update={"values": one.values | {"dW": other.values["dW"]}})
+            one.model_copy(update={"values": one.values | {n: v for n, v in other.values.items() if "dW" in n}})
             for one, other in zip(right, wrong, strict=True)
         )
 

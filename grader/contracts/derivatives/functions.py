@@ -27,6 +27,7 @@ Call = Callable[..., Any]
 
 AUTOGRAD = ("torch.autograd.grad", "torch.autograd.backward")
 WITH_A_GRAPH = (Situation.TWO_USES, Situation.NO_GRAD)
+OF_A_BACKWARD_METHOD = (Situation.FROZEN_INPUTS, Situation.SECOND_BACKWARD)
 
 
 def plain_function(
@@ -78,7 +79,7 @@ def function(
     """The output is named `output`, and the gradient for an input `X` is `dX`. A loss returns a single number."""
     wrt = as_names(wrt)
     returns = ("output", *(f"d{name}" for name in wrt))
-    driver = _Function(inputs=inputs, returns=returns, wrt=wrt, upstream=UPSTREAM, is_a_loss=is_a_loss, call=apply)
+    driver = _Applied(inputs=inputs, returns=returns, wrt=wrt, upstream=UPSTREAM, is_a_loss=is_a_loss, call=apply)
     contract = Contract(unit, driver, terms)
     driver.argument_names(contract.cases[0])
     unit.use_torch()
@@ -90,11 +91,11 @@ def function(
     declare_differences(contract, title, judge=_agrees_at_one_scale, cases=contract.cases[:2], ordinary=True)
     if is_a_loss:
         single = Tuning(cases=contract.cases[:1], requires=["value"])
-        contract.require("single_number", _("The loss is a single number."), _Function.size, _is_one_number, **single)
+        contract.require("single_number", _("The loss is a single number."), _Applied.size, _is_one_number, **single)
     contract.declare_added(OneCall.plain)
-    offer = Offer([*REAL_VALUES, *WITH_A_GRAPH, Situation.SAME_INPUTS], [Situation.FLOAT32])
+    offer = Offer([*REAL_VALUES, *WITH_A_GRAPH, *OF_A_BACKWARD_METHOD, Situation.SAME_INPUTS], [Situation.FLOAT32])
     contract.explore(offer, OneCall.plain, after=unit.ordinary)
-    contract.declare_loop_free(_Function.measured)
+    contract.declare_loop_free(_Applied.measured)
 
     contract.know("gradient-sign", SCALINGS["gradient-sign"].hint, functools.partial(_with_upstream, _opposite))
     contract.know("upstream-ignored", UPSTREAM_IGNORED, functools.partial(_with_upstream, _ones))
@@ -127,14 +128,20 @@ class _OnTensors(OneCall):
         return None
 
     def values(self, subject: Any, arguments: Arguments) -> list[Any]:
-        return [each.detach().numpy() for each in self._outputs(subject, self._tensors(arguments)).values()]
+        return [each.detach().numpy() for each in self._outputs(subject, self._tensors(arguments, self.wrt)).values()]
 
     def prepared(self, subject: Any, arguments: Arguments) -> Callable[[], Results]:
-        """What the code does to its tensors is done to the arguments too."""
+        """With frozen inputs, each gradient comes from a pass in which only its own input needs one."""
+        groups = [[name] for name in self.wrt] if Situation.FROZEN_INPUTS in self.situations else [self.wrt]
+        passes = [self._forward(subject, arguments, wrt) for wrt in groups]
+        return lambda: {name: value for backward in passes for name, value in backward().items()}
+
+    def _forward(self, subject: Any, arguments: Arguments, wrt: Sequence[str]) -> Callable[[], Results]:
+        """Returns the backward pass. What the code does to its tensors is done to the arguments too."""
         import torch
 
-        leaves = self._tensors(arguments)
-        given = {name: each.clone() if name in self.wrt else each for name, each in leaves.items()}
+        leaves = self._tensors(arguments, wrt)
+        given = {name: each.clone() if name in wrt else each for name, each in leaves.items()}
         with torch.set_grad_enabled(Situation.NO_GRAD not in self.situations):
             outputs = self._outputs(subject, given)
         found = outputs | {name: given[name] for name in self.changes}
@@ -143,8 +150,10 @@ class _OnTensors(OneCall):
         def backward() -> Results:
             pairs = zip(outputs.values(), self.upstreams(arguments), strict=True)
             total: Any = sum((output * output.new_tensor(upstream)).sum() for output, upstream in pairs)
-            gradients = torch.autograd.grad(total, [leaves[name] for name in self.wrt], materialize_grads=True)
-            return found | dict(zip(self.gradients, gradients, strict=True))
+            inputs = [leaves[name] for name in wrt]
+            for _pass in range(2 if Situation.SECOND_BACKWARD in self.situations else 1):
+                gradients = torch.autograd.grad(total, inputs, retain_graph=True, materialize_grads=True)
+            return found | {f"d{name}": gradient for name, gradient in zip(wrt, gradients, strict=True)}
 
         return backward if self.goes_backward else lambda: found
 
@@ -152,12 +161,12 @@ class _OnTensors(OneCall):
         arguments = self.draw(code, rng, case)
         return lambda: self._picked(self.prepared(code, arguments)())
 
-    def _tensors(self, arguments: Arguments) -> Arguments:
+    def _tensors(self, arguments: Arguments, wrt: Sequence[str]) -> Arguments:
         import torch
 
         given = {name: value for name, value in arguments.items() if name != UPSTREAM}
         tensors: Arguments = as_tensors(given, torch.float64 if self.is_double else torch.get_default_dtype())
-        for name in self.wrt:
+        for name in wrt:
             tensors[name].requires_grad_()
         return tensors
 
@@ -169,7 +178,7 @@ class _OnTensors(OneCall):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Function(_OnTensors):
+class _Applied(_OnTensors):
     """It is run as torch's `gradcheck` runs it: through `apply`, in float64."""
 
     is_a_loss: bool
@@ -186,7 +195,7 @@ class _Function(_OnTensors):
         return OneCall.self_test(self, probe)
 
     def size(self, code: Any, rng: Rng, /, **case: Any) -> Results:
-        return {"size": self._applied(code, self._tensors(self.inputs(rng, **case))).numel()}
+        return {"size": self._applied(code, self._tensors(self.inputs(rng, **case), self.wrt)).numel()}
 
     def _outputs(self, subject: Any, tensors: Arguments) -> Results:
         """A loss that is left in pieces is added up, so that only `single_number` charges for it."""

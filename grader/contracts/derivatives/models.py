@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
@@ -41,22 +40,26 @@ def model(
 
     `loss(network, *batch)` returns the loss and a dict of gradients, and `scores(network, *batch)` the predictions.
     """
-    contract = Contract(unit, _Model(inputs=inputs, build=build, attribute=parameters, loss=loss, scores=scores), terms)
+    contract = Contract(
+        unit, _ModelDriver(inputs=inputs, build=build, attribute=parameters, loss=loss, scores=scores), terms
+    )
     title = _("Its parameters have the names, the shapes and the first values that the statement gives.")
-    contract.require("parameters", title, _Model.first_values, _start_alike)
+    contract.require("parameters", title, _ModelDriver.first_values, _start_alike)
     declare = partial(contract.declare, judge=_same_unless_random, ordinary=True, weight=2)
-    declare("scores", _("`{name}` is right.", name="scores"), _Model.used, outputs=["scores"], after=["parameters"])
-    declare("loss", _("The loss is right."), _Model.used, outputs=["loss"], after=["parameters", "scores"])
+    declare(
+        "scores", _("`{name}` is right.", name="scores"), _ModelDriver.used, outputs=["scores"], after=["parameters"]
+    )
+    declare("loss", _("The loss is right."), _ModelDriver.used, outputs=["loss"], after=["parameters", "scores"])
     title, after = _("Every parameter gets the right gradient."), ["parameters", "scores", "loss"]
-    declare("gradients", title, _Model.used, outputs=["gradients"], kind="gradient", weight=4, after=after)
-    contract.declare_added(_Model.used, judge=_same_unless_random)
+    declare("gradients", title, _ModelDriver.used, outputs=["gradients"], kind="gradient", weight=4, after=after)
+    contract.declare_added(_ModelDriver.used, judge=_same_unless_random)
     offer = Offer([*REAL_VALUES, *EARLIER_CALLS, Situation.TWO_INSTANCES, Situation.BACK_TO_TRAINING], fixed=["C"])
-    contract.explore(offer, _Model.used, judge=_same_unless_random, weight=2)
+    contract.explore(offer, _ModelDriver.used, judge=_same_unless_random, weight=2)
     contract.close()
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Model(Driver):
+class _ModelDriver(Driver):
     build: Callable[..., Any]
     attribute: str
     loss: Callable[..., Any]
@@ -78,13 +81,15 @@ class _Model(Driver):
         if not weights:
             raise NotImplementedError
         trained, wanted = partial(self._trained, network, weights), self.outputs or ("loss", "gradients", "scores")
-        for earlier in self.others_in(*EARLIER_CALLS):
-            trained(earlier, seed)
-        for earlier in self.others_in(Situation.BACK_TO_TRAINING):
-            self.scores(network, *earlier.values())
+        twin = self.build(Network, **case)  # it differs only in its last draws
+        for each in (twin, network):
+            for earlier in self.others_in(*EARLIER_CALLS):
+                self._trained(each, weights, earlier, seed)
+            for earlier in self.others_in(Situation.BACK_TO_TRAINING):
+                self.scores(each, *earlier.values())
         for other in self.others_in(Situation.TWO_INSTANCES):
             self.loss(self.build(Network, **case), *other.values())
-        twin, found = deepcopy(network), trained(batch, seed)
+        found = trained(batch, seed)
         is_random = self._trained(twin, weights, batch, seed + 1)["loss"] != found["loss"]
         observed: Results = {IS_RANDOM: is_random}
         if "scores" in wanted:

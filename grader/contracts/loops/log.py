@@ -21,7 +21,7 @@ class Event(IntEnum):
     VALIDATION = auto()
 
 
-class Record(NamedTuple):
+class LogEntry(NamedTuple):
     event: Event
     sample: float = 0
     label: float = 0
@@ -34,10 +34,10 @@ class Record(NamedTuple):
 
 @dataclass
 class EventLog:
-    records: list[Record] = field(default_factory=list)
+    records: list[LogEntry] = field(default_factory=list)
 
     def note(self, event: Event, **details: Any) -> None:
-        self.records.append(Record(event, **details))
+        self.records.append(LogEntry(event, **details))
 
     def gradient(self, samples: Collection[float], labels: Collection[float] = (), **details: Any) -> None:
         """A label of -1 is one that cannot be told."""
@@ -46,7 +46,7 @@ class EventLog:
 
     @property
     def observed(self) -> dict[str, Array]:
-        return {"events": np.reshape(np.array(self.records, float), (-1, len(Record._fields)))}
+        return {"events": np.reshape(np.array(self.records, float), (-1, len(LogEntry._fields)))}
 
 
 class Update(NamedTuple):
@@ -62,8 +62,8 @@ class Replay:
 
     def __init__(self, trial: Trial, of_the_reference: bool = False) -> None:
         table = (trial.expected if of_the_reference else trial.seen).get("events", "")
-        rows = [] if isinstance(table, str) else np.reshape(table, (-1, len(Record._fields))).tolist()
-        self.records = [Record(*row) for row in rows]
+        rows = [] if isinstance(table, str) else np.reshape(table, (-1, len(LogEntry._fields))).tolist()
+        self.records = [LogEntry(*row) for row in rows]
         self.gradients = [each for each in self.records if each.event == Event.GRADIENT]
         self.samples = np.array([each.sample for each in self.gradients])
         self.labels = np.array([each.label for each in self.gradients])

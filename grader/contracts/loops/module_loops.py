@@ -42,8 +42,8 @@ class Spy:
         return x[..., :1] * 0 + self.version
 
     def loss(self, prediction: Any) -> Any:
-        """It counts the steps."""
-        return prediction.sum() * 0 + self.version + 1
+        """It counts the steps. Like any mean, it is NaN for an empty batch."""
+        return prediction.mean() * 0 + self.version + 1
 
     def loss_gradient(self, target: Any, prediction: Any) -> Any:
         """It tells the two apart."""

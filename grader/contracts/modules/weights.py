@@ -90,13 +90,13 @@ def order_of_use(root: Any, run: Callable[[], object]) -> list[int]:
     places = {id(each): at for at, (_owner, each) in enumerate(learnt_by(root))}
     used: list[int] = []
 
-    class Noting(torch.overrides.TorchFunctionMode):
+    class NotingUses(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
             for given in (*args, *(kwargs or {}).values()):
                 used.extend(map(id, given if isinstance(given, list | tuple) else [given]))
             return function(*args, **kwargs or {})
 
-    with Noting():
+    with NotingUses():
         run()
     return [places[each] for each in dict.fromkeys(used) if each in places]
 
