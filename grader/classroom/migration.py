@@ -35,7 +35,10 @@ from grader.course.course import BUNDLED, find_course
 from grader.errors import GraderError
 from grader.reports.files import read_result
 from grader.reports.output import OutputFolder, write_whole
-from grader.scoring.score import score_checks
+from grader.results import Result
+from grader.rubric import Rubric
+from grader.scoring.rounding import Points
+from grader.scoring.score import Checked, score_checks
 from grader.text import translator
 
 EARLIER, REGISTER, OVERVIEW, RUN = ".earlier", ".class.json", f"{STATE}/desk.json", f"{STATE}/run.json"
@@ -168,7 +171,7 @@ def _old_cells(out: Path, plan: Plan) -> Iterator[tuple[Cell, Value, Version]]:
 def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, Record]] | None:
     """The last batch's verdicts, so that the desk opens with no code run and no download.
 
-    None if they are gone, or if the checks have changed since.
+    None if they are gone, or if the rubric now has other units or questions.
     """
     out, overview = store.out, _stored(store.out, OVERVIEW)
     if not overview or store.format == FORMAT or (out / GRADED_CLASS).exists():
@@ -184,12 +187,26 @@ def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, R
         entries[-1].version = _version(**handin["version"])
     options = replace(BatchOptions.of(register, out), is_same_class=True)
     plan = make_plan(find_course(course or Path(register.course or BUNDLED)), options, entries, register, Log())
-    checks = _stored(out, f"{states[entries[0].id]}/record.json")["inputs"]["course"], overview["units"].keys()
-    has_its_answers = overview["questions"].keys() >= plan.rubric.manual.keys()
-    if checks != (plan.loaded.under(plan.rubric).stamp, plan.rubric.units.keys()) or not has_its_answers:
+    if overview["units"].keys() != plan.rubric.units.keys() or plan.rubric.manual.keys() - overview["questions"].keys():
         return None
     decisions = Decisions(_old_log(store, register)[0], plan.rubric, register)
-    return plan, {entry.id: _record(plan, entry, states[entry.id], decisions) for entry in entries}
+    with contextlib.suppress(FileNotFoundError):
+        return plan, {entry.id: _record(plan, entry, states[entry.id], decisions) for entry in entries}
+    return None
+
+
+def _as_published(verdicts: Result, published: Result, rubric: Rubric) -> Checked:
+    """The checks have changed since, so each keeps the share of its unit's points that its report gave it."""
+    scored = {unit.id: unit for unit in published.units}
+    units, points = [], {}
+    for unit in verdicts.units:
+        shown = scored[unit.id]
+        scale = rubric.units[unit.id].points / (Fraction(str(shown.max_score)) or 1)
+        exact = [(Fraction(str(each.score or 0)), Fraction(str(each.max_score))) for each in shown.checks]
+        points[unit.id] = [Points(scale * earned, scale * possible) for earned, possible in exact]
+        pairs = zip(unit.checks, shown.checks, strict=True)
+        units.append(replace(unit, checks=tuple(replace(it, score_reason=told.score_reason) for it, told in pairs)))
+    return Checked(replace(verdicts, units=tuple(units)), points)
 
 
 def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Record:
@@ -200,7 +217,10 @@ def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Recor
     if in_the_sheet := plan.typed.get(cell_under("use", row)):
         choices = choices._replace(use=choices.use or tuple(sorted(in_the_sheet.text.splitlines())))
     translate = translator(verdicts.language)
-    checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
+    if inputs.course == plan.loaded.under(plan.rubric).stamp:
+        checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
+    else:
+        checked = _as_published(verdicts, read_result(out / "students" / Path(state).name / "result.json"), plan.rubric)
     checked = replace(checked, result=translate(checked.result))
     answers = Finder(work, plan.rubric, translate).answers()
     record = Record.of(state, inputs, choices, entry.version, checked, work, answers)

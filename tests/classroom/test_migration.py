@@ -152,12 +152,15 @@ def marked_earlier(evening, python_of):
     return evening
 
 
-@pytest.mark.parametrize("way", ["the desk", "a batch", "a batch without the state"])
+@pytest.mark.parametrize("way", ["the desk", "the desk, with other checks", "a batch", "a batch without the state"])
 def test_a_folder_of_the_second_release_opens_whole(marked_earlier, way):
     evening, told = marked_earlier, ("less", "sheet", "unit")
     before = evening.grades, [read_json(evening.out / f"students/{key}/result.json") for key in told]
     assert [key for key, grade in evening.grades.items() if not grade] == ["absent", "changed", "disputed"]
-    if way == "the desk":
+    if "other checks" in way:
+        with (evening.folder / "course/assignments/hw/checks.py").open("a") as checks:
+            checks.write('\nassignment.units["squared"].checks.pop()\n')
+    if "the desk" in way:
         shutil.rmtree(evening.folder / "class")
     else:
         if "without" in way:
