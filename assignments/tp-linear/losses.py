@@ -63,7 +63,7 @@ def check_logistic(unit: Unit) -> None:
         "unusual_inputs": {"inputs": mild, "weight": 0.5},
         "stability": contracts.stays_finite(saturated, SATURATION, N=7, D=5),
     }
-    check_two_classes(unit, zero_or_one, added, {"large-values": partial(spread, zero_or_one, (9, -1.2, 0.4))})
+    check_two_classes(unit, zero_or_one, added, {"large-values": partial(spread, zero_or_one, (-1.2, 9, 0.4))})
 
 
 def check_many_classes(unit: Unit) -> None:

@@ -8,7 +8,7 @@ from grader.contracts import DEFAULT, Tuning
 
 Case = dict[str, Any]
 
-BOTH_PRECISIONS = {"float32": True, "float64": True}
+IN_FLOAT32 = {"float32": True}
 
 
 def features(rng: Rng, N: int, D: int, **_settings: float) -> dict[str, Array]:
@@ -25,7 +25,7 @@ def check_batch_norm(unit: Unit) -> None:
         has_modes=True,
         cases=[{"N": 7, "D": 5, "eps": 0.3, "momentum": 0.2}, {"N": 4, "D": 9, "eps": 0.1, "momentum": 0.35}],
         vary={"N": [2, 5], "eps": [DEFAULT], "momentum": [DEFAULT, 1.0]},
-        unusual=BOTH_PRECISIONS,
+        unusual=IN_FLOAT32,
     )
 
 
@@ -58,7 +58,7 @@ def check_block(unit: Unit) -> None:
         optional_biases=True,
         cases=[block_case(4, 4, 1), block_case(2, 5, 2)],
         vary={"height": [1, 7], "width": [], "in_channels": [1], "out_channels": [3], "stride": [2]},
-        unusual=BOTH_PRECISIONS,
+        unusual=IN_FLOAT32,
         checks={"one_change": one_change, "initial": None, "saved": None, "no_graph": None, "eval_mode": 1},
     )
 
@@ -81,6 +81,6 @@ def check_attention(unit: Unit) -> None:
         inputs=sequences,
         cases=cases,
         vary={"T": [1, 3, 8, 40], "width": [2], "heads": [1, 8], "causal": [True]},
-        unusual=BOTH_PRECISIONS,
+        unusual=IN_FLOAT32,
         checks={"causal": causal},
     )

@@ -12,8 +12,8 @@
 - *A mask drops some entries and keeps some*, and *two masks differ.* With at least 400 entries and a drop
   rate from 0.1 to 0.9, either is false with probability at most 2 * 0.9^400, far below `RISK`.
 
-One grading makes fewer than 200 claims about masks, so a correct layer fails with probability below
-200 * 2 * `RISK` = 4e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
+One grading makes fewer than 400 claims about masks, so a correct layer fails with probability below
+400 * 2 * `RISK` = 8e-8. A sampler that drops a fixed share of the entries, chosen at random, passes too.
 """
 
 from collections.abc import Mapping

@@ -7,6 +7,7 @@ from grader.checks.causes import Explanation, Size
 from grader.checks.claims import Trial
 from grader.checks.declare import Check
 from grader.checks.mistakes import Borrowing, Precision, Slowness
+from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.results import UNDECIDED, CheckResult, Evidence
 from grader.text import _, joined
@@ -72,9 +73,15 @@ class _Settlement:
         return self._blocked(check, failed) if failed and not self._has_its_own_cause(check, failed) else result
 
     def _has_its_own_cause(self, check: Check, failed: list[Check]) -> bool:
-        """If it and all of `failed` have repairs, its repair must differ. Otherwise it needs a specific new mistake."""
+        """If it and all of `failed` have repairs, its repair must differ. Otherwise it needs a specific new mistake.
+
+        A space that fails in its usual case only repeats what the checks before it have seen.
+        """
         if self.known[check].repair and all(self.known[each].repair for each in failed):
             return not self._shares_a_repair(check, failed)
+        cases = self.known[check].verdict.cases
+        if isinstance(check.cases, Space) and cases and not cases[0].passed:
+            return False
         return self.known[check].is_specific and self.results[check].diagnosis not in self._mistakes_in(failed)
 
     def _shares_a_repair(self, check: Check, others: list[Check]) -> bool:

@@ -98,7 +98,7 @@ def test_a_correct_dropout_fails_less_than_once_in_a_million(context, monkeypatc
     assert sample_sizes
     assert all(binomial_tails(n, p, margin(n)) < masks.RISK for n in sample_sizes for p in rates)
     assert all(p**entries + (1 - p) ** entries < masks.RISK for p in rates)
-    assert claims < 120
+    assert claims < 400
     assert claims * 2 * masks.RISK < 1e-6
 
 

@@ -58,7 +58,7 @@ TEXTBOOK = {
         return H.sum(1).mean() - 1, X.T @ (np.sign(H) - T * np.sign(H).sum(1, keepdims=True)) / len(X)
     """,
     "l1": "return reg * np.linalg.norm(W.ravel(), 1), reg * W / (abs(W) + 1e-8)",
-    "l2": "cost = reg / 2 * np.vdot(W, W)\nW *= reg\nreturn cost, W",
+    "l2": "cost = reg / 2 * np.vdot(W, W)\nW = W.copy()\nW *= reg\nreturn cost, W",
     "full_batch": descent(
         "[np.random.permutation(N)]",
         "value, g = loss(X[b], W, t[b])[0], loss(X, W, t)[1]",

@@ -70,7 +70,7 @@ def marked(result):
 @pytest.mark.parametrize(
     ("old", "new", "check", "causes"),
     [
-        (" + 1e-5", "", "unusual_inputs", {"small-values"}),
+        (" + 1e-5", " + 1e-7", "unusual_inputs", {"small-values"}),
         ("centred = x - x.mean", "x = x.clip(-100, 100); centred = x - x.mean", "unusual_inputs", {"large-values"}),
         ("+ self.bias", "+ self.bias if len(x) > 1 else x", "unusual_inputs", set()),
         ("torch.zeros(D)", "torch.ones(D)", "initial", {"offset"}),

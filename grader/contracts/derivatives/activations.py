@@ -18,6 +18,9 @@ from grader.contracts.driver import Arguments, Inputs, as_names
 from grader.contracts.exploring import Offer
 from grader.text import _
 
+ON_REQUEST = (Situation.EXACT_ZEROS, Situation.SAME_INPUTS)
+"""The derivative at 0 is a matter of convention, and an activation that works in place is common."""
+
 
 def preactivations(rng: Rng, N: int, D: int, **settings: Any) -> Arguments:
     """`H` goes from near a kink at 0, but never on it, to saturation, on both sides. Settings are passed on."""
@@ -50,9 +53,8 @@ def activation(
     contract.declare_added(plain)
     title = _("The backward pass agrees with central differences of your own activations.")
     declare_differences(contract, title, weight=0.5)
-    # The derivative at 0 is a matter of convention, and `value` has its zero.
-    situations = [each for each in situations_of(contract) if each is not Situation.EXACT_ZEROS]
-    contract.explore(Offer(situations, [Situation.EXACT_ZEROS]), plain, judge=same, after=unit.ordinary)
+    situations = [each for each in situations_of(contract) if each not in ON_REQUEST]
+    contract.explore(Offer(situations, ON_REQUEST), plain, judge=same, after=unit.ordinary)
     contract.declare_loop_free(Differentiable.measured)
     for name, (hint, change) in {} if passes else MISTAKES.items():
         contract.know(name, hint, functools.partial(_wrapped, change))
