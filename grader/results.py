@@ -132,6 +132,8 @@ class CheckResult:
     """For a blocked check, or one on loops that passed with wrong results: the mistakes that explain its results."""
     is_a_small_slip: bool = False
     """One small edit mends it."""
+    outlasts_the_edits: bool = False
+    """It still fails when every mistake that an edit has proved is mended."""
     waived: bool = False
     """Failed, but the same mistake is charged elsewhere."""
     evidence: Evidence = Evidence()

@@ -24,7 +24,7 @@ def check_batch_norm(unit: Unit) -> None:
         inputs=features,
         has_modes=True,
         cases=[{"N": 7, "D": 5, "eps": 0.3, "momentum": 0.2}, {"N": 4, "D": 9, "eps": 0.1, "momentum": 0.35}],
-        vary={"N": [2, 5], "eps": [DEFAULT], "momentum": [DEFAULT, 1.0]},
+        vary={"N": [2, 5], "eps": [DEFAULT], "momentum": [DEFAULT, 0.0, 1.0]},
         unusual=IN_FLOAT32,
     )
 

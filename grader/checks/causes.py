@@ -45,6 +45,8 @@ class Cause:
     """The verdicts that count once this cause is allowed for: a pass under a convention, or a hold if it is ours."""
     charged_to: Collection[Check] = ()
     """If there are any, these checks alone pay for it."""
+    outlasts_the_edits: bool = False
+    """These checks still fail with every proven edit in place."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ def grade(
     from grader.grading.schedule import threads_for_one_handin
     from grader.reports.files import REPORT_FILES, report_folder, write_reports
     from grader.reports.output import OutputFolder
+    from grader.reports.progress import after_a_while
     from grader.reports.terminal import print_summary
     from grader.results import Result
     from grader.submission.handin import open_handin
@@ -63,8 +64,11 @@ def grade(
     private = [handin.path, folder, *filter(None, [rubric])]
 
     def run() -> Result:
-        with open_context(loaded, rules, language=lang, trust=trust, private=private) as context:
-            settings: dict[str, Any] = {"only": units or None, "use": use, "verbose": verbose}
+        with (
+            open_context(loaded, rules, language=lang, trust=trust, private=private) as context,
+            after_a_while() as progress,
+        ):
+            settings: dict[str, Any] = {"only": units or None, "use": use, "verbose": verbose, "progress": progress}
             return grade_files(context, handin.files, handin.name, threads=threads_for_one_handin(), **settings)
 
     result = with_torch_if_needed(run, lambda it: any(flag.is_for_lack_of_torch for flag in it.flags), install_torch)

@@ -23,6 +23,7 @@ def notes_on(context: Context, tree: Tree, assessed: Mapping[Unit, Assessment], 
     failures = [problem for each in assessed.values() for problem in each.loading.failures]
     notes = [
         *_files(tree, programs),
+        *_unreadable(tree, assessed, programs),
         *_left_out(tree, programs),
         *_passed_over(tree, failures, history, context.rubric.sandbox_limits),
         *_old_names(history),
@@ -41,6 +42,19 @@ def _files(tree: Tree, programs: list[Program]) -> Iterator[str]:
         yield _("Not in the hand-in, so taken from the starter: {files}.", files=quoted(absent))
     if partial := [path for path in supplied if path not in absent]:
         yield _("Supplied code that your copy lacks was taken from the starter: {files}.", files=quoted(partial))
+
+
+def _unreadable(tree: Tree, units: Iterable[Unit], programs: list[Program]) -> Iterator[str]:
+    """A syntax error in a file that the assignment names, where another file was graded in its place."""
+    expected = {PurePosixPath(unit.target.file).name for unit in units if unit.target and unit.target.file}
+    homes = {program.home for program in programs}
+    for path, source in tree.own.items():
+        if PurePosixPath(path).name not in expected or path in homes:
+            continue
+        for statement in [each for each in source.parsed.statements if each.syntax_error][:1]:
+            assert statement.syntax_error is not None
+            place = source.locate(statement.origin, statement.syntax_error.line).label
+            yield _("Python cannot read {place}: `{error}`", place=place, error=statement.syntax_error.message)
 
 
 def _left_out(tree: Tree, programs: list[Program]) -> Iterator[str]:

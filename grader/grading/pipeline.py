@@ -1,6 +1,6 @@
 """Grades one hand-in: assess each unit, explain the failures, settle, redact and score."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from grader.checks.declare import Unit
@@ -42,6 +42,7 @@ def grade(
     finds_lines: bool = True,
     threads: int = 1,
     memory: Memory | None = None,
+    progress: Callable[[str], None] = lambda _doing: None,
 ) -> Result:
     """`only` names the units to report on, `use` the files to prefer, and `names` further names to accept."""
     search, history = search_in(context, files, use, names), History()
@@ -52,6 +53,7 @@ def grade(
         def assess_one_try(definition: Definition) -> Assessment:
             return assess(context, Runner(replace(definition, wrappers=wrappers or {}), conditions, history), earlier)
 
+        progress(context.translate(_("Checking `{unit}`", unit=unit.id)))
         located = locate(context, search, unit, earlier)
         if memory and (remembered := memory.recall(located, earlier)):
             recalled.add(unit)
@@ -63,6 +65,7 @@ def grade(
     assessed = {unit: assessed[unit] for unit in context.units if unit in assessed}
     checks = {check for each in assessed.values() for check in each.checks}
     if finds_lines and context.rubric.find_lines:
+        progress(context.translate(_("Looking for the lines at fault")))
         assessed = explain(Stage.CODE, assessed, {check for check in checks if check.unit not in recalled})
     if memory:
         memory.keep(assessed)

@@ -23,7 +23,10 @@ OF_ANY_NUMBER = (
     *((EditKind.MISSING_TERM, each) for each in ("1 + _a", "1 - _a", "_a - 1")),
     (EditKind.OPERATOR, "1 / _a"),
 )
-OF_ANY_ARRAY = ((EditKind.AXIS, "_a.sum()"), (EditKind.AXIS, "_a.mean()"), (EditKind.AXIS, "_a.sum(0)"))
+OF_ANY_ARRAY = (
+    *((EditKind.AXIS, each) for each in ("_a.sum()", "_a.mean()", "_a.sum(0)")),
+    *((EditKind.MISSING_CALL, each) for each in ("_a.clip(0)", "_a.detach()")),
+)
 OF_A_VECTOR = (*OF_ANY_ARRAY, (EditKind.AXIS, "_a.reshape(-1, 1)"), (EditKind.COPY, "_a * 1.0"))
 """Not `_a[:, None]`, which in a loop would add an axis at each turn, until memory ran out."""
 OF_A_MATRIX = (
@@ -60,8 +63,8 @@ class Scope:
         for text in self.of_kind(ValueKind.INTEGER):
             by_value.setdefault(self.values[text].norm, text)
         for text in self.of_kind(ValueKind.FLOATS, ValueKind.INDICES):
-            by_value.setdefault(self.values[text].rows, f"len({text})")
-            by_value.setdefault(self.values[text].columns, f"{text}.shape[-1]")
+            by_value.setdefault(self.values[text].shape[0], f"len({text})")
+            by_value.setdefault(self.values[text].shape[-1], f"{text}.shape[-1]")
         return [text for size, text in by_value.items() if size > 1][:MOST_OF_A_KIND]
 
     @cached_property
@@ -74,7 +77,8 @@ class Scope:
         """The arrays that have a value's shape, then those that broadcast to it."""
         arrays = {text: self.values[text] for text in self.of_kind(ValueKind.FLOATS, ValueKind.INDICES)}
         same = [text for text, each in arrays.items() if each.shape == value.shape]
-        lines = [text for text, each in arrays.items() if each.size in (value.rows, value.columns) and text not in same]
+        sides = (*value.shape[:1], *value.shape[-1:])
+        lines = [text for text, each in arrays.items() if each.size in sides and text not in same]
         return [*same, *lines][:MOST_OF_A_KIND] if value.is_array else []
 
 
@@ -89,13 +93,16 @@ def _is_a_reference(node: ast.AST) -> bool:
 
 def other_names(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """Replace a variable or a number with a variable of the same kind, or with any if it could not be read."""
-    value = scope.surveyed.of(node)
+    value, parent = scope.surveyed.of(node), scope.surveyed.function.parents[node]
+    is_a_size = _is_a_size(node) or (
+        value and value.kind is ValueKind.INTEGER and isinstance(parent, ast.Assign | ast.Tuple)
+    )
     if isinstance(node, ast.Constant):
-        is_given_a_name = isinstance(scope.surveyed.function.parents[node], ast.Assign)
+        is_given_a_name = isinstance(parent, ast.Assign | ast.Tuple)
         may_stand_for_a_size = type(node.value) is int and (node.value > 1 or (node.value == 1 and is_given_a_name))
         others = scope.sizes if may_stand_for_a_size else []
         others = [*others, *scope.of_kind(ValueKind.NUMBER)] if value and node.value else others
-    elif not (_is_a_reference(node) or _is_a_size(node)):
+    elif not (_is_a_reference(node) or is_a_size):
         return
     elif value is None:
         others = list(scope.values)
@@ -105,7 +112,7 @@ def other_names(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     elif value.kind == ValueKind.INTEGER:
         others = [*scope.of_kind(ValueKind.INTEGER), *scope.sizes]
     else:
-        others = scope.of_kind(ValueKind.NUMBER) if value.kind == ValueKind.NUMBER else []
+        others = scope.of_kind(value.kind)
     own = ast.unparse(node)
     for text in dict.fromkeys(each for each in others if each != own):
         yield Edit(EditKind.NAME, {node: written(text, node)}, recipe=f"{own} {text}", confidence=Confidence.REPLACES)
@@ -129,14 +136,12 @@ def rescaled(node: ast.expr, scope: Scope) -> Iterator[Edit]:
         words = _("This is `{size}` times too small.", size=size)
         yield Edit(EditKind.FACTOR, {node: written(f"_a * {size}", node, _a=node)}, words, f"* {size}")
     yield from _by_patterns(node, OF_ANY_NUMBER[:3])
+    yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a / {size} ** 0.5") for size in scope.sizes])
 
 
 def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """Put one small operation around any part of an expression: a square, a transposition, a `+ 1`."""
     value = scope.surveyed.of(node)
-    if isinstance(node, ast.Call):
-        yield from _with_an_axis(node)
-        yield from _with_another_divisor(node)
     if isinstance(node, ast.Slice) and node.upper is None:
         yield Edit(EditKind.OFF_BY_ONE, {node: altered(node, upper=written("-1", node))})
     if value is None:
@@ -149,10 +154,21 @@ def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
         yield from _by_patterns(node, OF_ANY_NUMBER)
     if value.is_array:
         yield from _by_patterns(node, OF_A_MATRIX if value.axes > 1 else OF_A_VECTOR)
+        swaps = [f"_a.swapaxes({axis}, {axis + 1})" for axis in range(value.axes - 1) if value.axes > 2]
+        yield from _by_patterns(node, [(EditKind.TRANSPOSITION, each) for each in swaps])
+
+
+def with_a_keyword(node: ast.expr, _scope: Scope) -> Iterator[Edit]:
+    """A default that was not meant: it corrects the call, as surely as a changed argument does."""
+    if isinstance(node, ast.Call):
+        yield from _with_an_axis(node)
+        yield from _with_another_divisor(node)
 
 
 def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
     given = {each.arg for each in node.keywords}
+    if getattr(node.func, "attr", "") == "squeeze" and not given:
+        yield from (Edit(EditKind.AXIS, {node: altered(node, args=[*node.args, written(it, node)])}) for it in "01")
     if getattr(node.func, "attr", "") not in REDUCTIONS:
         return
     additions = ["keepdims=True"]
@@ -176,7 +192,7 @@ def _with_keywords(node: ast.Call, text: str) -> ast.Call:
 def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """A variable as a further term or factor."""
     value = scope.surveyed.of(node)
-    if value is None or value.kind == ValueKind.OTHER:
+    if value is None or not value.is_numeric:
         return
     names = [*scope.fitting(value), *scope.of_kind(ValueKind.NUMBER)]
     if value.kind == ValueKind.INTEGER:

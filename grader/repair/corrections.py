@@ -2,14 +2,15 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import combinations
-from typing import Any
+from itertools import combinations, product
 
 from grader.repair.functions import altered, written
+from grader.repair.instruments import expressions_in
 from grader.repair.kinds import Edit, EditKind
 from grader.repair.replacement import LOADED_NUMPY
 from grader.repair.survey import Surveyed
 from grader.sandbox.fingerprints import ValueKind
+from grader.text import _
 
 OPERATORS: dict[type[ast.AST], tuple[type[ast.operator], ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -75,7 +76,7 @@ def of_an_expression(node: ast.expr, surveyed: Surveyed) -> Iterator[Edit]:
         case ast.Call():
             yield from _of_a_call(node, surveyed)
         case _:
-            yield from _of_an_access(node)
+            yield from _of_an_access(node, surveyed)
 
 
 def _factors(node: ast.expr, surveyed: Surveyed) -> tuple[ast.expr, ast.expr] | None:
@@ -137,14 +138,20 @@ def _of_a_condition(node: ast.Compare | ast.BoolOp | ast.IfExp) -> Iterator[Edit
 
 
 def _of_a_constant(node: ast.Constant) -> Iterator[Edit]:
-    others: list[Any] = []
-    if isinstance(node.value, bool):
-        others = [not node.value]
-    elif isinstance(number := node.value, int | float):
-        half = number // 2 if number % 2 == 0 else number / 2
-        others = [number - 1, number + 1, half, 2 * number, -number, 0, 1, 2, 0.5, float(number)]
-    for text in dict.fromkeys(repr(each) for each in others if repr(each) != repr(node.value)):
+    others = other_numbers(node.value) if isinstance(node.value, int | float) else []
+    for text in others:
         yield Edit(EditKind.CONSTANT, {node: written(text, node)}, recipe=f"{node.value!r} {text}")
+
+
+def other_numbers(number: float) -> list[str]:
+    """What may have been meant, as text."""
+    if isinstance(number, bool):
+        return [repr(not number)]
+    half = number // 2 if number % 2 == 0 else number / 2
+    others = [number - 1, number + 1, half, 2 * number, -number, 0, 1, 2, 0.5, float(number)]
+    if 0 < number < 1:
+        others += [round(each, 15) for each in (10 * number, number / 10, 1 - number, 1 - 10 * (1 - number))]
+    return list(dict.fromkeys(repr(each) for each in others if repr(each) != repr(number)))
 
 
 def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
@@ -166,21 +173,48 @@ def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
         kind = EditKind.AXIS if keyword.arg in ("axis", "dim") else EditKind.CONSTANT
         yield Edit(kind, {node: altered(node, keywords=others)}, recipe=f"without {keyword.arg}")
     yield from (Edit(EditKind.ORDER, {node: altered(node, args=each)}) for each in _with_two_swapped(node.args))
+    if name in ("reshape", "view") and isinstance(node.func, ast.Attribute):
+        yield from _with_axes_in_order(node, node.func.value, surveyed)
 
 
-def _of_an_access(node: ast.expr) -> Iterator[Edit]:
+def _with_axes_in_order(node: ast.Call, array: ast.expr, surveyed: Surveyed) -> Iterator[Edit]:
+    """A reshape cannot move an axis. Two are swapped before it, or after a reshape that names them the other way."""
+    value, words = surveyed.of(array), _("A reshape keeps the order of the entries, and cannot swap two axes.")
+    for axis in range(value.axes - 1 if value else 0):
+        method = written(f"_a.swapaxes({axis}, {axis + 1}).reshape", node, _a=array)
+        yield Edit(EditKind.TRANSPOSITION, {node: altered(node, func=method)}, words, f"swap {axis} first")
+    for axis in range(len(node.args) - 1):
+        sizes = [*node.args[:axis], node.args[axis + 1], node.args[axis], *node.args[axis + 2 :]]
+        swapped = written(f"_a.swapaxes({axis}, {axis + 1})", node, _a=altered(node, args=sizes))
+        yield Edit(EditKind.TRANSPOSITION, {node: swapped}, words, f"swap {axis} last")
+
+
+def _of_an_access(node: ast.expr, surveyed: Surveyed) -> Iterator[Edit]:
     match node:
         case ast.Attribute(kept, "T"):
             yield Edit(EditKind.TRANSPOSITION, {node: kept})
         case ast.Attribute(kept, "data"):
             yield Edit(EditKind.EXTRA, {node: kept})
+        case ast.Attribute(attr="train"):
+            yield Edit(EditKind.NAME, {node: altered(node, attr="training")})
+        case ast.Attribute() if _is_an_uncalled_method(node, surveyed):
+            words = _("This names a method, and does not call it.")
+            yield Edit(EditKind.MISSING_CALL, {node: written("_a()", node, _a=node)}, words, "call")
         case ast.Subscript(kept):
             yield Edit(EditKind.EXTRA, {node: kept})
         case ast.Slice(upper=ast.UnaryOp(ast.USub()) as end):
             safe = altered(node, upper=written("_a or None", end, _a=end))
             yield Edit(EditKind.EMPTY_SLICE, {node: safe}, recipe="or None")
+        case ast.Slice(lower, upper, None) if upper:
+            yield Edit(EditKind.OFF_BY_ONE, {node: altered(node, upper=None, step=upper if lower else None)})
         case ast.Tuple(parts):
             yield from (Edit(EditKind.ORDER, {node: altered(node, elts=each)}) for each in _with_two_swapped(parts))
+
+
+def _is_an_uncalled_method(node: ast.Attribute, surveyed: Surveyed) -> bool:
+    value, parent = surveyed.of(node), surveyed.function.parents[node]
+    is_used_as_an_object = isinstance(parent, ast.Attribute | ast.Subscript) or getattr(parent, "func", None) is node
+    return value is not None and value.kind is ValueKind.OTHER and not is_used_as_an_object
 
 
 def _with_two_swapped(parts: list[ast.expr]) -> Iterator[list[ast.expr]]:
@@ -191,8 +225,17 @@ def _with_two_swapped(parts: list[ast.expr]) -> Iterator[list[ast.expr]]:
 
 
 def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
+    if isinstance(node, ast.Assert):
+        yield Edit(EditKind.ASSERTION, {node: written("pass", node)})
+        return
+    yield from _with_two_operands_swapped(node, surveyed)
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
         yield from _of_an_assignment(node, node.targets[0])
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name | ast.Attribute):
+        is_an_array = (value := surveyed.of(node.value)) is not None and value.is_array
+        yield from [Edit(EditKind.COPY, {node.value: written("_a * 1.0", node.value, _a=node.value)})] * is_an_array
+    if isinstance(node, ast.With):
+        yield Edit(EditKind.EXTRA, {node: node.body})
     if isinstance(node, ast.AugAssign):
         yield from _of_an_update(node)
     if isinstance(node, ast.If):
@@ -201,7 +244,22 @@ def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     if not isinstance(node, ast.For | ast.While | ast.With):
         called = [each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)]
         yield Edit(EditKind.EXTRA, {node: written("pass", node)}, recipe=f"without {called}" if called else "")
-    yield from _moved(node, surveyed)
+
+
+def _with_two_operands_swapped(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
+    """The numbers that weigh two terms, as in `m * old + (1 - m) * new`."""
+    for total in expressions_in(node):
+        match total:
+            case ast.BinOp(ast.BinOp() as left, ast.Add() | ast.Sub(), ast.BinOp() as right):
+                for first, second in product(_weights_of(left, surveyed), _weights_of(right, surveyed)):
+                    yield Edit(EditKind.ORDER, {first: second, second: first}, recipe="weights swapped")
+
+
+def _weights_of(term: ast.expr, surveyed: Surveyed) -> Iterator[ast.expr]:
+    if isinstance(term, ast.BinOp) and isinstance(term.op, ast.Mult | ast.Div):
+        for factor in (term.left, term.right):
+            is_a_number = (value := surveyed.of(factor)) is not None and value.kind is ValueKind.NUMBER
+            yield from [factor] if is_a_number else _weights_of(factor, surveyed)
 
 
 def _of_an_assignment(node: ast.Assign, target: ast.expr) -> Iterator[Edit]:
@@ -230,22 +288,3 @@ def _of_an_update(node: ast.AugAssign) -> Iterator[Edit]:
         pattern = f"{LOADED_NUMPY}.{'add' if isinstance(node.op, ast.Add) else 'subtract'}.at(_a, _i, _b)"
         call = written(pattern, node, _a=node.target.value, _i=index, _b=node.value)
         yield Edit(EditKind.ACCUMULATION, {node: ast.copy_location(ast.Expr(call), node)}, recipe="at")
-
-
-def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
-    """Move a statement past the next one, out of its loop or branch, or into the one beside it."""
-    parent = surveyed.function.parents[node]
-    body = getattr(parent, "body", [])
-    if node not in body or hasattr(node, "body"):
-        return
-    at, is_nested = body.index(node), isinstance(parent, ast.For | ast.While | ast.If) and len(body) > 1
-    if is_nested and at in (0, len(body) - 1):
-        rest: Any = altered(parent, body=[each for each in body if each is not node])
-        yield Edit(EditKind.PLACEMENT, {node: node, parent: [rest, node] if at else [node, rest]})
-    for other in (body[near] for near in (at - 1, at + 1) if 0 <= near < len(body)):
-        is_before = other.lineno < node.lineno
-        if isinstance(other, ast.For | ast.While | ast.If):
-            inside = [*other.body, node] if is_before else [node, *other.body]
-            yield Edit(EditKind.PLACEMENT, {node: [], other: altered(other, body=inside)})
-        elif not is_before:
-            yield Edit(EditKind.PLACEMENT, {node: [], other: [other, node]})

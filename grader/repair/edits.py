@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from grader.repair import additions, corrections, omissions, overflows
+from grader.repair import additions, corrections, declarations, moves, omissions, overflows
 from grader.repair.additions import Scope
 from grader.repair.functions import Function
+from grader.repair.instruments import expressions_in
 from grader.repair.kinds import Confidence, Edit
-from grader.repair.survey import Surveyed, expressions_in
+from grader.repair.survey import Surveyed
 
-MOST_REPEATS, LAST_FEW = 4, 3
+MOST_REPEATS, FIRST_FEW, LAST_FEW = 4, 3, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,10 @@ class Site:
         """What it stores or returns."""
         return list(self.value.values) if isinstance(self.value, ast.Dict) else self.terms[:1]
 
+    def sets(self, variable: ast.AST) -> bool:
+        stored = (node for node in ast.walk(self.statement) if isinstance(getattr(node, "ctx", None), ast.Store))
+        return isinstance(variable, ast.Name) and any(getattr(node, "id", None) == variable.id for node in stored)
+
     @cached_property
     def computes(self) -> bool:
         """Whether it does more than pass a value on, read a shape, or make an empty array."""
@@ -102,11 +107,17 @@ Proposer = Callable[[Site], Iterable[Edit]]
 
 def _corrections(site: Site) -> Iterator[Edit]:
     edits = [corrections.of_an_expression(node, site.surveyed) for node in site.expressions]
+    edits += [additions.with_a_keyword(node, site.scope) for node in site.expressions]
     if not site.is_a_part:
         edits.append(corrections.of_a_statement(site.statement, site.surveyed))
     for edit in chain(*edits):
         deletes_it = isinstance(edit.changes.get(site.statement), ast.Pass)
         yield replace(edit, confidence=Confidence.REPLACES if deletes_it else Confidence.CORRECTS)
+
+
+def _moves(site: Site) -> Iterator[Edit]:
+    for edit in () if site.is_a_part else moves.of_a_statement(site.statement, site.surveyed):
+        yield replace(edit, confidence=Confidence.CORRECTS)
 
 
 def _overflows(site: Site) -> Iterator[Edit]:
@@ -131,40 +142,65 @@ _ADDITIONS = (
 
 def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Proposal]:
     """Edits that undo a mistake come before those that could only make up for one, and likely sites before others."""
-    for function in dict.fromkeys(site.function for site in (*likely, *others)):
-        yield from ((function, edit) for edit in omissions.missing_calls(function))
+    surveyed = list({site.function: site.surveyed for site in (*likely, *others)}.values())
+    yield from ((each.function, edit) for each in surveyed for edit in omissions.in_a_method(each.function))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
     if not likely:  # all that is there is right, so a term is missing from it
         yield from _from(others[:LAST_FEW], _missing_terms)
-    yield from _undoing(likely, _corrections)
-    yield from _undoing(likely, _other_names)
-    yield from _from(likely, _ADDITIONS[0])
-    yield from _undoing(others, _corrections)
+    steps = [site for site in (*likely, *others) if _is_a_step(site)]
+    likely, others = ([site for site in each if site not in steps] for each in (likely, others))
+    first, rest, handing_over = likely[:FIRST_FEW], likely[FIRST_FEW:], others[:LAST_FEW]
+    yield from _undoing(steps, _corrections)
+    yield from _from(steps, _moves)
+    yield from _in_a_loop(surveyed)
+    yield from _undoing(first, _corrections, also=rest)
+    yield from _undoing(first[::-1], _other_names, also=rest)
+    yield from _undoing(rest, _corrections)
+    yield from _undoing(handing_over, _corrections)
+    yield from _from([*first, *handing_over], _ADDITIONS[0])
+    yield from _undoing([*handing_over, *rest], _other_names)
+    yield from _from(likely, _moves)
     for proposer in _ADDITIONS[1:]:
-        yield from _from(likely, proposer)
-    yield from _undoing(others, _other_names)
+        yield from _from(first, proposer)
+    yield from _undoing(others[LAST_FEW:], _corrections)
+    yield from ((each.function, edit) for each in surveyed for edit in declarations.of_named_numbers(each.function))
+    yield from _from(others, _moves)
     for proposer in _ADDITIONS:
-        yield from _from(others, proposer)
+        yield from _from([*handing_over, *rest], proposer)
+    yield from _undoing(others[LAST_FEW:], _other_names)
 
 
-def rivals(sites: Sequence[Site], found: Edit) -> Iterator[Proposal]:
-    """Edits for the lines above one that `found` mends, where the real mistake may be."""
-    for proposer in _ADDITIONS[:3] if found.confidence is Confidence.ADDS else ():
-        yield from (each for each in _from(sites, proposer) if each[1].recipe == found.recipe)
-    yield from _from(sorted(sites, key=lambda site: site.computes), _corrections)
-    yield from _from([site for site in sites if isinstance(site.value, ast.Constant)], _other_names)
+def _is_a_step(site: Site) -> bool:
+    """Whether it is a call on a model, an optimizer or a tensor, whose effect lies where no recording sees it."""
+    return isinstance(site.statement, ast.Expr | ast.With)
+
+
+def _in_a_loop(surveyed: Sequence[Surveyed]) -> Iterator[Proposal]:
+    return ((each.function, edit) for each in surveyed for edit in omissions.in_a_training_loop(each))
+
+
+def rivals(setting: Sequence[Site], later: Sequence[Site], earlier: Sequence[Site], found: Edit) -> Iterator[Proposal]:
+    """Edits for the other lines where the mistake that `found` mends may really be. The same edit comes first."""
+    yield from _from(setting, _other_names)
+    for proposer in (_corrections, _other_names, *_ADDITIONS[:3]) if found.recipe else ():
+        yield from (each for each in _from([*later, *earlier], proposer) if each[1].recipe == found.recipe)
+    yield from _from([site for site in later if site.statement is not found.site][:LAST_FEW], _other_names)
+    yield from _from(sorted(earlier, key=lambda site: site.computes), _corrections)
 
 
 def _from(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:
     return ((site.function, edit) for site in sites for edit in proposer(site))
 
 
-def _undoing(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:
-    """Each edit alone, and then the same one wherever it fits in a function, for a mistake that is repeated."""
+def _undoing(sites: Sequence[Site], proposer: Proposer, also: Sequence[Site] = ()) -> Iterator[Proposal]:
+    """Each edit alone. Then, for a mistake that is repeated, the same one wherever it fits here and in `also`."""
     alike: dict[tuple[Function, str], list[Edit]] = defaultdict(list)
     for function, edit in _from(sites, proposer):
         yield function, edit
         if edit.recipe:
+            alike[function, edit.recipe].append(edit)
+    for function, edit in _from(also, proposer):
+        if (function, edit.recipe) in alike:
             alike[function, edit.recipe].append(edit)
     for (function, _recipe), edits in alike.items():
         if 1 < len(edits) <= MOST_REPEATS:

@@ -5,10 +5,10 @@ import copy
 import marshal
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from types import CodeType
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from grader.sandbox.fingerprints import TICK
 from grader.sandbox.requests import Swap
@@ -24,12 +24,14 @@ POSITION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A `def` at the top level, or a method."""
+    """A `def` or a `lambda` at the top level or in a class. A `lambda` stands as a `def` that only returns."""
 
     path: str
     origin: str
     owner: ast.ClassDef | None
     node: ast.FunctionDef
+    constants: Mapping[str, tuple[str, ast.Constant]] = field(default_factory=dict)
+    """The numbers that its file names at the top level, each with its origin."""
 
     @property
     def key(self) -> Place:
@@ -43,6 +45,17 @@ class Function:
     @property
     def lines(self) -> range:
         return range(self.node.body[0].lineno, (self.node.end_lineno or 0) + 1)
+
+    @property
+    def named_numbers(self) -> dict[str, tuple[str, ast.Constant]]:
+        """Those constants, and its own defaults."""
+        signature = self.node.args
+        defaults = dict(
+            zip(reversed([each.arg for each in signature.args]), reversed(signature.defaults), strict=False)
+        )
+        numbers = {name: (self.origin, each) for name, each in defaults.items() if _is_a_number(each)}
+        parameters = {each.arg for each in (*signature.args, *signature.kwonlyargs)}
+        return {name: each for name, each in self.constants.items() if name not in parameters} | numbers
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -105,11 +118,33 @@ UNEDITED = Patch({})
 
 
 def functions_in(source: Source) -> Iterator[Function]:
+    constants = {}
+    for statement in source.parsed.statements:
+        match statement.node:
+            case ast.Assign([ast.Name(name)], value) if _is_a_number(value):
+                constants[name] = statement.origin, value
     for statement in source.parsed.statements:
         owner = statement.node if isinstance(statement.node, ast.ClassDef) else None
         for node in owner.body if owner else [statement.node]:
             if isinstance(node, ast.FunctionDef):
-                yield Function(source.path, statement.origin, owner, node)
+                yield Function(source.path, statement.origin, owner, node, constants)
+            elif isinstance(node, ast.Assign | ast.AnnAssign):
+                yield from (
+                    Function(source.path, statement.origin, None, each, constants) for each in _lambdas_in(node)
+                )
+
+
+def _is_a_number(node: ast.AST) -> TypeGuard[ast.Constant]:
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+def _lambdas_in(node: ast.AST) -> Iterator[ast.FunctionDef]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Lambda):
+            returned = ast.copy_location(ast.Return(child.body), child.body)
+            yield altered(written("def f(): pass", child), name="<lambda>", args=child.args, body=[returned])
+        else:
+            yield from _lambdas_in(child)
 
 
 def _inside(code: CodeType, name: str) -> CodeType:

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 from enum import Enum, IntEnum
+from typing import NamedTuple
 
 from grader.repair.functions import Changes
 from grader.text import _
@@ -39,6 +40,8 @@ class EditKind(Enum):
     MISSING_FACTOR = "edit-missing-factor", _("A factor is missing here.")
     MISSING_CALL = "edit-missing-call", _("A call is missing here.")
     OVERFLOW = "edit-overflow", _("An exponential overflows here when the numbers are large.")
+    SIGNATURE = "edit-signature", _("The parameters of this function are not those that the statement gives.")
+    ASSERTION = "edit-assertion", _("This assertion refuses an input that the statement allows.")
     COPY = "edit-copy", _("This array is shared with another name, and changed through it.")
 
 
@@ -49,6 +52,14 @@ class Confidence(IntEnum):
     REPLACES = 1
     """It takes another variable, or deletes a statement."""
     CORRECTS = 2
+
+
+class Shown(NamedTuple):
+    """The line of an edit that is made in one place and stands for a change in another, and what it should read."""
+
+    origin: str
+    node: ast.expr | ast.stmt
+    text: str
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Edit:
     confidence: Confidence = Confidence.ADDS
     added: str = ""
     """The statement that it puts above its site, as a student would write it."""
+    shown: Shown | None = None
 
     @property
     def moves_a_statement(self) -> bool:
@@ -70,6 +82,6 @@ class Edit:
 
     @property
     def site(self) -> ast.expr | ast.stmt:
-        site = next(iter(self.changes))
+        site = self.shown.node if self.shown else next(iter(self.changes))
         assert isinstance(site, ast.expr | ast.stmt)
         return site

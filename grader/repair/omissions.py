@@ -1,4 +1,4 @@
-"""Edits that add a call which PyTorch expects. Without it, the fault shows on a line that has nothing wrong."""
+"""Edits that add what PyTorch or Python expects. Without it, the fault shows on a line that has nothing wrong."""
 
 import ast
 from collections import defaultdict
@@ -7,16 +7,21 @@ from dataclasses import replace
 from itertools import combinations
 
 from grader.repair.functions import Function, written
-from grader.repair.kinds import Edit, EditKind
+from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.replacement import LOADED_TORCH
+from grader.repair.survey import Surveyed
+from grader.sandbox.fingerprints import ValueKind
 from grader.text import _
 
 MOST_INPUTS = 4
 
 
-def missing_calls(function: Function) -> Iterator[Edit]:
+def in_a_method(function: Function) -> Iterator[Edit]:
     arguments = [each.arg for each in function.node.args.args]
-    if function.owner is None or not function.owner.bases or not arguments:
+    if function.owner is None or not arguments:
+        return
+    yield from _each_and_all(_stored_on_self(function, function.owner))
+    if not function.owner.bases:
         return
     attributes = {node.attr for node in function.parents if isinstance(node, ast.Attribute)}
     first, *inputs = arguments
@@ -24,40 +29,92 @@ def missing_calls(function: Function) -> Iterator[Edit]:
         # `super()` needs a cell that the loaded function does not have.
         call = f"{function.owner.name}.__base__.__init__({first})"
         words = _("The parent class is never initialised. That must come first.")
-        yield replace(_starting_with(call, function, words), added="super().__init__()")
+        yield replace(_before(_first_statement(function), call, words), added="super().__init__()")
     if function.node.name == "__init__" and any(ast.unparse(each).endswith("Module") for each in function.owner.bases):
-        yield from _registered(function)
+        yield from _each_and_all(_registered(function))
     if function.node.name == "forward" and first != "self" and "save_for_backward" not in attributes:
+        words = _("`forward` does not save the tensors that `backward` reads.")
         for count in range(1, MOST_INPUTS + 1):
             for saved in combinations(inputs[:MOST_INPUTS], count):
-                call = f"{first}.save_for_backward({', '.join(saved)})"
-                yield _starting_with(call, function, _("`forward` does not save the tensors that `backward` reads."))
+                yield _before(_first_statement(function), f"{first}.save_for_backward({', '.join(saved)})", words)
+
+
+def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
+    """A model is put in a mode before a loop over batches. Gradients are cleared in it, and used after `backward`."""
+    models, optimizers = (
+        [name for name, value in surveyed.names.items() if value.kind is kind and name != "self"]
+        for kind in (ValueKind.MODULE, ValueKind.OPTIMIZER)
+    )
+    loops = [each for each in surveyed.statements if isinstance(each, ast.For)]
+    for loop in reversed(loops):
+        for name in optimizers:
+            yield _before(loop.body[0], f"{name}.zero_grad()")
+        for name in models if optimizers else ():
+            yield from (_before(loop, f"{name}.{mode}()") for mode in ("train", "eval"))
+    numbers = [name for name, value in surveyed.names.items() if value.kind is ValueKind.NUMBER]
+    for statement in surveyed.statements if optimizers else ():
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(attr="step"))):
+                yield from (_before(statement, f"{name}.backward()") for name in numbers)
+            case ast.Expr(ast.Call(ast.Attribute(attr="backward"))):
+                step = ast.copy_location(ast.Expr(written(f"{optimizers[0]}.step()", statement)), statement)
+                yield Edit(
+                    EditKind.MISSING_CALL, {statement: [statement, step]}, _("A call is missing after this line.")
+                )
+
+
+def _stored_on_self(function: Function, owner: ast.ClassDef) -> Iterator[Edit]:
+    """A variable has the name of an attribute, which this method never sets."""
+    attributes = {node.attr for node in ast.walk(owner) if _is_on_self(node) and isinstance(node, ast.Attribute)}
+    stores = [node for node in function.parents if isinstance(getattr(node, "ctx", None), ast.Store)]
+    attributes -= {node.attr for node in stores if isinstance(node, ast.Attribute)}
+    words = _("This sets a local variable, which is lost when the method returns.")
+    for node in function.parents:
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name in attributes and not _is_on_self(value):
+                both = written(f"{name} = self.{name} = _a", node, _a=value)
+                yield Edit(EditKind.NAME, {node: both}, words, "self", Confidence.REPLACES)
 
 
 def _registered(function: Function) -> Iterator[Edit]:
-    """Each attribute alone, and then all those of a kind."""
     words = _("torch does not know of what this line stores.")
-    wrapped: dict[str, dict[ast.AST, ast.AST]] = defaultdict(dict)
     for node in function.parents:
         match node:
             case ast.Assign([ast.Attribute()], ast.List() | ast.ListComp() as value):
-                wrapper = "ModuleList"
-            case ast.Assign([ast.Attribute()], value) if ast.unparse(value).startswith("torch.") and _is_plain(value):
-                wrapper = "Parameter"
-            case _:
-                continue
-        # Where torch is not loaded, the module is not one of torch's.
-        wrapped[wrapper][value] = written(f"{LOADED_TORCH}.nn.{wrapper}(_a)", value, _a=value)
-        yield Edit(EditKind.MISSING_CALL, {value: wrapped[wrapper][value]}, words)
-    yield from (Edit(EditKind.MISSING_CALL, changes, words) for changes in wrapped.values() if len(changes) > 1)
+                wrapped = written(f"{LOADED_TORCH}.nn.ModuleList(_a)", value, _a=value)
+                yield Edit(EditKind.MISSING_CALL, {value: wrapped}, words, "list")
+            case ast.Assign([ast.Attribute(owner, name)], value) if _is_a_plain_tensor(value):
+                wrapped = written(f"{LOADED_TORCH}.nn.Parameter(_a)", value, _a=value)
+                yield Edit(EditKind.MISSING_CALL, {value: wrapped}, words, "parameter")
+                call = written(f"_o.register_buffer({name!r}, _a)", node, _o=owner, _a=value)
+                yield Edit(EditKind.MISSING_CALL, {node: ast.copy_location(ast.Expr(call), node)}, words, "buffer")
 
 
-def _is_plain(value: ast.expr) -> bool:
-    return not ast.unparse(value).startswith("torch.nn.")
+def _each_and_all(edits: Iterator[Edit]) -> Iterator[Edit]:
+    """Each alone, and then all those of one recipe."""
+    alike: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        alike[edit.recipe].append(edit)
+        yield edit
+    for group in (each for each in alike.values() if len(each) > 1):
+        yield replace(group[0], changes={node: new for edit in group for node, new in edit.changes.items()})
 
 
-def _starting_with(call: str, function: Function, words: str) -> Edit:
+def _is_on_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
+
+
+def _is_a_plain_tensor(value: ast.expr) -> bool:
+    text = ast.unparse(value)
+    return text.startswith("torch.") and not text.startswith("torch.nn.")
+
+
+def _first_statement(function: Function) -> ast.stmt:
     body = function.node.body
-    start = body[1] if ast.get_docstring(function.node) and len(body) > 1 else body[0]
-    added = ast.copy_location(ast.Expr(written(call, start)), start)
-    return Edit(EditKind.MISSING_CALL, {start: [added, start]}, words, added=call)
+    return body[1] if ast.get_docstring(function.node) and len(body) > 1 else body[0]
+
+
+def _before(statement: ast.stmt, call: str, words: str = "") -> Edit:
+    added = ast.copy_location(ast.Expr(written(call, statement)), statement)
+    words = words or _("A call is missing before this line.")
+    return Edit(EditKind.MISSING_CALL, {statement: [added, statement]}, words, added=call)

@@ -11,6 +11,8 @@ LOADED_NUMPY, LOADED_TORCH = "__import__('numpy')", "__import__('sys').modules['
 
 def replacement(function: Function, edit: Edit) -> str:
     """The statement as the edit leaves it. A statement that moves is shown in its whole function."""
+    if edit.shown:
+        return edit.shown.text
     statement: ast.AST = edit.site
     while not isinstance(statement, ast.stmt):
         statement = function.parents[statement]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.reports.words import cause_of, is_set_by_hand
 from grader.results import CheckResult, Location, Result, UnitResult
-from grader.text import _
+from grader.text import Translator, _
 
 MOST_LINES = 4
 
@@ -17,6 +17,19 @@ class Fix:
     checks: list[CheckResult]
     units: list[UnitResult]
     points: float = 0
+    is_a_bound: bool = False
+    """The points include those of blocked checks, which may hide further mistakes."""
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether an edit mends it, so that the blocked checks could be run with that edit."""
+        return any(check.is_a_small_slip for check in self.checks)
+
+    def at_stake(self, translate: Translator) -> str:
+        points = translate.number(self.points)
+        if self.is_a_bound:
+            return translate(_("Points at stake: up to {points}", points=points))
+        return translate(_("Points at stake: {points}", points=points))
 
     @property
     def check(self) -> CheckResult:
@@ -54,7 +67,10 @@ def marked_lines(check: CheckResult) -> list[Location]:
 
 
 def first_fixes(result: Result, count: int = 3) -> list[Fix]:
-    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason."""
+    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason.
+
+    A proven fix is not promised the points that would still be lost with it in place.
+    """
     fixes: dict[Hashable, Fix] = {}
     causes: dict[str, list[Fix]] = {}
     for unit in (unit for unit in result.units if not is_set_by_hand(unit)):
@@ -69,8 +85,12 @@ def first_fixes(result: Result, count: int = 3) -> list[Fix]:
         for check in decided:
             behind = [fix for name in check.blocked_by for fix in causes.get(name, [])]
             reasons = causes.setdefault(f"{unit.id}.{check.id}", behind or own[:1])
-            for fix in reasons:
-                fix.points += (check.max_score - (check.score or 0)) / len(reasons)
+            is_held_back = check.status == "passed" or check.kind == "vectorization"
+            lasts = check.outlasts_the_edits or (is_held_back and any(each.outlasts_the_edits for each in decided))
+            gaining = [fix for fix in reasons if check in fix.checks or not (lasts and fix.is_proven)]
+            for fix in gaining if (lost := check.max_score - (check.score or 0)) else ():
+                fix.points += lost / len(gaining)
+                fix.is_a_bound |= check.status == "blocked" and not fix.is_proven
     return sorted(fixes.values(), key=lambda fix: -round(fix.points, 2))[:count]
 
 

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variant, Variants
 from grader.checks.space import Space
@@ -55,12 +57,13 @@ class AnswerKey:
         return self._left_out.get((check.name, draw), [])
 
     def intermediates(self, check: Check, case: int) -> Outcomes | None:
-        """The fingerprints of all the values that the reference computes on its way, in one case."""
+        """The digests of the values that the reference computes on its way, in one case, and whether that is all."""
         entry = cache_key(check, (), 0, INTERMEDIATES, str(case))
-        if self.reference and check.role is Role.COMPARISON and self.cache.get(entry) is None:
+        if self.reference and self.cache.get(entry) is None:
             with contextlib.suppress(AuthoringError):  # it may be too slow when instrumented
-                survey = self.reference.runner(check.unit).survey(check, case)
-                self.cache.put(entry, (Outcome(fingerprints=survey.distinct_values),))
+                recording = self.reference.runner(check.unit).survey(check, case).recording
+                digests = np.array(sorted({each.digest for each in recording.values}), float)
+                self.cache.put(entry, (Outcome(values={"digests": digests, "all": np.array(recording.is_complete)}),))
         return self.cache.get(entry)
 
     def close(self) -> None:

@@ -3,6 +3,8 @@
 import ast
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from grader.checks.declare import Unit
 from grader.checks.mistakes import Variants, Wrappers
@@ -69,6 +71,42 @@ class Definition:
                 return origin, line
         return problem.place
 
+    def is_supplied(self, function: Function, statement: ast.stmt) -> bool:
+        """Whether the starter's function of that name has this very statement."""
+        return ast.dump(statement) in self._starters.get(function.name, _Supplied()).statements
+
     def _is_supplied(self, function: Function) -> bool:
-        starters = (each for source in self.tree.starter.values() for each in functions_in(source))
-        return any(each.name == function.name and ast.dump(each.node) == ast.dump(function.node) for each in starters)
+        """A function that the starter has complete is supplied in any wording, if it is in the same file.
+
+        Another year's starter may differ. In the unit's own class, where a student may have reason to change a method,
+        only the starter's own wording counts.
+        """
+        if (starter := self._starters.get(function.name)) is None:
+            return False
+        is_in_its_file = PurePosixPath(function.path).name == starter.file
+        is_complete = is_in_its_file and not (starter.has_a_gap or self._is_in_its_class(function))
+        return is_complete or ast.dump(function.node) == starter.text
+
+    def _is_in_its_class(self, function: Function) -> bool:
+        return self.candidate is not None and function.name.partition(".")[0] == self.candidate.symbol.name
+
+    @cached_property
+    def _starters(self) -> dict[str, "_Supplied"]:
+        found = {}
+        for function in (each for source in self.tree.starter.values() for each in functions_in(source)):
+            statements = [node for node in function.parents if isinstance(node, ast.stmt)]
+            has_a_gap = any(map(stubs.is_a_gap, statements))
+            found[function.name] = _Supplied(
+                PurePosixPath(function.path).name,
+                ast.dump(function.node),
+                frozenset(map(ast.dump, statements)),
+                has_a_gap,
+            )
+        return {name: each for name, each in found.items() if name.isidentifier() or "." in name}
+
+
+class _Supplied(NamedTuple):
+    file: str = ""
+    text: str = ""
+    statements: frozenset[str] = frozenset()
+    has_a_gap: bool = False

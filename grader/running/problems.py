@@ -1,5 +1,6 @@
 """The verdicts on code that raised, hung or died."""
 
+import ast
 from pathlib import Path
 
 from grader.checks.mistakes import FORBIDDEN_CALL
@@ -12,6 +13,7 @@ from grader.sandbox.child.forbidden import ForbiddenCall
 from grader.sandbox.process import StoppedError
 from grader.sandbox.replies import TOO_MANY_WEIGHTS, Problem
 from grader.sandbox.requests import Limits
+from grader.submission.program import Place
 from grader.submission.tree import Tree
 from grader.text import _
 
@@ -77,7 +79,19 @@ def stopped(stop: StoppedError, tree: Tree, limits: Limits) -> Verdict:
     places = [*stop.frames, *filter(None, [stop.running])]
     location = next(filter(None, (tree.locate(*place) for place in places)), None)
     status: Status = "timeout" if stop.reason == "time" else "error"
+    if stop.reason == "time" and (loop := next(filter(None, (_while_around(each, tree) for each in places)), None)):
+        location = loop
     return Verdict(status, located(why_stopped(stop, limits), location), evidence=Evidence(location=location))
+
+
+def _while_around(place: Place, tree: Tree) -> Location | None:
+    """The outermost `while` that holds the place. Where in its body the code was stopped is mere chance."""
+    (origin, line), location = place, tree.locate(*place)
+    statements = tree.sources[location.file].parsed.statements if location else []
+    for node in (node for each in statements if each.origin == origin for node in ast.walk(each.node)):
+        if isinstance(node, ast.While) and node.lineno <= line <= (node.end_lineno or 0):
+            return tree.locate(origin, node.lineno)
+    return None
 
 
 def why_stopped(stop: StoppedError, limits: Limits) -> str:

@@ -5,6 +5,7 @@ import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import cloudpickle
@@ -29,7 +30,7 @@ CASES_FOR_A_BUDGET = 12
 AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
 FOR_A_SLOW_LIBRARY = 15
-EDITS_FOR_A_UNIT, EDITS_PER_STOP = 6_000, 1_000
+EDITS_FOR_A_UNIT, EDITS_PER_STOP = 2_700, 450
 EDITS_AT_ONCE, SECONDS_PER_EDIT = 32, 0.05
 
 
@@ -159,7 +160,7 @@ class Runner:
     def survey(self, check: Check, case: int) -> Survey:
         """Which statements run in one case, and what each expression gives."""
         functions = [self.patch.functions.get(each.key, each) for each in self.definition.functions]
-        return survey(lambda swaps: self.run_case(check, case, "survey", swaps), functions, self.patch.swaps)
+        return survey(partial(self.run_case, check, case), functions, self.patch.swaps)
 
     def timed(self, check: Check, cases: Cases, draw: int) -> tuple[Outcomes, float]:
         """With the CPU time that the child spent, as read from outside."""
@@ -198,7 +199,7 @@ class Runner:
         )
 
     def _observe(self, check: Check, request: Observe, extra_seconds: float = 0) -> Outcomes:
-        is_edited = request.mode in ("bare", "survey")
+        is_edited = request.mode in ("bare", "survey", "record")
         seconds = self._seconds_for(check) * (2 if is_edited else 1) + extra_seconds
         with self._session(check) as session:
             return session.observe(request, seconds).outcomes

@@ -1,12 +1,19 @@
-"""A fingerprint of a value: its kind, its shape, and a few sums by which to recognise it in another program."""
+"""What leaves a child about the values in a run: their kinds and shapes, and a few sums by which to recognise them."""
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-NOTE, TICK = "_grader_note", "_grader_tick"
-"""The builtins that swapped code calls: around a value, and at each turn of a `while`."""
-CLOSE = 1e-5
+import numpy as np
+from numpy.typing import NDArray
+
+RECORD, TICK = "_grader_record", "_grader_tick"
+"""The builtins that swapped code calls: when a function starts, and at each turn of a `while`."""
+NOBODY = -1
+"""In a recording: no value, no execution, or no expression."""
+MOST_EXECUTIONS = 48
+"""Of one statement, in a recording. The later ones count as part of the last."""
+CLOSE, CLOSE_FOR_A_NUMBER = 2e-5, 2e-6
 
 
 class ValueKind(IntEnum):
@@ -16,21 +23,17 @@ class ValueKind(IntEnum):
     FLOATS = 3
     INDICES = 4
     """An array of integers or of booleans."""
+    MODULE = 5
+    OPTIMIZER = 6
 
 
 class Fingerprint(NamedTuple):
-    """`number` tells which expression gave it. The last three sums survive reordering and scaling an array."""
+    """The first value of one expression, which `number` names. The `norm` of an integer is the integer."""
 
     number: int
     kind: ValueKind = ValueKind.OTHER
-    axes: float = 0
-    size: float = 1
-    rows: float = 0
-    columns: float = 0
+    shape: tuple[int, ...] = ()
     norm: float = 0
-    magnitudes: float = 0
-    cubes: float = 0
-    total: float = 0
 
     @property
     def is_array(self) -> bool:
@@ -41,32 +44,54 @@ class Fingerprint(NamedTuple):
         return self.kind in (ValueKind.NUMBER, ValueKind.FLOATS)
 
     @property
-    def shape(self) -> tuple[float, ...]:
-        """As far as it is known."""
-        return self.axes, self.size, self.rows, self.columns
+    def is_numeric(self) -> bool:
+        return self.is_array or self.kind in (ValueKind.INTEGER, ValueKind.NUMBER)
 
-    def is_like(self, other: "Fingerprint") -> bool:
-        """Whether both have the same entries, in any order and up to a plain factor.
+    @property
+    def axes(self) -> int:
+        return len(self.shape)
 
-        A round number or a constant array is like nothing, since it could match by chance.
-        """
-        if self.kind == ValueKind.NUMBER:
-            is_telling = round(self.norm, 3) != self.norm
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+class Digest(NamedTuple):
+    """Sums that stay the same when the entries of an array are put in another order.
+
+    They are 0 for a value that could match another by chance: a round number, a constant array, or indices.
+    """
+
+    size: float
+    norm: float = 0
+    magnitudes: float = 0
+    cubes: float = 0
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Digest":
+        if array.dtype.kind != "f" or not array.size:
+            return cls(array.size)
+        entries = np.ravel(array).astype(float)
+        entries[~np.isfinite(entries)] = 0
+        with np.errstate(all="ignore"):
+            norm = math.sqrt(entries @ entries)
+        is_plain = round(norm, 3) == norm if array.size == 1 else entries.min() == entries.max()
+        if is_plain or not 0 < norm < math.inf:
+            return cls(array.size)
+        entries /= norm
+        return cls(array.size, norm, float(np.abs(entries).sum()), float((entries * entries) @ entries))
+
+    def is_multiple_of(self, other: "Digest") -> bool:
+        """By a positive factor. Any two numbers are, so they do not count."""
+        sums = zip(self[2:], other[2:], strict=True)
+        are_alike = all(math.isclose(*each, rel_tol=CLOSE, abs_tol=CLOSE) for each in sums)
+        return self.size == other.size > 1 and self.norm > 0 and are_alike
+
+    def is_like(self, other: "Digest") -> bool:
+        if self.size == other.size == 1:
             return (
-                is_telling and other.kind == ValueKind.NUMBER and math.isclose(self.total, other.total, rel_tol=CLOSE)
+                self.norm > 0
+                and math.isclose(self.norm, other.norm, rel_tol=CLOSE_FOR_A_NUMBER)
+                and self[3] == other[3]
             )
-        sums = zip(self[-3:], other[-3:], strict=True)
-        is_telling = self.size > 2 and self.magnitudes > 0
-        return (
-            is_telling
-            and self.size == other.size
-            and all(math.isclose(*each, rel_tol=CLOSE, abs_tol=CLOSE) for each in sums)
-            and _is_a_plain_factor(self.norm, other.norm)
-        )
-
-
-def _is_a_plain_factor(one: float, other: float) -> bool:
-    """Whether the ratio is a whole number or its root, as when a mean divides by N later. N / (N − 1) is not."""
-    smaller, larger = sorted((one, other))
-    squared = (larger / smaller) * (larger / smaller) if smaller > 0 else math.inf
-    return math.isfinite(squared) and math.isclose(squared, round(squared), rel_tol=CLOSE)
+        return math.isclose(self.norm, other.norm, rel_tol=CLOSE) and self.is_multiple_of(other)

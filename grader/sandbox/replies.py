@@ -86,7 +86,7 @@ class Outcome(_Model):
     """The interpreter's work at each place, in the order in which they were first reached."""
     fingerprints: tuple[Fingerprint, ...] = ()
     steps: Count = 0
-    """For a survey: the values that were noted, and the cost of the run by a measure that no clock affects."""
+    """For a survey: the cost of the run by a measure that no clock affects."""
     entered: tuple[Short, ...] = ()
     """The qualified names of the student's functions that ran."""
 

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from grader.submission.program import Place, Program
 
-Mode = Literal["plain", "verbose", "time", "count", "bare", "survey"]
-"""`bare` records no calls, and is for edited code. `survey` also tells which lines ran, and what they gave."""
+Mode = Literal["plain", "verbose", "time", "count", "bare", "survey", "record"]
+"""`bare` records no calls, and is for edited code. `survey` tells which lines ran, and `record` what
+instrumented code did."""
 HoldReason = Literal["library", "gpu", "process", "network", "newer-syntax", "overrun", "toy"]
 """Why code that fails here may be right where it was written."""
 

@@ -35,6 +35,7 @@ def _by_itself(known: Explanation) -> CheckResult:
         blocked_by=_names(known.charged_to) if verdict.status == "blocked" else (),
         slips=verdict.slips,
         is_a_small_slip=known.repair is not None and known.repair.size is Size.ONE_EDIT,
+        outlasts_the_edits=any(cause.outlasts_the_edits for cause in known.found),
         waived=bool(known.charged_to),
         evidence=_with_its_lines(known),
     )
@@ -122,6 +123,9 @@ class _Settlement:
         result, roots = self.results[check], self._roots(blockers)
         statuses = (self.results[each].status for each in blockers)
         undecided = next((status for status in statuses if status in UNDECIDED), None)
+        evidence = replace(result.evidence, location=None, other_lines=(), finding="", replacement="")
+        if any(self.results[each].status == "missing" for each in roots):
+            evidence = replace(evidence, charts=())  # a stub's flat curve may look better than the reference's
         return replace(
             result,
             status=undecided or "blocked",
@@ -130,7 +134,7 @@ class _Settlement:
             hint="",
             blocked_by=_names(blockers),
             slips=tuple(sorted(self._mistakes_that_explain(check, blockers))),
-            evidence=replace(result.evidence, location=None, other_lines=(), finding="", replacement=""),
+            evidence=evidence,
         )
 
     def _mistakes_that_explain(self, check: Check, blockers: list[Check]) -> set[str]:
@@ -172,7 +176,7 @@ def _names(checks: list[Check]) -> tuple[str, ...]:
 
 
 def _fix_first(check: Check, roots: list[Check]) -> str:
-    units = dict.fromkeys(f"`{each.unit.id}`" for each in roots if each.unit is not check.unit)
-    if not units:
+    units = dict.fromkeys(f"`{each.unit.id}`" for each in roots)
+    if all(each.unit is check.unit for each in roots):
         return _("This check depends on an earlier one of this unit. Fix that first.")
     return _("This check depends on {names}. Fix that first.", names=joined(units, ", "))

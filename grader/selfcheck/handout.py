@@ -8,6 +8,7 @@ import tempfile
 import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from grader.course.course import Course
 from grader.errors import GraderError
@@ -16,6 +17,7 @@ from grader.grading.memory import Memory
 from grader.grading.pipeline import grade
 from grader.grading.schedule import threads_for_one_handin
 from grader.reports.output import OutputFolder
+from grader.reports.progress import after_a_while
 from grader.results import Result
 from grader.running.answer_key import AnswerKey
 from grader.running.inputs import InputSource
@@ -69,7 +71,9 @@ class Handout:
             files, data={name: each for name, each in files.data.items() if not name.startswith(f"{REPORT_FOLDER}/")}
         )
         name = self.translate(_("Self-check"))
-        result = grade(context, files, name, only=units or None, threads=threads_for_one_handin(), memory=memory)
+        with after_a_while() as progress:
+            settings: dict[str, Any] = {"only": units or None, "memory": memory, "progress": progress}
+            result = grade(context, files, name, threads=threads_for_one_handin(), **settings)
         return dataclasses.replace(result, uncovered=round(self._manifest["points"] - result.max_score, 2))
 
     def pack(self, checked: Result) -> Path:

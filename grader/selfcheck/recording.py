@@ -42,7 +42,8 @@ def _answers(key: AnswerKey, check: Check, accepted: Sequence[str]) -> Iterator[
     for variants in ((), *((each,) for each in (*conventions, *mistakes)), *pairs):
         yield cache_key(check, variants), key.expected(check, variants)
     if check.can_be_repaired:
-        for case in () if isinstance(check.cases, Space) else range(len(check.cases)):  # a space has too many
+        scenarios = check.cases.scenarios if isinstance(check.cases, Space) else [()] * len(check.cases)
+        for case in (at for at, choices in enumerate(scenarios) if len(choices) < 2):  # there are too many pairs
             yield cache_key(check, (), 0, INTERMEDIATES, str(case)), key.intermediates(check, case)
         for variants in ((), *((each,) for each in conventions)):
             yield cache_key(check, variants, FRESH), key.expected(check, variants, FRESH)

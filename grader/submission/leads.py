@@ -11,7 +11,7 @@ from grader.submission import names, stubs
 from grader.submission.files import RENAMED_CODE
 from grader.submission.program import Symbol
 from grader.submission.search import Candidate, Search, Target
-from grader.submission.source import Source, may_define
+from grader.submission.source import Source
 from grader.submission.statements import DEFINITIONS, Statement
 from grader.submission.tree import Tree
 
@@ -64,9 +64,9 @@ def unread_files(search: Search, target: Target, beside_a_stub: bool) -> list[st
     found = [path for path in files.uncopied if RENAMED_CODE.search(path)]
     for path, content in files.data.items():
         if beside_a_stub:
-            is_a_lead = may_define(content, spellings) and _holds_work(search, target, content)
+            is_a_lead = Source(path, content).may_define(spellings) and _holds_work(search, target, content)
         else:
-            is_a_lead = may_define(content, spellings) or _is_renamed(path, target.file)
+            is_a_lead = Source(path, content).may_define(spellings) or _is_renamed(path, target.file)
         if is_a_lead:
             found.append(path)
     return found

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grader.results import Excerpt
 from grader.submission import names, stubs
 from grader.submission.program import Symbol
-from grader.submission.source import Source, may_define
+from grader.submission.source import Source
 from grader.submission.tree import SUPPLIED, Tree
 
 
@@ -114,7 +114,7 @@ class Search:
     ) -> Candidate | None:
         """One file's definition under the first of these names that it has."""
         is_named = _is_named(source, target)
-        if not (is_named or may_define(source.searchable, spellings)):
+        if not (is_named or source.may_define(spellings)):
             return None
         for alias, spelling in enumerate(spellings):
             if statement := source.definition(spelling):

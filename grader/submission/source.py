@@ -19,6 +19,9 @@ from grader.submission.statements import Statement, future_flags, split
 
 NOTEBOOK = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:')
 """How a notebook starts, for one that was renamed to `.py`."""
+DEFINED = [re.compile(rb"%s +((?:[\w\x80-\xff]|\\u[0-9a-fA-F]{4})+)" % word) for word in (b"def", b"class")]
+"""A pattern that starts with plain letters is searched for many times faster than one with a choice."""
+ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 MAX_CODE_BYTES = 2 << 20
 MAX_EXCERPT_LINES, MAX_LINE = 300, 200
 
@@ -43,6 +46,14 @@ class Source:
         """Its bytes, for a quick search. A notebook is JSON, which Windows tools may save as UTF-16."""
         encoding = json.detect_encoding(self.content) if self.is_notebook else "utf-8"
         return self.content if encoding == "utf-8" else self.content.decode(encoding, "replace").encode()
+
+    def may_define(self, names: Iterable[str]) -> bool:
+        """A quick look at the bytes, which spares parsing most files."""
+        return any(name.lower() in self._defined for name in names)
+
+    @cached_property
+    def _defined(self) -> frozenset[str]:
+        return _defined_in(self.searchable)
 
     @cached_property
     def parsed(self) -> Parsed:
@@ -147,11 +158,11 @@ def as_origin(path: str) -> str:
     return path.encode("ascii", "backslashreplace").decode()
 
 
-def may_define(content: bytes, names: Iterable[str]) -> bool:
-    """A quick look at the bytes, which spares parsing most files. In a notebook, an accent may be an escape."""
-    spellings = {spelling for name in names for spelling in (name.encode(), name.encode("unicode_escape"))}
-    choices = b"|".join(re.escape(each).replace(rb"\\x", rb"\\u00") for each in spellings)
-    return re.search(rb"(?:def|class) +(?:%s)\b" % choices, content, re.IGNORECASE) is not None
+def _defined_in(content: bytes) -> frozenset[str]:
+    """The names after each `def` and `class`, in lower case. In a notebook, an accent may be an escape."""
+    found = (each for pattern in DEFINED for each in pattern.findall(content))
+    names = (each.decode(errors="replace") for each in found)
+    return frozenset(ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), name).lower() for name in names)
 
 
 def _defined_around(line: int, nodes: Iterable[object]) -> ast.FunctionDef | ast.ClassDef | None:

@@ -15,7 +15,7 @@ def is_untouched(node: ast.stmt) -> bool:
     """It ends as a starter does."""
     if not isinstance(node, DEFINITIONS):
         return False
-    return _is_a_gap(node.body[-1])
+    return is_a_gap(node.body[-1])
 
 
 def methods(node: ast.stmt | None) -> dict[str, bool]:
@@ -36,7 +36,7 @@ def _is_written(function: ast.FunctionDef) -> bool:
 
 def is_the_starters(node: ast.stmt, starter: ast.stmt) -> bool:
     """The starter has a gap, and nothing is written in it. What is supplied around the gap may return a placeholder."""
-    return any(map(_is_a_gap, ast.walk(starter))) and _code_in(node) == _code_in(starter)
+    return any(map(is_a_gap, ast.walk(starter))) and _code_in(node) == _code_in(starter)
 
 
 def is_added_to(name: str, statement: ast.stmt) -> bool:
@@ -50,12 +50,12 @@ def is_added_to(name: str, statement: ast.stmt) -> bool:
     return False
 
 
-def _is_a_gap(node: ast.AST) -> bool:
+def is_a_gap(node: ast.AST) -> bool:
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Raise) and "NotImplemented" in ast.unparse(node))
 
 
 def _is_filler(node: ast.AST) -> bool:
-    return _is_a_gap(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    return is_a_gap(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
 def _code_in(node: object) -> object:

@@ -1,11 +1,11 @@
 """There must be no loop over the data. The count of the interpreter's work can show one, and so can the clock."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from grader.checks.mistakes import Slowness
+from grader.checks.space import Case
 from grader.checks.types.base import Cases, MethodCheck, Run
 from grader.checks.types.growth import MANY, Axes, Loop, find_loop
 from grader.checks.types.stopwatch import Slowdown, measure
@@ -56,7 +56,7 @@ class LoopFree(MethodCheck):
 
     def _loops(self, loop: Loop, check: "Check", harness: "Harness") -> Verdict:
         axis, counted, cases = loop.axis, self.axes.labels[loop.axis], self.axes.counted(loop.axis)
-        location, ratio = harness.definition.tree.locate(*loop.place), None
+        location = harness.definition.tree.locate(*loop.place)
         message = _(
             "Python's work grows with {axis} ({counted}) at {place}: {few} steps for {axis} = {small}, "
             "and {many} for {axis} = {large}.",
@@ -68,17 +68,12 @@ class LoopFree(MethodCheck):
             many=loop.many,
             large=cases[-1][axis],
         )
-        if harness.key.reference:
-            with contextlib.suppress(StoppedError):  # the time is only for the message
-                slowdown, _runs = measure(check, harness, self.axes.timed(axis)[:2], lambda _slowdown: True)
-                message = joined([message, in_case(_in_words(slowdown.reported), self.axes.timed(axis)[0])])
-                ratio = round(slowdown.reported, 1)
         hint = _(
             "Replace the loop over the {counted} with operations on whole arrays. Comprehensions, `map`, "
             "Python's own `sum` and `max`, `np.vectorize` and `np.apply_along_axis` are loops too.",
             counted=counted,
         )
-        return Verdict("failed", message, Slowness("loop", hint), evidence=Evidence(location=location, slowdown=ratio))
+        return Verdict("failed", message, Slowness("loop", hint), evidence=Evidence(location=location))
 
     def _by_the_clock(self, check: "Check", harness: "Harness") -> Verdict:
         """Slow code is measured again, then with twice the samples: a loop stays slow, and a fixed cost fades."""
@@ -112,6 +107,8 @@ class LoopFree(MethodCheck):
         if reference:
             fast = curve(_("Reference"), "reference", reference.runner(check.unit).run)
             naive = curve(_("Naive version"), "other", reference.runner(self.naive).run_cached) if self.naive else None
+            if own and fast and not (verdict.mistake and verdict.evidence.slowdown):
+                verdict = _with_the_charts_ratio(verdict, own.y[-1] / fast.y[-1], cases[-1])
         elif self.naive and self.naive in harness.right_units:
             with harness.right_units[self.naive].fresh() as runner:
                 naive = curve(_("Naive version"), "other", runner.run)
@@ -138,8 +135,14 @@ def _with_its_speed(passed: Verdict, slowdown: Slowdown, limit: float, cases: Ca
         "There is no loop, but this is slower than it could be. Look for work that is done twice, or "
         "for a large array of which only a small part is kept."
     )
-    message = in_case(_in_words(slowdown.reported), cases[0])
-    return replace(passed, message=message, advice=advice if slowdown.reported > CLUMSY else "", evidence=evidence)
+    return replace(passed, advice=advice if slowdown.reported > CLUMSY else "", evidence=evidence)
+
+
+def _with_the_charts_ratio(verdict: Verdict, ratio: float, case: Case) -> Verdict:
+    """The words give the very figure that the chart shows. Only `too-slow` has its own, which decided it."""
+    message = joined(filter(None, [verdict.message, in_case(_in_words(ratio), case)]))
+    slowdown = verdict.evidence.slowdown or round(ratio, 1)
+    return replace(verdict, message=message, evidence=replace(verdict.evidence, slowdown=slowdown))
 
 
 def _in_words(ratio: float) -> str:

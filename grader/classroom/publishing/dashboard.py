@@ -73,13 +73,14 @@ def _pass_rates(book: Gradebook) -> Iterator[tuple[str, list[tuple[str, int, int
 
 
 def _mistakes(book: Gradebook) -> list[tuple[str, str, list[Team]]]:
-    """Most common first, each with its most common hint."""
+    """Most common first, each with its hint if that is the same for all who made it."""
     made: dict[str, list[tuple[Team, str]]] = defaultdict(list)
     for marked, team in book.teams:
         for name, hint in marked.handin.record.mistakes.items():
             made[name].append((team, hint))
     ranked = sorted(made.items(), key=lambda item: (-len(item[1]), item[0]))
-    return [
-        (name, statistics.mode(hint for _team, hint in cases), [team for team, _hint in cases])
-        for name, cases in ranked
-    ]
+    found = []
+    for name, cases in ranked:
+        hints = {hint for _team, hint in cases}
+        found.append((name, hints.pop() if len(hints) == 1 else "", [team for team, _hint in cases]))
+    return found

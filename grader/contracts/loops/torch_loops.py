@@ -38,6 +38,7 @@ CHOICES = [
     Choice(Situation.ONE_SAMPLE, {"validation": 25}, _("a last validation batch of one sample")),
     Choice(Situation.ONE_SETTING, {"training": 2}, _("fewer samples than a batch holds")),
     Choice(Situation.ONE_SETTING, {"shape": (1, 3, 2)}, _("images as inputs")),
+    Choice(Situation.ONE_SETTING, {"lead": 15}, _("data on which the model makes no error")),
     Choice(Situation.ONE_SETTING, {"optimizer": "Adam"}, _("another optimizer")),
     Choice(Situation.ONE_SETTING, {"starts_in": "train"}, _("a model that comes in training mode")),
 ]
@@ -153,6 +154,7 @@ class _Trainer(Driver):
         layer, scale = torch.nn.Linear(int(np.prod(case["shape"])), case["classes"]), LARGE if self.situations else 1
         for parameter in layer.parameters():
             parameter.data.copy_(torch.tensor(rng.standard_normal(tuple(parameter.shape)) / scale))
+        layer.bias.data[0] += case.get("lead", 0)
         model = torch.nn.Sequential(torch.nn.Flatten(), layer).train(case["starts_in"] == "train")
         lr, make = 0 if watcher else 0.1 / scale**2, getattr(torch.optim, case["optimizer"])
         optimizer = make(model.parameters(), lr=lr, **OPTIMIZERS[case["optimizer"]])
@@ -187,6 +189,8 @@ def _loader(rng: Rng, model: Any, N: int, mark: float, case: dict[str, Any]) -> 
     labels, scores = torch.tensor(rng.randint(case["classes"], size=N)).long(), model(x)
     is_right = (torch.arange(N) % 2 == 1) | (torch.arange(N) >= N - N % case["batch_size"])
     labels[is_right], labels[0] = scores.argmax(dim=1)[is_right], scores[0].argmin()
+    if case.get("lead"):  # the first class leads by so much in every score, and is the right one
+        labels[:] = 0
     return DataLoader(TensorDataset(x, labels), batch_size=case["batch_size"])
 
 

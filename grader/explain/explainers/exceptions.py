@@ -26,6 +26,11 @@ class Crash(Mistake):
 
 CRASHES = (
     Crash(
+        "syntax-error",
+        _("Python cannot read this. Look at the brackets, the colons and the indentation, here and just above."),
+        types=("SyntaxError", "IndentationError", "TabError"),
+    ),
+    Crash(
         "misplaced-gradient",
         _("`backward` must return a gradient for each input of `forward`, in the same order and with the same shape."),
         types=("RuntimeError",),

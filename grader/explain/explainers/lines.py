@@ -3,20 +3,22 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from grader.checks.causes import MarkedLines
 from grader.checks.declare import Check
+from grader.checks.verdicts import Verdict
 from grader.explain import Cause, Failures, Mistake, Precision, Size, Stage, joint_explainer
 from grader.explain.lines.repairing import Repairer
 from grader.explain.lines.search import Repair
 from grader.explain.lines.tracing import Trace
+from grader.repair.edits import Site
 from grader.repair.kinds import EditKind
 from grader.repair.replacement import replacement
 from grader.results import Location
 from grader.submission.tree import Tree
-from grader.text import _
+from grader.text import _, joined
 
-MOST_SUSPECTS = 4
 BY_EDIT = {kind: Mistake(*kind.value, Precision.CODE) for kind in EditKind}
 STEP_MISSING = Mistake(
     "step-missing", _("The code is right as far as it goes, but a step is missing here."), Precision.CODE
@@ -29,16 +31,21 @@ def lines(failures: Failures) -> Iterator[Cause]:
         return
     tree, known, repairer = first.harness.definition.tree, failures.explanations, Repairer(failures)
     repairer.run()
-    suspects: list[Location | None] = [known[check].verdict.evidence.location for check in repairer.unmended]
-    for check, trace in repairer.traces.items():
-        if not known[check].verdict.problem and (place := _traced(trace, tree)):
-            suspects += [place.location, *place.other_lines]
-            is_unfinished = trace.is_unfinished and known[check].mistake is None
-            yield Cause([check], STEP_MISSING if is_unfinished else None, place=place)
+    traced = {check: _traced(trace, tree, known[check].verdict) for check, trace in repairer.traces.items()}
+    suspects = [known[check].verdict.evidence.location for check in repairer.unmended]
+    suspects += [place.location for place in traced.values() if place]
     mended: dict[Repair, list[Check]] = defaultdict(list)
     for check, repair in repairer.repairs.items():
         mended[repair].append(check)
-    yield from (_repaired(repair, checks, tree, suspects) for repair, checks in mended.items())
+    for repair, checks in mended.items():
+        yield (cause := _repaired(repair, checks, tree, suspects))
+        still_failing = [each for each in repairer.crashing_like(checks[0]) if each not in repairer.repairs]
+        yield Cause(still_failing, place=cause.place and replace(cause.place, replacement=""))
+    for check, place in traced.items():
+        is_unfinished = place and place.location and repairer.traces[check].is_unfinished and not known[check].mistake
+        unmended = [each for each in repairer.crashing_like(check) if each not in repairer.repairs]
+        yield Cause(unmended, STEP_MISSING if is_unfinished else None, place=place)
+    yield Cause(list(repairer.outlasting()), outlasts_the_edits=True)
     yield Cause(repairer.judged_again, instead=repairer.judged_again)
 
 
@@ -46,9 +53,9 @@ def _repaired(repair: Repair, checks: list[Check], tree: Tree, suspects: Sequenc
     """The mended line is left out if it took two edits, or if a check that is not mended still points at it."""
     (function, edit), *later = repair.edits
     first, *others = (
-        _located(tree, edited.origin, node)
+        _located(tree, each.shown.origin if each.shown else edited.origin, node)
         for edited, each in repair.edits
-        for node in ([each.site] if each.moves_a_statement else each.changes)
+        for node in ([each.site] if each.moves_a_statement or each.shown else each.changes)
     )
     assert first is not None
     is_whole_fix = not later and all(each.label != first.label for each in suspects if each)
@@ -63,17 +70,24 @@ def _located(tree: Tree, origin: str, node: ast.AST) -> Location | None:
     return tree.locate(origin, node.lineno, (node.col_offset, node.end_col_offset or 0) if is_within_a_line else None)
 
 
-def _traced(trace: Trace, tree: Tree) -> MarkedLines | None:
-    """There is a `location` only if one line remains. A wrong line is worse than none."""
-    places = sorted({(site.function.origin, site.line) for site in trace.suspects})
-    marked = tuple(filter(None, (tree.locate(*place) for place in places)))
-    if not 0 < len(marked) <= (1 if trace.is_misshapen else MOST_SUSPECTS):
-        return None
-    finding = _("The mistake is on this line, or a step is missing beside it.")
-    if len(marked) > 1:
-        finding = _("The mistake is on one of these lines, or a step is missing among them.")
-    if trace.last_right:
-        site, name = trace.last_right
-        so_far = _("`{name}` is right after line {line}, up to a factor or a transposition.", name=name, line=site.line)
-        finding = _("{so_far} {finding}", so_far=so_far, finding=finding)
-    return MarkedLines(marked[0], (), finding) if len(marked) == 1 else MarkedLines(None, marked, finding)
+def _traced(trace: Trace, tree: Tree, verdict: Verdict) -> MarkedLines | None:
+    """A line is marked only if no other can be at fault. Otherwise it says how far the code is right."""
+    culprit = trace.culprit
+    location = tree.locate(culprit.function.origin, culprit.line) if culprit else None
+    findings: list[str] = []
+    if trace.last_right and (right := tree.locate(*trace.last_right[0])):
+        findings.append(_("`{name}` is right, as line {line} leaves it.", name=trace.last_right[1], line=right.line))
+    if culprit and trace.is_about_shapes:
+        findings += _shapes_in(culprit)
+    elif location and not verdict.problem:
+        findings.append(_("The mistake is on line {line}, or a step is missing beside it.", line=location.line))
+    elif findings:
+        findings.append(_("The mistake comes after that."))
+    is_the_exceptions_own = verdict.problem is not None and not trace.is_about_shapes
+    return None if is_the_exceptions_own else MarkedLines(location, (), joined(findings))
+
+
+def _shapes_in(site: Site) -> list[str]:
+    values = ((node, site.surveyed.of(node)) for node in site.expressions if isinstance(node, ast.Name | ast.Attribute))
+    shapes = dict.fromkeys(f"`{ast.unparse(node)}` {value.shape}" for node, value in values if value and value.is_array)
+    return [_("The shapes on line {line} are: {shapes}.", line=site.line, shapes=", ".join(shapes))] if shapes else []

@@ -6,17 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grader.checks.claims import Array
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variants
+from grader.checks.situations import Aspect, situations_in
 from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.checks.verdicts import JudgedCase
+from grader.explain.lines.alignment import Alignment, KnownValues
 from grader.repair.functions import Patch
 from grader.repair.survey import Survey
 from grader.running.harness import Harness
 from grader.running.runner import Runner
-from grader.sandbox.fingerprints import Fingerprint
+from grader.sandbox.fingerprints import Digest
 from grader.sandbox.replies import Outcome
+
+STEPS_PER_EDIT, ENTRIES_PER_EDIT = 600, 10_000
 
 
 class Closeness(NamedTuple):
@@ -59,10 +64,38 @@ class Experiment:
         return self.runner.survey(self.check, self.case)
 
     @cached_property
-    def known_values(self) -> list[Fingerprint]:
-        """What the reference computes on its way."""
-        surveys = self.harness.key.intermediates(self.check, self.case)
-        return list(surveys[0].fingerprints) if surveys else []
+    def alignment(self) -> Alignment:
+        known = KnownValues((), is_complete=False)
+        for reference in self.harness.key.intermediates(self.check, self.case) or ():
+            digests = (Digest(*each) for each in reference.values["digests"].tolist())
+            known = KnownValues(digests, bool(reference.values["all"]))
+        return Alignment(self.survey.recording, known)
+
+    @cached_property
+    def wrong_results(self) -> list[tuple[Array, Array]]:
+        """Each array that the judge found wrong, beside the expected one."""
+        judged = self.harness.case(self.check, self.case, self.outcome)
+        pairs = [claim.pair for claim in judged.claims if claim.pair and not claim.holds] if judged else []
+        return [
+            (it.seen, it.expected) for it in pairs if not (isinstance(it.seen, str) or isinstance(it.expected, str))
+        ]
+
+    @cached_property
+    def passing(self) -> "Experiment | None":
+        """The check's first case, if the code is right there."""
+        first = replace(self, case=0)
+        return first if self.case and first.closeness(first.outcome).passes else None
+
+    @property
+    def has_a_history(self) -> bool:
+        """Whether other calls come before or between, whose values are right for them and stale for this one."""
+        return any(each.aspect is Aspect.HISTORY for each in situations_in(self.check.cases[self.case]))
+
+    @property
+    def cost(self) -> int:
+        """How many edits one run counts as."""
+        entries = sum(map(np.size, self.outcome.values.values()))
+        return 1 + self.survey.steps // STEPS_PER_EDIT + entries // ENTRIES_PER_EDIT
 
     def with_patch(self, patch: Patch) -> "Experiment":
         return replace(self, patch=patch)

@@ -2,10 +2,12 @@
 
 import ast
 import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from grader.checks.declare import Check
+from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.checks.verdicts import Verdict
 from grader.explain.failures import Failure, Failures
@@ -21,9 +23,8 @@ from grader.sandbox.process import StoppedError
 from grader.sandbox.session import LoadError
 from grader.submission.program import Place
 
-EDITS_FOR_A_CHECK = 3_000
-EDITS_FOR_A_KNOWN_MISTAKE = 1_200
-"""A variant has said what is wrong, and tracing seldom leaves more than a line or two to try."""
+EDITS_FOR_A_CHECK = 900
+CHEAPER_BY = 3
 
 
 class Repairer:
@@ -51,6 +52,31 @@ class Repairer:
                     self._repair_unit(harness, repairable)
                     self._judge_again(harness, [each.check for each in own if each.check.role is Role.METHOD])
 
+    def outlasting(self) -> Iterator[Check]:
+        """The checks that still fail with every repair in place. Those too costly to be searched are run here, once."""
+        for failure in self._failures if self.repairs else ():
+            check = failure.check
+            if check.role is Role.METHOD or self._is_right(check):
+                continue
+            is_worth_a_run = not check.can_be_repaired and failure.verdict.status != "missing"
+            if not (is_worth_a_run and self._may_be_mended(check) and self._passes_once_mended(failure)):
+                yield check
+
+    def _may_be_mended(self, check: Check) -> bool:
+        relied_on = [each for each in check.prerequisites if each.can_be_repaired]
+        return any(each in self.repairs for each in relied_on) and all(map(self._is_right, relied_on))
+
+    def _passes_once_mended(self, failure: Failure) -> bool:
+        with failure.harness.runner.fresh() as runner, contextlib.suppress(StoppedError, LoadError):
+            return passes(replace(failure.harness, runner=runner), failure.check, self._patch)
+        return False
+
+    def crashing_like(self, check: Check) -> list[Check]:
+        """The check, and those that raise the same exception at the same place."""
+        crash = _crash(self._known[check].verdict)
+        alike = [each for each, known in self._known.items() if crash and _crash(known.verdict) == crash]
+        return alike or [check]
+
     def _is_right(self, check: Check) -> bool:
         """Whether it passes as it stands, or once it is mended."""
         known = self._known.get(check)
@@ -60,7 +86,8 @@ class Repairer:
         """The checks of the main results come first. A crash or a mistake is searched for only once."""
         ordinary = harness.definition.unit.ordinary
         foremost = {each for check in ordinary for each in (check, *check.prerequisites)}
-        searched_in_vain: set[tuple[str, Place] | str] = set()
+        crashes = (_crash(self._known[each].verdict) for each in self.traces)
+        searched_in_vain: set[tuple[str, Place] | str] = set(filter(None, crashes))
         for failure in sorted(failures, key=lambda each: each.check not in foremost):
             check, known = failure.check, self._known[failure.check]
             specific = known.mistake.id if known.mistake and known.is_specific else None
@@ -68,7 +95,7 @@ class Repairer:
             if repair := self._earlier_repair(harness, check):
                 self.repairs[check] = repair
             elif searched_in_vain.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
-                self._search(harness, failure, EDITS_FOR_A_KNOWN_MISTAKE if known.is_specific else EDITS_FOR_A_CHECK)
+                self._search(harness, failure)
             if not self._is_right(check) and (known.is_specific or check in ordinary):
                 searched_in_vain.update(signs)
 
@@ -85,8 +112,8 @@ class Repairer:
         ]
         return all(map(self._is_right, relied_on))
 
-    def _search(self, harness: Harness, failure: Failure, most_edits: int) -> None:
-        check, allowed = failure.check, min(max(harness.runner.budget.edits, 0), most_edits)
+    def _search(self, harness: Harness, failure: Failure) -> None:
+        check, allowed = failure.check, min(max(harness.runner.budget.edits, 0), EDITS_FOR_A_CHECK)
         repair, traced = self._search_once(harness, check, allowed)
         if repair is None:
             self.traces[check] = traced
@@ -105,19 +132,27 @@ class Repairer:
 
     def _search_once(self, harness: Harness, check: Check, allowed: int) -> tuple[Repair | None, Trace]:
         own = [each for each in check.unit.checks if each in self._known and each.can_be_repaired]
-        right = [each for each in own if each.is_direct and self._is_right(each)]
+        # A check that requires this one may pass only by luck.
+        right = [each for each in own if each.is_direct and self._is_right(each) and check not in each.requires]
 
         def is_confirmed(patch: Patch, edited: Function) -> bool:
             breaks_none = all(passes(harness, each, patch) for each in right)
             holds = breaks_none and passes(harness, check, patch, FRESH)
             return holds and (harness.definition.contains(edited.key) or self._spares_others(check, patch, edited))
 
-        # What a hidden check shows must not decide what a visible one says, nor the reverse.
-        hidden = harness.runner.conditions.hidden
-        witnesses = [each for each in right if each.role is Role.COMPARISON and (each in hidden) == (check in hidden)]
-        tracer = partial(trace, witnesses=witnesses, is_proven=partial(self._is_proven, harness.definition))
+        tracer = partial(trace, is_proven=partial(self._is_proven, harness.definition))
         start = Experiment.on_the_smallest_failure(harness, check, self._patch)
-        return EditSearch(self._others_failing(check), tracer, is_confirmed).run(start, allowed)
+        return EditSearch(check, self._others_failing(check), tracer, is_confirmed).run(self._cheapest(start), allowed)
+
+    def _cheapest(self, start: Experiment) -> Experiment:
+        """A costly check is searched on a later one that relies on it, if that fails too and takes far less work."""
+        later = [each for each in self._others_failing(start.check) if start.check in each.prerequisites]
+        spaces = [each for each in later if isinstance(each.cases, Space) and each.role is Role.COMPARISON]
+        for check in spaces if start.cost > CHEAPER_BY else ():
+            other = replace(start, check=check, case=0)
+            if not other.closeness(other.outcome).passes and other.cost * CHEAPER_BY <= start.cost:
+                return other
+        return start
 
     def _spares_others(self, check: Check, patch: Patch, edited: Function) -> bool:
         """Whether an edit in a helper, or in another method, leaves right each other unit that may run it."""

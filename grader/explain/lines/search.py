@@ -2,25 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-
-import numpy as np
+from itertools import chain, islice
 
 from grader.checks.declare import Check
+from grader.explain.lines.compensation import only_makes_up
 from grader.explain.lines.experiment import Closeness, Experiment, passes
-from grader.explain.lines.tracing import Trace, count_right_variables
+from grader.explain.lines.tracing import Trace
+from grader.repair import declarations
 from grader.repair.edits import Proposal, Site, proposals, rivals
 from grader.repair.functions import Function, Patch
 from grader.repair.kinds import Confidence
 from grader.sandbox.replies import Outcome
 
 BATCH = 24
-STEPS_PER_EDIT, ENTRIES_PER_EDIT = 600, 10_000
-"""A case that takes more steps, or observes more entries, counts as several edits."""
 LEADS = 2
 """How many edits that bring a case nearer are tried as the first of two."""
 MOST_CONFIRMATIONS = 12
-EDITS_FOR_AN_EARLIER_LINE = 250
+EDITS_FOR_A_RIVAL = 150
+HIGHEST_COST = 6
+"""A costly case counts as several edits, but is still given some."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Repair:
 
 @dataclass
 class EditSearch:
+    check: Check
     failing: Sequence[Check]
     """The unit's other checks that are still wrong."""
     trace: Callable[[Experiment], Trace]
@@ -44,32 +45,41 @@ class EditSearch:
     def run(self, start: Experiment, allowed: int) -> tuple[Repair | None, Trace]:
         """Two thirds of the edits allowed go to single ones."""
         traced = self.trace(start)
-        if found := self._first_proof(start, traced, 2 * allowed // 3):
-            found = self._or_an_earlier_line(start, found, traced)
+        proofs = self._proofs(
+            start, chain(_signatures(start), proposals(traced.likely, traced.others)), 2 * allowed // 3
+        )
+        if found := next(proofs, None):
+            found = self._or_a_rival(start, found, traced)
             return Repair((found,), _applied(start, found)), traced
         for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
             nearer = start.with_patch(_applied(start, lead))
-            if second := self._first_proof(nearer, self.trace(nearer), allowed // 3 // LEADS):
+            again = self.trace(nearer)
+            if second := next(self._proofs(nearer, proposals(again.likely, again.others), allowed // 3 // LEADS), None):
                 return Repair((lead, second), _applied(nearer, second)), traced
         return None, traced
 
-    def _first_proof(self, start: Experiment, traced: Trace, allowed: int) -> Proposal | None:
-        passing = self._passing(start, proposals(traced.likely, traced.others), allowed)
-        return next((each for each in passing if self._is_proof(start, each)), None)
+    def _proofs(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
+        return (each for each in self._passing(start, proposed, allowed) if self._is_proof(start, each))
 
-    def _or_an_earlier_line(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
-        """An edit may only make up for a mistake above it. An edit there is believed if it explains more."""
+    def _or_a_rival(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
+        """An edit may only make up for a mistake on another line. An edit there is believed if it explains more.
+
+        Where a variable is replaced, the line that sets it wins a tie.
+        """
         function, edit = found
-        if not (sites := _sites_before(start, found, [*traced.likely, *traced.others])):
-            return found
         best, most = found, self._explained_by(start, found)
-        if edit.confidence is Confidence.CORRECTS and most[0] == len(self.failing):
+        mends_all = most[0] == len(self.failing)
+        if edit.confidence is Confidence.CORRECTS and mends_all:
             return found
+        earlier = _sites_before(start, found, [*traced.likely, *traced.others])
+        setting = [site for site in earlier if site.sets(edit.site)]
+        later = [] if mends_all else [site for site in (*traced.likely, *traced.others) if site not in earlier]
         proved = {(function.key, edit.site.lineno)}
-        for rival in self._passing(start, rivals(sites, edit), EDITS_FOR_AN_EARLIER_LINE):
+        for rival in self._passing(start, rivals(setting, later, earlier, edit), EDITS_FOR_A_RIVAL):
             if (place := (rival[0].key, rival[1].site.lineno)) not in proved and self._is_proof(start, rival):
                 proved.add(place)
-                if (explained := self._explained_by(start, rival)) > most:
+                explained, wins_a_tie = self._explained_by(start, rival), any(it.line == place[1] for it in setting)
+                if explained > most or (explained == most and wins_a_tie):
                     best, most = rival, explained
         return best
 
@@ -77,16 +87,17 @@ class EditSearch:
         """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind."""
         edited = start.with_patch(_applied(start, proposal))
         mended = sum(passes(start.harness, each, edited.patch) for each in self.failing)
-        return mended, count_right_variables(edited.survey, start.known_values), proposal[1].confidence
+        return mended, len(edited.alignment.proven), proposal[1].confidence
 
     def _passing(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
         """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
-        entries = sum(map(np.size, start.outcome.values.values()))
-        cost = 1 + start.survey.steps // STEPS_PER_EDIT + entries // ENTRIES_PER_EDIT
-        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // cost)
+        cost = start.cost
+        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // min(cost, HIGHEST_COST))
         while batch := list(islice(waiting, max(BATCH // cost, 4))):
             compiled = [(each, swaps) for each in batch if (swaps := start.patch.swaps_with(each[0], each[1].changes))]
-            outcomes = start.runner.try_edits(start.check, start.case, [swaps for _each, swaps in compiled], cost)
+            outcomes = start.runner.try_edits(
+                start.check, start.case, [swaps for _each, swaps in compiled], min(cost, HIGHEST_COST)
+            )
             for (proposal, _swaps), outcome in zip(compiled, outcomes, strict=True):
                 if outcome is None:
                     continue
@@ -100,10 +111,21 @@ class EditSearch:
     def _is_proof(self, start: Experiment, proposal: Proposal) -> bool:
         """One small case lets coincidences through, so the check's other cases come first, and then the rest."""
         patch = _applied(start, proposal)
-        if self._confirmations >= MOST_CONFIRMATIONS or not passes(start.harness, start.check, patch):
+        if self._confirmations >= MOST_CONFIRMATIONS or not passes(start.harness, self.check, patch):
+            return False
+        if only_makes_up(start, start.with_patch(patch), proposal):
             return False
         self._confirmations += 1
         return self.is_confirmed(patch, proposal[0])
+
+
+def _signatures(start: Experiment) -> Iterator[Proposal]:
+    """For the function that a `TypeError` names."""
+    problem = start.outcome.problem
+    for function in start.harness.definition.functions if problem and problem.type == "TypeError" else ():
+        if problem and problem.message.startswith(f"{function.name}() "):
+            edited = start.patch.functions.get(function.key, function)
+            yield from ((edited, edit) for edit in declarations.of_a_signature(edited))
 
 
 def _sites_before(start: Experiment, found: Proposal, sites: list[Site]) -> list[Site]:

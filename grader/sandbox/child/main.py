@@ -98,11 +98,12 @@ class _Worker:
 
     def _observe(self, request: Observe) -> Reply:
         is_shown, outcomes = request.mode in ("plain", "verbose"), []
+        watchers = {"survey": self._swapper.surveyed, "record": self._swapper.recorded}
         with contextlib.nullcontext() if is_shown else silence(self._runtime.home):
             for case in request.cases:
                 run = partial(self._run, request, case)
                 with self._swapper.swapped(case.swaps):
-                    outcomes.append(self._swapper.surveyed(run) if request.mode == "survey" else run())
+                    outcomes.append(watchers[request.mode](run) if request.mode in watchers else run())
         return self._runtime.reply(tuple(outcomes))
 
     def _probe(self, packed: bytes) -> Callable[..., Any]:

@@ -1,42 +1,41 @@
-"""Runs a probe with other code in some of the student's functions, and notes what that code asks to be noted."""
+"""Runs a probe with other code in some of the student's functions, and tells which lines ran or what they did."""
 
 import builtins
 import collections
 import contextlib
 import gc
 import marshal
-import numbers
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-import numpy as np
-
 from grader.sandbox.child.home import Home
 from grader.sandbox.child.loading.toplevel import in_file
-from grader.sandbox.fingerprints import NOTE, TICK, Fingerprint, ValueKind
+from grader.sandbox.child.recorder import RecordedCall, Recorder
+from grader.sandbox.fingerprints import RECORD, TICK
 from grader.sandbox.replies import Outcome
 from grader.sandbox.requests import Swap
 from grader.submission.program import Place
 
 MOST_TURNS = 20_000
 """Of the `while` loops in edited code. An edit that needs more has made one endless."""
-LARGEST_DESCRIBED = 200_000
+
+Identity = tuple[str, int, str]
 
 
 class Swapper:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._functions: dict[tuple[str, int, str], list[FunctionType]] = {}
-        self._values: dict[int, Fingerprint] = {}
+        self._functions: dict[Identity, list[FunctionType]] = {}
         self._turns = 0
 
     @contextlib.contextmanager
     def swapped(self, swaps: Sequence[Swap]) -> Iterator[None]:
         self._turns, originals = 0, []
         if swaps:
-            vars(builtins).update({NOTE: self._note, TICK: self._tick})
+            vars(builtins)[TICK] = self._tick
         try:
             for swap in swaps:
                 code = in_file(marshal.loads(swap.code), self._home.filename(swap.path, swap.origin))
@@ -49,42 +48,47 @@ class Swapper:
                 function.__code__ = code
 
     def surveyed(self, run: Callable[[], Outcome]) -> Outcome:
-        """With the lines that ran, the values that were noted, and a count of steps that no clock affects."""
-        self._values = {}
+        """With the lines that ran, and a count of steps that no clock affects."""
         lines: collections.Counter[Place] = collections.Counter()
         calls = 0
 
-        def on_event(frame: FrameType, event: str, _argument: Any) -> Any:
-            nonlocal calls
+        def on_line(frame: FrameType, event: str, _argument: Any) -> Any:
             if event == "line":
                 lines[self._home.place(frame)] += 1
-            calls += event == "call"
-            return on_event if self._home.holds(frame.f_code.co_filename) else None
+            return on_line
 
-        sys.settrace(on_event)
+        def on_call(frame: FrameType, _event: str, _argument: Any) -> Any:
+            nonlocal calls
+            calls += 1
+            return on_line if self._home.holds(frame.f_code.co_filename) else None
+
+        sys.settrace(on_call)
         try:
             outcome = run()
         finally:
             sys.settrace(None)
-        noted, steps = tuple(self._values.values()), calls + lines.total()
-        return Outcome(problem=outcome.problem, work=tuple(lines.items()), fingerprints=noted, steps=steps)
+        return Outcome(problem=outcome.problem, work=tuple(lines.items()), steps=calls + lines.total())
+
+    def recorded(self, run: Callable[[], Outcome]) -> Outcome:
+        """Its values are the recorder's tables, and not the probe's results."""
+        recorder = Recorder()
+        vars(builtins)[RECORD] = partial(RecordedCall, recorder)
+        run()
+        return Outcome(values=recorder.tables, fingerprints=tuple(recorder.fingerprints.values()))
 
     def _functions_like(self, code: CodeType) -> list[FunctionType]:
-        """The live functions that were compiled from the same `def`, even behind a decorator or in a table."""
-        key = _identity(code)
-        if not self._functions.get(key):
-            functions = (each for each in gc.get_objects() if type(each) is FunctionType)
-            self._functions[key] = [each for each in functions if _identity(each.__code__) == key]
-        return [each for each in self._functions[key] if each.__code__.co_freevars == code.co_freevars]
+        """The live functions that were compiled from the same `def`, even behind a decorator or in a table.
 
-    def _note(self, number: int, value: Any) -> Any:
-        """Record an expression's value, the first time that it is reached."""
-        if number not in self._values:
-            self._values[number] = Fingerprint(number)
-            with contextlib.suppress(Exception), np.errstate(all="ignore"):
-                _number, kind, *sums = _described(number, value)
-                self._values[number] = Fingerprint(number, kind, *np.nan_to_num(np.array(sums, float)).tolist())
-        return value
+        They are all looked for at once, and again only for one that a later import may have brought.
+        """
+        key = _identity(code)
+        if key not in self._functions:
+            found: dict[Identity, list[FunctionType]] = {key: []}
+            for each in gc.get_objects():
+                if type(each) is FunctionType and self._home.holds(each.__code__.co_filename):
+                    found.setdefault(_identity(each.__code__), []).append(each)
+            self._functions |= found
+        return [each for each in self._functions[key] if each.__code__.co_freevars == code.co_freevars]
 
     def _tick(self) -> int:
         self._turns += 1
@@ -93,26 +97,5 @@ class Swapper:
         return self._turns
 
 
-def _identity(code: CodeType) -> tuple[str, int, str]:
+def _identity(code: CodeType) -> Identity:
     return code.co_filename, code.co_firstlineno, code.co_name
-
-
-def _described(number: int, value: Any) -> Fingerprint:
-    if isinstance(value, numbers.Integral):
-        return Fingerprint(number, ValueKind.INTEGER, norm=float(value))
-    if hasattr(type(value), "detach"):
-        value = value.detach().numpy()
-    if not isinstance(value, numbers.Real | np.ndarray) or getattr(value, "size", 1) > LARGEST_DESCRIBED:
-        return Fingerprint(number)
-    array = np.asarray(value)
-    entries = array.astype(float).ravel()
-    norm = float(np.sqrt(entries @ entries))
-    if not array.ndim:
-        return Fingerprint(number, ValueKind.NUMBER, norm=norm, total=float(entries[0]))
-    kind = ValueKind.FLOATS if array.dtype.kind == "f" else ValueKind.INDICES
-    rows, columns = array.shape[0], array.shape[-1]
-    if not np.ptp(entries):
-        return Fingerprint(number, kind, array.ndim, array.size, rows, columns, norm)
-    sizes = np.abs(entries) / norm
-    sums = sizes.sum(), (sizes**3).sum(), abs(entries.sum()) / norm
-    return Fingerprint(number, kind, array.ndim, array.size, rows, columns, norm, *sums)

@@ -1,0 +1,36 @@
+"""Tells an edit that mends a mistake from one that only makes up for it. Both make the check pass."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.explain.lines.alignment import place_of
+from grader.explain.lines.experiment import Experiment
+from grader.repair.edits import Proposal
+from grader.repair.kinds import Confidence, EditKind
+from grader.repair.survey import Survey
+
+
+def only_makes_up(before: Experiment, after: Experiment, proposal: Proposal) -> bool:
+    """It does if it hides a wrong shape behind a broadcast, spoils a right value, or switches a parameter off.
+
+    An edit that adds a step may change a value that was right so far.
+    """
+    function, edit = proposal
+    if edit.kind is EditKind.COPY and before.outcome.problem and "broadcast" in before.outcome.problem.message:
+        return True
+    if edit.confidence is Confidence.ADDS:
+        return False
+    computing = {place_of(each) for each in after.survey.recording.executions if after.alignment.results_of(each)}
+    spoilt = (before.alignment.proven - after.alignment.proven) & computing
+    gained = after.alignment.proven - before.alignment.proven
+    spoils = len(spoilt) > len(gained) or (function.origin, edit.site.lineno) in spoilt
+    return spoils or not set(_updated_attributes(after.survey)) >= set(_updated_attributes(before.survey))
+
+
+def _updated_attributes(survey: Survey) -> Iterator[str]:
+    """The arrays on `self` that are moved from their earlier value, outside the constructor."""
+    for surveyed in (each for each in survey.functions if each.function.node.name != "__init__"):
+        for statement in surveyed.statements:
+            match statement:
+                case ast.AugAssign(target) | ast.Assign([target]) if ast.unparse(target).startswith("self."):
+                    yield ast.unparse(target)

@@ -1,0 +1,123 @@
+"""Turns the executions behind a wrong result into statements to edit, and says when one alone can be at fault."""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from grader.checks.types.base import Role
+from grader.explain.lines.alignment import Slice, behind, in_time, only_rescales
+from grader.explain.lines.experiment import Experiment
+from grader.repair.edits import Site
+from grader.repair.functions import Function
+from grader.repair.recording import Execution
+
+DRAWS = ("randint", "integers", "choice", "permutation", "randperm", "rand", "random")
+
+
+@dataclass(frozen=True)
+class Suspects:
+    start: Experiment
+    sites: list[Site]
+    """The student's own statements that ran."""
+    is_proven: Callable[[Function], bool]
+    """Tells the functions that other units have shown right."""
+
+    def sites_of(self, executions: Iterable[Execution]) -> list[Site]:
+        order = {each: at for at, each in enumerate(dict.fromkeys(each.statement for each in executions))}
+        return sorted((site for site in self.sites if site.statement in order), key=lambda site: order[site.statement])
+
+    def ranked(self, first: Sequence[Execution], wrong: Slice) -> tuple[list[Site], list[Site]]:
+        """The likely statements and the others, each in the order in which they are to be edited.
+
+        Those that made wrong values come first, then their conditions, sizes and loops. The others start with the
+        right statements that hand over to them.
+        """
+        makers = [*self._unrecorded_causes(), *first, *wrong.makers]
+        sizing = behind(use for each in first for use in each.uses if not use.value)
+        carriers = in_time([*wrong.carriers, *sizing.carriers])[::-1]
+        around = {guard for each in (*makers, *carriers) for guard, _block in _guards_of(each)}
+        guards = [site for site in self.sites if site.statement in around]
+        branches = [site for site in guards if isinstance(site.statement, ast.If)]
+        likely = list(dict.fromkeys([*self.sites_of(makers), *branches, *self.sites_of(carriers), *guards]))
+
+        used = (use.value for each in makers for use in each.uses if use.value)
+        handing_over = in_time(value.maker for value in used if value.maker)[::-1]
+        contains = self.start.harness.definition.contains
+        rest = sorted(self.sites, key=lambda site: (not contains(site.function.key), not site.computes, -site.line))
+        others = [site for site in dict.fromkeys([*self.sites_of(handing_over), *rest]) if site not in likely]
+        return self._unproven(likely), self._unproven(others)
+
+    def only_one(self, wrong: Slice) -> Site | None:
+        """The one statement that made all the wrong values, if its sizes are right and it ran when it should.
+
+        A later one that only rescales does not count, since an edit would have mended a mistake there.
+        """
+        makers = [each for each in wrong.makers if self._unproven(self.sites_of([each]))]
+        if not makers:
+            return None
+        for later in (each for each in makers if each.statement is not makers[0].statement):
+            results = self.start.alignment.results_of(later)
+            if not (results and all(map(only_rescales, results))):
+                return None
+        is_sure = self.has_sure_sizes(wrong) and self._ran_when_it_should(makers[0])
+        return self.sites_of(makers)[0] if is_sure else None
+
+    def has_sure_sizes(self, wrong: Slice) -> bool:
+        """Whether each size, index or object that it depends on is merely read, or went into a right value too."""
+        aligned = self.start.alignment
+        unvouched = (
+            each for each in wrong.carriers if not (each in aligned.right.carriers or aligned.results_of(each))
+        )
+        return not any(
+            site.computes or isinstance(site.statement, ast.For | ast.Expr) for site in self.sites_of(unvouched)
+        )
+
+    def _ran_when_it_should(self, execution: Execution) -> bool:
+        """A branch around it must have done some right work first. A loop matters only if it adds up over that."""
+        aligned = self.start.alignment
+        for guard, block in _guards_of(execution):
+            if isinstance(guard, ast.If):
+                earlier = aligned.recording.executions[: execution.time]
+                since = max((each.time for each in earlier if each.statement is guard), default=0)
+                if not any(since < it.time < execution.time and it.statement in block for it in aligned.right.makers):
+                    return False
+            elif self._adds_up(execution):
+                return False
+        return True
+
+    def _adds_up(self, execution: Execution) -> bool:
+        """Whether it fills an array in, or builds on what it gave the time before."""
+        makers = [use.value.maker for use in execution.uses if use.value and use.value.maker]
+        is_in_place = any(each.expression is None for each in self.start.alignment.results_of(execution))
+        return is_in_place or any(each is not execution and each.statement is execution.statement for each in makers)
+
+    def _unrecorded_causes(self) -> Iterator[Execution]:
+        """What no value shows to be wrong: what an earlier call has kept, and which samples were drawn."""
+        has_a_history, is_a_property = self.start.has_a_history, self.start.check.role is Role.PROPERTY
+        for each in self.start.survey.recording.executions:
+            if (has_a_history and _keeps_something(each)) or (is_a_property and _draws(each)):
+                yield each
+
+    def _unproven(self, sites: list[Site]) -> list[Site]:
+        return [site for site in sites if not self.is_proven(site.function)]
+
+
+def _keeps_something(execution: Execution) -> bool:
+    """Whether it sets an attribute outside the constructor, or decides whether one is set."""
+    statements = execution.statement.body if isinstance(execution.statement, ast.If) else [execution.statement]
+    targets = [target for statement in statements for target in getattr(statement, "targets", ())]
+    return execution.function.node.name != "__init__" and any(isinstance(each, ast.Attribute) for each in targets)
+
+
+def _draws(execution: Execution) -> bool:
+    called = (use.expression.func for use in execution.uses if isinstance(use.expression, ast.Call))
+    return any(getattr(each, "attr", "") in DRAWS for each in called)
+
+
+def _guards_of(execution: Execution) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
+    """The loops and branches around it, each with the block that holds it."""
+    node: ast.AST = execution.statement
+    while parent := execution.function.parents.get(node):
+        if isinstance(parent, ast.For | ast.While | ast.If):
+            yield parent, parent.body if node in parent.body else parent.orelse
+        node = parent

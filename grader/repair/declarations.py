@@ -1,0 +1,33 @@
+"""Edits of what lies outside a function's body: its signature, its defaults, and constants at the top level."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.repair.corrections import other_numbers
+from grader.repair.functions import Changes, Function, altered, written
+from grader.repair.kinds import Confidence, Edit, EditKind, Shown
+
+
+def of_a_signature(function: Function) -> Iterator[Edit]:
+    """For a function that could not be called: a `self` too many, or one too few."""
+    signature = function.node.args
+    has_self = bool(signature.args) and signature.args[0].arg == "self"
+    parameters = (
+        signature.args[1:] if has_self else [ast.copy_location(ast.arg("self"), function.node), *signature.args]
+    )
+    edited = altered(signature, args=parameters)
+    shown = Shown(function.origin, function.node, f"def {function.node.name}({ast.unparse(edited)}):")
+    yield Edit(EditKind.SIGNATURE, {signature: edited}, confidence=Confidence.CORRECTS, shown=shown)
+
+
+def of_named_numbers(function: Function) -> Iterator[Edit]:
+    """Only the function's code can be swapped, so each use of the name takes the new number in place of the old."""
+    names = [node for node in function.parents if isinstance(node, ast.Name)]
+    assigned = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+    for name, (origin, constant) in function.named_numbers.items():
+        uses = [node for node in names if node.id == name]
+        assert isinstance(constant.value, int | float)
+        for number in other_numbers(constant.value) if uses and name not in assigned else ():
+            pattern = f"{number} if _a == {constant.value!r} else _a"
+            changes: Changes = {node: written(pattern, node, _a=node) for node in uses}
+            yield Edit(EditKind.CONSTANT, changes, shown=Shown(origin, constant, f"{name} = {number}"))

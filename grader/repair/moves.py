@@ -1,0 +1,63 @@
+"""Edits that change when a statement runs, or which value it starts from."""
+
+import ast
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from grader.repair.functions import altered, written
+from grader.repair.kinds import Edit, EditKind, Shown
+from grader.repair.survey import Surveyed
+
+
+def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
+    yield from _from_its_first_value(node, surveyed)
+    yield from _moved(node, surveyed)
+
+
+def _from_its_first_value(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
+    """A parameter is changed at each turn of a loop, and the changes were not meant to compound."""
+    function = surveyed.function.node
+    match node:
+        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(used), op, change)) if used == name:
+            pass
+        case ast.AugAssign(ast.Name(name), op, change):
+            pass
+        case _:
+            return
+    top = next(each for each in function.body if node in ast.walk(each))
+    if top is not node and any(each.arg == name for each in function.args.args):
+        anew = written(
+            f"{name} = _a", node, _a=ast.copy_location(ast.BinOp(written("first_value", node), op, change), node)
+        )
+        loop = surveyed.function.edited({node: anew}).node.body[function.body.index(top)]
+        shown = Shown(surveyed.function.origin, node, ast.unparse(anew))
+        yield Edit(EditKind.ACCUMULATION, {top: [written(f"first_value = {name}", top), loop]}, shown=shown)
+
+
+def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
+    """Move a statement past the next one, out of its loop or branch, or into the one beside it."""
+    parent = surveyed.function.parents[node]
+    body = getattr(parent, "body", [])
+    if node not in body or hasattr(node, "body"):
+        return
+    at, is_nested = body.index(node), isinstance(parent, ast.For | ast.While | ast.If) and len(body) > 1
+    if is_nested and at in (0, len(body) - 1):
+        rest: Any = altered(parent, body=[each for each in body if each is not node])
+        yield Edit(EditKind.PLACEMENT, {node: node, parent: [rest, node] if at else [node, rest]})
+    for other in (body[near] for near in (at - 1, at + 1) if 0 <= near < len(body)):
+        is_before = other.lineno < node.lineno
+        if isinstance(other, ast.For | ast.While | ast.If):
+            inside = [*other.body, node] if is_before else [node, *other.body]
+            yield Edit(EditKind.PLACEMENT, {node: [], other: altered(other, body=inside)})
+        elif not is_before:
+            yield Edit(EditKind.PLACEMENT, {node: [], other: [other, node]})
+    starting = list(takewhile(_starts_a_total, body[at:]))
+    for loop in (each for each in body[at:] if isinstance(each, ast.For | ast.While)):
+        for moved in ([node], starting) if len(starting) > 1 else ([node],) * (loop is not body[at + 1]):
+            changes: Any = {each: [] for each in moved} | {loop: altered(loop, body=[*moved, *loop.body])}
+            yield Edit(EditKind.PLACEMENT, changes)
+
+
+def _starts_a_total(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
