@@ -1,7 +1,7 @@
 """Edits of what lies outside a function's body: its signature, its defaults, and constants at the top level."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from grader.repair.corrections import other_numbers
 from grader.repair.functions import Changes, Function, altered, written
@@ -20,14 +20,16 @@ def of_a_signature(function: Function) -> Iterator[Edit]:
     yield Edit(EditKind.SIGNATURE, {signature: edited}, confidence=Confidence.CORRECTS, shown=shown)
 
 
-def of_named_numbers(function: Function) -> Iterator[Edit]:
-    """Only the function's code can be swapped, so each use of the name takes the new number in place of the old."""
+def of_named_numbers(function: Function, expressions: Sequence[ast.expr]) -> Iterator[Edit]:
+    """For those among the expressions. Only code can be swapped, so each use of the name takes the new number."""
     names = [node for node in function.parents if isinstance(node, ast.Name)]
     assigned = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
-    for name, (origin, constant) in function.named_numbers.items():
-        uses = [node for node in names if node.id == name]
+    wanted = {node.id for node in expressions if isinstance(node, ast.Name)} - assigned
+    for name in sorted(wanted & function.named_numbers.keys()):
+        origin, constant = function.named_numbers[name]
         assert isinstance(constant.value, int | float)
-        for number in other_numbers(constant.value) if uses and name not in assigned else ():
+        for number in other_numbers(constant.value):
             pattern = f"{number} if _a == {constant.value!r} else _a"
-            changes: Changes = {node: written(pattern, node, _a=node) for node in uses}
-            yield Edit(EditKind.CONSTANT, changes, shown=Shown(origin, constant, f"{name} = {number}"))
+            changes: Changes = {node: written(pattern, node, _a=node) for node in names if node.id == name}
+            shown = Shown(origin, constant, f"{name} = {number}")
+            yield Edit(EditKind.CONSTANT, changes, confidence=Confidence.CORRECTS, shown=shown)

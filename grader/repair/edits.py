@@ -155,6 +155,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     yield from _in_a_loop(surveyed)
     yield from _undoing(first, _corrections, also=rest)
     yield from _undoing(first[::-1], _other_names, also=rest)
+    yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
     yield from _undoing(rest, _corrections)
     yield from _undoing(handing_over, _corrections)
     yield from _from([*first, *handing_over], _ADDITIONS[0])
@@ -163,7 +164,6 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     for proposer in _ADDITIONS[1:]:
         yield from _from(first, proposer)
     yield from _undoing(others[LAST_FEW:], _corrections)
-    yield from ((each.function, edit) for each in surveyed for edit in declarations.of_named_numbers(each.function))
     yield from _from(others, _moves)
     for proposer in _ADDITIONS:
         yield from _from([*handing_over, *rest], proposer)
@@ -171,8 +171,10 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
 
 
 def _is_a_step(site: Site) -> bool:
-    """Whether it is a call on a model, an optimizer or a tensor, whose effect lies where no recording sees it."""
-    return isinstance(site.statement, ast.Expr | ast.With)
+    """Whether it acts where no value shows it: as a call on a model or a tensor, a `with`, or a way out of a loop."""
+    is_nested = site.statement not in site.function.node.body
+    leaves = isinstance(site.statement, ast.Break | ast.Continue | ast.Return) and is_nested and not site.computes
+    return leaves or isinstance(site.statement, ast.Expr | ast.With)
 
 
 def _in_a_loop(surveyed: Sequence[Surveyed]) -> Iterator[Proposal]:
@@ -181,7 +183,7 @@ def _in_a_loop(surveyed: Sequence[Surveyed]) -> Iterator[Proposal]:
 
 def rivals(setting: Sequence[Site], later: Sequence[Site], earlier: Sequence[Site], found: Edit) -> Iterator[Proposal]:
     """Edits for the other lines where the mistake that `found` mends may really be. The same edit comes first."""
-    yield from _from(setting, _other_names)
+    yield from _from([*setting, *(site for site in earlier if isinstance(site.value, ast.Constant))], _other_names)
     for proposer in (_corrections, _other_names, *_ADDITIONS[:3]) if found.recipe else ():
         yield from (each for each in _from([*later, *earlier], proposer) if each[1].recipe == found.recipe)
     yield from _from([site for site in later if site.statement is not found.site][:LAST_FEW], _other_names)

@@ -213,3 +213,44 @@ def test_a_module_that_ignores_some_of_its_weights_is_graded_whatever_their_layo
         "    def forward(self, x):\n        return self.out(x)\n"
     )
     assert checks(run(context, {"attention.py": begun}, "attention"))["attention.parameters"].status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("path", "unit", "old", "new", "line"),
+    [
+        ("training.py", "training_loop", "optimizer.step()", "optimizer.step", "optimizer.step"),
+        ("training.py", "training_loop", "optimizer.zero_grad()", "first = len(labels)", None),
+        ("normalisation.py", "batch_norm", "if self.training:", "if self.train:", "if self.train:"),
+    ],
+    ids=["a step that is not called", "gradients that are never cleared", "a method for a flag"],
+)
+def test_an_everyday_slip_gets_its_line_and_a_slips_credit(context, path, unit, old, new, line):
+    result = run(context, changed(context, path, old, new), unit, finds_lines=True)
+    (place,) = {check.evidence.location for check in result.units[0].faults if check.is_a_small_slip} - {None}
+
+    assert place.code == line if line else place.function == "train_classifier"
+
+
+@pytest.mark.parametrize(
+    ("path", "unit", "old", "new", "words"),
+    [
+        (
+            "tp1.py",
+            "linear_function",
+            "grad_output.sum(dim=0)",
+            "grad_output.sum(dim=0) * ctx.needs_input_grad[1]",
+            "need no",
+        ),
+        (
+            "training.py",
+            "training_loop",
+            "    return losses, acc",
+            "        if accuracies[-1] == 1:\n            break\n    return losses, acc",
+            "no error",
+        ),
+    ],
+    ids=["frozen inputs", "perfect data"],
+)
+def test_a_fault_in_one_situation_is_narrowed_to_it(context, path, unit, old, new, words):
+    (fault,) = run(context, changed(context, path, old, new), unit).units[0].faults
+    assert (fault.id, words in fault.message) == ("unusual_inputs", True)

@@ -150,7 +150,7 @@ def test_where_no_edit_works_tracing_says_how_far_the_code_is_right(bare):
     check = found(searched(bare, edited(GRADIENT, wrong), "softmax_vec"))
 
     assert (check.evidence.location.code, check.is_a_small_slip, check.score) == (wrong, False, 0)
-    assert "`P` is right after line 25" in check.evidence.finding
+    assert "`P` is right, as line 25 leaves it. The mistake is on line 27" in check.evidence.finding
 
 
 def test_when_a_variant_names_the_cause_its_line_is_still_found(context):

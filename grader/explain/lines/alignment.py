@@ -75,7 +75,7 @@ class Alignment:
     def matched(self) -> set[Computed]:
         """Those that the reference computes too, unless they only put one of their operands in another order."""
         known = (each for each in self.recording.values if each.digest in self.known)
-        return {each for each in known if not any(map(each.digest.is_like, _operands(each)))}
+        return {each for each in known if each.digest.size == 1 or not any(map(each.digest.is_like, _operands(each)))}
 
     @cached_property
     def right(self) -> Slice:

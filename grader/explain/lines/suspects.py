@@ -62,12 +62,22 @@ class Suspects:
         is_sure = self.has_sure_sizes(wrong) and self._ran_when_it_should(makers[0])
         return self.sites_of(makers)[0] if is_sure else None
 
+    def only_statement(self) -> Site | None:
+        """For a unit that consists of one statement, if that is given nothing but right values."""
+        own = [site for site in self.sites if self.start.harness.definition.contains(site.function.key)]
+        if len({site.statement for site in own}) != 1 or not self.start.alignment.known.sizes:
+            return None
+        uses = [
+            use for it in self.start.survey.recording.executions if it.statement is own[0].statement for use in it.uses
+        ]
+        given = behind(uses, self.start.alignment.is_right)
+        is_alone = all(each.statement is own[0].statement for each in given.makers)
+        return own[0] if is_alone and self.has_sure_sizes(given) and not self.start.has_a_history else None
+
     def has_sure_sizes(self, wrong: Slice) -> bool:
         """Whether each size, index or object that it depends on is merely read, or went into a right value too."""
-        aligned = self.start.alignment
-        unvouched = (
-            each for each in wrong.carriers if not (each in aligned.right.carriers or aligned.results_of(each))
-        )
+        vouched = self.start.alignment.right.carriers
+        unvouched = (each for each in wrong.carriers if not (each in vouched or _stores_an_array(each)))
         return not any(
             site.computes or isinstance(site.statement, ast.For | ast.Expr) for site in self.sites_of(unvouched)
         )
@@ -100,6 +110,11 @@ class Suspects:
 
     def _unproven(self, sites: list[Site]) -> list[Site]:
         return [site for site in sites if not self.is_proven(site.function)]
+
+
+def _stores_an_array(execution: Execution) -> bool:
+    """Such a statement is judged by its value."""
+    return any(use.value and use.expression is getattr(execution.statement, "value", None) for use in execution.uses)
 
 
 def _keeps_something(execution: Execution) -> bool:

@@ -50,8 +50,7 @@ class _Walk:
         self._start, self._suspects, self._aligned = start, suspects, start.alignment
 
     def from_the_results(self) -> Trace:
-        found = self._aligned.like([each for seen, _expected in self._start.wrong_results for each in _digests(seen)])
-        results = [each for each in found if each.maker]
+        results = [each for seen, _expected in self._start.wrong_results for each in self._made_for(seen)]
         if not results:
             return self._from_all_that_leads_nowhere()
         wrong = behind(uses_of(results), self._aligned.is_right)
@@ -74,6 +73,11 @@ class _Walk:
             return self._from_a_shape(behind(uses, self._has_a_known_size), wrong, last)
         return self._traced(last, wrong, before=crashing)
 
+    def _made_for(self, seen: Array) -> list[Computed]:
+        """The code's values that a probe has returned as this, whole or else stacked."""
+        digests = _digests(seen)
+        return [each for each in self._aligned.like(digests[:1]) or self._aligned.like(digests[1:]) if each.maker]
+
     def _from_values(self, wrong: Slice) -> Trace:
         first = self._up_to_a_counterpart(wrong) or wrong
         culprit = self._suspects.only_one(first) if self._may_blame else None
@@ -84,8 +88,8 @@ class _Walk:
 
         Only the last call may then be blamed, since an earlier one, such as a forward pass, may have no part in it.
         """
-        if skipped := self._skipped_block():
-            return replace(self._traced([], self._leading_nowhere, before=[skipped]), culprit=skipped)
+        if site := self._skipped_block() or self._suspects.only_statement():
+            return replace(self._traced([], self._leading_nowhere, before=[site]), culprit=site)
         traced, last = self._from_values(self._leading_nowhere), self._aligned.recording.executions[-1:]
         is_in_the_last_call = traced.culprit and traced.culprit.function is last[0].function
         return traced if is_in_the_last_call else replace(traced, culprit=None)
@@ -97,7 +101,8 @@ class _Walk:
         operands = [use.value.digest for use in sources_of(result) if use.value]
         is_spoilt = any(each.is_like(operand) for each in expected for operand in operands)
         users = [each for each in self._aligned.recording.executions if any(use.value is result for use in each.uses)]
-        last = self._suspects.sites_of([result.maker] if is_spoilt else reversed(users))
+        own = [each for each in users if self._start.harness.definition.contains(each.function.key)]
+        last = self._suspects.sites_of([result.maker] if is_spoilt else reversed(own))
         traced = self._traced([result.maker, *users], behind(sources_of(result), self._aligned.is_right))
         return replace(traced, culprit=last[0] if last and self._may_blame else None, is_unfinished=not is_spoilt)
 
