@@ -100,7 +100,7 @@ class Evidence:
     comparison: Comparison | None = None
     location: Location | None = None
     other_lines: tuple[Location, ...] = ()
-    """Those that have the same mistake too, or with no `location`, those among which it lies."""
+    """Those that have the same mistake too."""
     finding: str = ""
     """What is wrong at the line, in words."""
     replacement: str = ""

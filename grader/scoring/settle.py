@@ -9,6 +9,7 @@ from grader.checks.declare import Check
 from grader.checks.mistakes import Borrowing, Precision, Slowness
 from grader.checks.space import Space
 from grader.checks.types.base import Role
+from grader.checks.types.differences import MatchesDifferences
 from grader.results import UNDECIDED, CheckResult, Evidence
 from grader.text import _, joined
 
@@ -76,9 +77,11 @@ class _Settlement:
     def _has_its_own_cause(self, check: Check, failed: list[Check]) -> bool:
         """If it and all of `failed` have repairs, its repair must differ. Otherwise it needs a specific new mistake.
 
-        A space that fails in its usual case only repeats what the checks before it have seen.
+        Central differences need no more than a repair of their own. A space that fails in its usual case only repeats
+        what the checks before it have seen.
         """
-        if self.known[check].repair and all(self.known[each].repair for each in failed):
+        are_all_repaired = all(self.known[each].repair for each in failed)
+        if self.known[check].repair and (are_all_repaired or isinstance(check.type, MatchesDifferences)):
             return not self._shares_a_repair(check, failed)
         cases = self.known[check].verdict.cases
         if isinstance(check.cases, Space) and cases and not cases[0].passed:

@@ -280,3 +280,10 @@ def test_the_self_check_finds_the_same_lines_and_never_shows_a_replacement(conte
         ours, theirs = searched(context, files), searched(recorded, files)
         assert (marked(theirs), theirs.score) == (marked(ours), ours.score)
         assert not any(check.evidence.replacement for check in checks(theirs).values())
+
+
+def test_beside_a_forward_pass_that_no_edit_mends_the_backward_pass_is_searched_against_that(bare):
+    files = edited("H = X @", "X = X + np.cos(np.arange(X.shape[1])); H = X @", DENSE, bare.loaded.solution)
+    files = edited("return dH @ self.W.T", "return -dH @ self.W.T", DENSE, files)
+
+    assert "return -dH @ self.W.T" in marked(searched(bare, files, "dense_backward"))

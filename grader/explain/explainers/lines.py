@@ -1,4 +1,4 @@
-"""The line at fault: proved by an edit that mends the check, or else narrowed down by tracing."""
+"""The line at fault: proved by an edit that mends the check, or else the only one that the walk back has left."""
 
 import ast
 from collections import defaultdict

@@ -9,6 +9,7 @@ from functools import partial
 from grader.checks.declare import Check
 from grader.checks.space import Space
 from grader.checks.types.base import Role
+from grader.checks.types.differences import MatchesDifferences
 from grader.checks.verdicts import Verdict
 from grader.explain.failures import Failure, Failures
 from grader.explain.lines.experiment import Experiment, passes
@@ -107,10 +108,17 @@ class Repairer:
 
     def _relies_on_nothing_wrong(self, failure: Failure) -> bool:
         check = failure.check
+        if failure.verdict.status == "failed" and self._has_only_its_own_forward_pass(check):
+            return True
         relied_on = [
             each for each in check.prerequisites if each.unit is check.unit or not failure.verdict.fails_by_itself
         ]
         return all(map(self._is_right, relied_on))
+
+    def _has_only_its_own_forward_pass(self, check: Check) -> bool:
+        """Beside a forward pass that no edit mends, the reference is no guide. Central differences still are."""
+        elsewhere = [each for each in check.prerequisites if each.unit is not check.unit]
+        return isinstance(check.type, MatchesDifferences) and not all(map(self._is_right, elsewhere))
 
     def _search(self, harness: Harness, failure: Failure) -> None:
         check, allowed = failure.check, min(max(harness.runner.budget.edits, 0), EDITS_FOR_A_CHECK)
@@ -140,7 +148,12 @@ class Repairer:
             holds = breaks_none and passes(harness, check, patch, FRESH)
             return holds and (harness.definition.contains(edited.key) or self._spares_others(check, patch, edited))
 
-        tracer = partial(trace, is_proven=partial(self._is_proven, harness.definition))
+        def is_beyond_doubt(function: Function) -> bool:
+            if self._has_only_its_own_forward_pass(check):
+                return not harness.definition.contains(function.key)
+            return self._is_proven(harness.definition, function)
+
+        tracer = partial(trace, is_proven=is_beyond_doubt)
         start = Experiment.on_the_smallest_failure(harness, check, self._patch)
         return EditSearch(check, self._others_failing(check), tracer, is_confirmed).run(self._cheapest(start), allowed)
 
