@@ -145,14 +145,16 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     surveyed = list({site.function: site.surveyed for site in (*likely, *others)}.values())
     yield from ((each.function, edit) for each in surveyed for edit in omissions.in_a_method(each.function))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
-    if not likely:  # all that is there is right, so a term is missing from it
-        yield from _from(others[:LAST_FEW], _missing_terms)
     steps = [site for site in (*likely, *others) if _is_a_step(site)]
     likely, others = ([site for site in each if site not in steps] for each in (likely, others))
     first, rest, handing_over = likely[:FIRST_FEW], likely[FIRST_FEW:], others[:LAST_FEW]
+    counters = [it for it in likely if moves.starts_a_total(it.statement) or isinstance(it.statement, ast.AugAssign)]
     yield from _undoing(steps, _corrections)
     yield from _from(steps, _moves)
     yield from _in_a_loop(surveyed)
+    if not likely:  # all that is there is right, so a term is missing from it
+        yield from _from(others[:LAST_FEW], _missing_terms)
+    yield from _from(counters, _moves)
     yield from _undoing(first, _corrections, also=rest)
     yield from _undoing(first[::-1], _other_names, also=rest)
     yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
@@ -160,11 +162,11 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     yield from _undoing(handing_over, _corrections)
     yield from _from([*first, *handing_over], _ADDITIONS[0])
     yield from _undoing([*handing_over, *rest], _other_names)
-    yield from _from(likely, _moves)
+    yield from _from([site for site in (*likely, *handing_over) if site not in counters], _moves)
     for proposer in _ADDITIONS[1:]:
         yield from _from(first, proposer)
     yield from _undoing(others[LAST_FEW:], _corrections)
-    yield from _from(others, _moves)
+    yield from _from(others[LAST_FEW:], _moves)
     for proposer in _ADDITIONS:
         yield from _from([*handing_over, *rest], proposer)
     yield from _undoing(others[LAST_FEW:], _other_names)

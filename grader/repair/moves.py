@@ -52,12 +52,15 @@ def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
             yield Edit(EditKind.PLACEMENT, {node: [], other: altered(other, body=inside)})
         elif not is_before:
             yield Edit(EditKind.PLACEMENT, {node: [], other: [other, node]})
-    starting = list(takewhile(_starts_a_total, body[at:]))
+    starting = list(takewhile(starts_a_total, body[at:]))
     for loop in (each for each in body[at:] if isinstance(each, ast.For | ast.While)):
-        for moved in ([node], starting) if len(starting) > 1 else ([node],) * (loop is not body[at + 1]):
+        alone = [] if loop is body[at + 1] else [[node]]
+        for moved in [*alone, starting] if len(starting) > 1 else alone:
             changes: Any = {each: [] for each in moved} | {loop: altered(loop, body=[*moved, *loop.body])}
             yield Edit(EditKind.PLACEMENT, changes)
 
 
-def _starts_a_total(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+def starts_a_total(node: ast.stmt) -> bool:
+    """Whether it is like `total = 0`, or `total, count = 0, 0`."""
+    values = getattr(node.value, "elts", [node.value]) if isinstance(node, ast.Assign) else []
+    return bool(values) and all(isinstance(each, ast.Constant) for each in values)

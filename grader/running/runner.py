@@ -30,7 +30,7 @@ CASES_FOR_A_BUDGET = 12
 AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
 FOR_A_SLOW_LIBRARY = 15
-EDITS_FOR_A_UNIT, EDITS_PER_STOP = 2_700, 450
+EDITS_FOR_A_UNIT, EDITS_PER_STOP = 3_600, 600
 EDITS_AT_ONCE, SECONDS_PER_EDIT = 32, 0.05
 
 

@@ -24,7 +24,7 @@ from grader.sandbox.process import StoppedError
 from grader.sandbox.session import LoadError
 from grader.submission.program import Place
 
-EDITS_FOR_A_CHECK = 900
+EDITS_FOR_A_CHECK = 1_200
 CHEAPER_BY = 3
 
 

@@ -19,7 +19,7 @@ LEADS = 2
 """How many edits that bring a case nearer are tried as the first of two."""
 MOST_CONFIRMATIONS = 12
 EDITS_FOR_A_RIVAL = 150
-HIGHEST_COST = 6
+HIGHEST_COST = 4
 """A costly case counts as several edits, but is still given some."""
 
 

@@ -41,8 +41,11 @@ def trace(start: Experiment, is_proven: Callable[[Function], bool]) -> Trace:
     """`is_proven` tells the functions that other units have shown right."""
     sites = [site for each in start.survey.functions for site in sites_in(each)]
     own = [site for site in sites if not start.harness.definition.is_supplied(site.function, site.statement)]
-    walk = _Walk(start, Suspects(start, own, is_proven))
-    return walk.from_a_crash(start.outcome.problem) if start.outcome.problem else walk.from_the_results()
+    suspects = Suspects(start, own, is_proven)
+    if start.outcome.problem:
+        return _Walk(start, suspects).from_a_crash(start.outcome.problem)
+    traced = _Walk(start, suspects).from_the_results()
+    return replace(traced, culprit=traced.culprit or suspects.only_statement())
 
 
 class _Walk:
@@ -88,7 +91,7 @@ class _Walk:
 
         Only the last call may then be blamed, since an earlier one, such as a forward pass, may have no part in it.
         """
-        if site := self._skipped_block() or self._suspects.only_statement():
+        if site := self._skipped_block():
             return replace(self._traced([], self._leading_nowhere, before=[site]), culprit=site)
         traced, last = self._from_values(self._leading_nowhere), self._aligned.recording.executions[-1:]
         is_in_the_last_call = traced.culprit and traced.culprit.function is last[0].function

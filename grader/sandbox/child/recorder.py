@@ -66,8 +66,7 @@ class Recorder:
         while self.running and self.running[-1] is not execution:  # a header that raised never ended
             self.running.pop()
         for holder, before in execution.watched.values():
-            if (array := _as_array(holder)) is not None and _contents(array) != before:
-                self._use_array(NOBODY, array, NOBODY, makes=True)
+            self._note_a_change(holder, before, NOBODY)
         del self.running[-1:]
 
     def use(self, expression: int, value: Any, binder: int, makes: bool, opens: bool) -> None:
@@ -77,6 +76,8 @@ class Recorder:
             if (array := _as_array(part)) is None:
                 continue
             has_arrays = True
+            if id(part) in execution.watched:  # this very statement may have changed it
+                self._note_a_change(*execution.watched[id(part)], expression if makes else NOBODY)
             contents = self._use_array(expression, array, binder, makes)
             execution.watched.setdefault(id(part), (part, contents))
             if (base := _base_of(part)) is not None and id(base) not in execution.watched:
@@ -85,6 +86,10 @@ class Recorder:
             self._uses.setdefault(
                 (execution.number, expression, binder), (execution.number, expression, NOBODY, binder)
             )
+
+    def _note_a_change(self, holder: Any, before: Hashable, expression: int) -> None:
+        if (array := _as_array(holder)) is not None and _contents(array) != before:
+            self._use_array(expression, array, NOBODY, makes=True)
 
     def _use_array(self, expression: int, array: NDArray[Any], binder: int, makes: bool) -> Hashable:
         execution, contents = self.running[-1], _contents(array)
