@@ -44,6 +44,10 @@ FAMILIES = (
     ("softmax", "log_softmax"),
     ("reshape", "transpose"),
     ("train", "eval"),
+    ("chunk", "split"),
+    ("cat", "stack"),
+    ("repeat", "tile"),
+    ("sigmoid", "tanh", "relu"),
 )
 PRODUCTS = ("dot", "matmul", "mm", "outer")
 ARRANGEMENTS = (
@@ -241,6 +245,9 @@ def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     if isinstance(node, ast.If):
         yield Edit(EditKind.COMPARISON, {node.test: written("not _a", node.test, _a=node.test)})
         yield Edit(EditKind.COMPARISON, {node.test: written("True", node.test)})
+        for name in (name for name, value in surveyed.names.items() if value.kind is ValueKind.INTEGER):
+            for clause in (f"_a and {name} == 1", f"_a or {name} != 1") if name in surveyed.function.parameters else ():
+                yield Edit(EditKind.COMPARISON, {node.test: written(clause, node.test, _a=node.test)})
     if not isinstance(node, ast.For | ast.While | ast.With):
         called = [each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)]
         yield Edit(EditKind.EXTRA, {node: written("pass", node)}, recipe=f"without {called}" if called else "")

@@ -148,7 +148,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
     steps = [site for site in (*likely, *others) if _is_a_step(site)]
     likely, others = ([site for site in each if site not in steps] for each in (likely, others))
     first, rest, handing_over = likely[:FIRST_FEW], likely[FIRST_FEW:], others[:LAST_FEW]
-    counters = [it for it in likely if moves.starts_a_total(it.statement) or isinstance(it.statement, ast.AugAssign)]
+    counters = [site for site in (*likely, *others) if _counts(site, is_likely=site in likely)]
     yield from _undoing(steps, _corrections)
     yield from _from(steps, _moves)
     yield from _in_a_loop(surveyed)
@@ -177,6 +177,18 @@ def _is_a_step(site: Site) -> bool:
     is_nested = site.statement not in site.function.node.body
     leaves = isinstance(site.statement, ast.Break | ast.Continue | ast.Return) and is_nested and not site.computes
     return leaves or isinstance(site.statement, ast.Expr | ast.With)
+
+
+def _counts(site: Site, is_likely: bool) -> bool:
+    """Whether it starts or moves a running number. A wrong count of steps may match the reference's at another step."""
+    if isinstance(site.statement, ast.AugAssign):
+        return is_likely or isinstance(site.value, ast.Constant)
+    is_a_number = site.value is not None and (value := site.surveyed.of(site.value)) is not None and not value.is_array
+    return (is_likely and moves.starts_a_total(site.statement)) or (is_a_number and _is_an_update(site))
+
+
+def _is_an_update(site: Site) -> bool:
+    return any(site.sets(node) for node in site.expressions)
 
 
 def _in_a_loop(surveyed: Sequence[Surveyed]) -> Iterator[Proposal]:

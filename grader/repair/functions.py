@@ -47,6 +47,10 @@ class Function:
         return range(self.node.body[0].lineno, (self.node.end_lineno or 0) + 1)
 
     @property
+    def parameters(self) -> list[str]:
+        return [each.arg for each in (*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs)]
+
+    @property
     def named_numbers(self) -> dict[str, tuple[str, ast.Constant]]:
         """Those constants, and its own defaults."""
         signature = self.node.args
@@ -54,8 +58,7 @@ class Function:
             zip(reversed([each.arg for each in signature.args]), reversed(signature.defaults), strict=False)
         )
         numbers = {name: (self.origin, each) for name, each in defaults.items() if _is_a_number(each)}
-        parameters = {each.arg for each in (*signature.args, *signature.kwonlyargs)}
-        return {name: each for name, each in self.constants.items() if name not in parameters} | numbers
+        return {name: each for name, each in self.constants.items() if name not in self.parameters} | numbers
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.repair.functions import Function, altered, copied, written
-from grader.sandbox.fingerprints import RECORD
+from grader.sandbox.fingerprints import RECORD, RETURNS
 
 NOTED = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.IfExp)
 OPAQUE = (ast.JoinedStr, ast.pattern, ast.arguments, ast.Raise, ast.Assert)
@@ -45,8 +45,7 @@ class Instrumenter:
         self._noted = {node for each in statements for node in expressions_in(each) if isinstance(node, NOTED)}
 
     def function(self) -> Function:
-        node = self._function.node
-        parameters = [each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
+        node, parameters = self._function.node, self._function.parameters
         twin, first = copied(node, self._rewritten), node.body[0]
         start = written(f"{CALL} = {RECORD}({tuple(parameters)})", first)
         twin.body[:0] = [start, *self._describing([*parameters, *self._attributes()], first)]
@@ -131,6 +130,8 @@ def _stored_by(statement: ast.stmt) -> Iterator[str]:
     """The variables and attributes that it sets, or whose object it may change, as in `losses.append(loss)`."""
     waiting: list[Any] = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
     match statement:
+        case ast.Return():
+            yield RETURNS
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("self"), "register_buffer"), [ast.Constant(str(name)), *_])):
             yield f".{name}"
         case ast.Expr(ast.Call(ast.Attribute(receiver))) if _name_of(receiver) != "self":

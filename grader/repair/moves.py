@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from grader.repair.functions import altered, written
+from grader.repair.functions import altered, copied, written
 from grader.repair.kinds import Edit, EditKind, Shown
 from grader.repair.survey import Surveyed
 
@@ -19,20 +20,25 @@ def _from_its_first_value(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     """A parameter is changed at each turn of a loop, and the changes were not meant to compound."""
     function = surveyed.function.node
     match node:
-        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(used), op, change)) if used == name:
+        case ast.Assign([ast.Name(name)], value):
             pass
         case ast.AugAssign(ast.Name(name), op, change):
-            pass
+            value = ast.copy_location(ast.BinOp(written(name, node), op, change), node)
         case _:
             return
     top = next(each for each in function.body if node in ast.walk(each))
-    if top is not node and any(each.arg == name for each in function.args.args):
-        anew = written(
-            f"{name} = _a", node, _a=ast.copy_location(ast.BinOp(written("first_value", node), op, change), node)
-        )
+    is_read = any(isinstance(each, ast.Name) and each.id == name for each in ast.walk(value))
+    if top is not node and is_read and name in surveyed.function.parameters:
+        anew = written(f"{name} = _a", node, _a=_renamed(value, name))
         loop = surveyed.function.edited({node: anew}).node.body[function.body.index(top)]
         shown = Shown(surveyed.function.origin, node, ast.unparse(anew))
         yield Edit(EditKind.ACCUMULATION, {top: [written(f"first_value = {name}", top), loop]}, shown=shown)
+
+
+def _renamed(node: Any, name: str) -> Any:
+    if isinstance(node, ast.Name) and node.id == name:
+        return altered(node, id="first_value")
+    return copied(node, partial(_renamed, name=name))
 
 
 def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
@@ -45,6 +51,9 @@ def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     if is_nested and at in (0, len(body) - 1):
         rest: Any = altered(parent, body=[each for each in body if each is not node])
         yield Edit(EditKind.PLACEMENT, {node: node, parent: [rest, node] if at else [node, rest]})
+    elif is_nested and isinstance(node, ast.AugAssign):
+        rest = altered(parent, body=[each for each in body if each is not node])
+        yield Edit(EditKind.PLACEMENT, {node: node, parent: [node, rest]})
     for other in (body[near] for near in (at - 1, at + 1) if 0 <= near < len(body)):
         is_before = other.lineno < node.lineno
         if isinstance(other, ast.For | ast.While | ast.If):

@@ -30,8 +30,8 @@ def in_a_method(function: Function) -> Iterator[Edit]:
         call = f"{function.owner.name}.__base__.__init__({first})"
         words = _("The parent class is never initialised. That must come first.")
         yield replace(_before(_first_statement(function), call, words), added="super().__init__()")
-    if function.node.name == "__init__" and any(ast.unparse(each).endswith("Module") for each in function.owner.bases):
-        yield from _each_and_all(_registered(function))
+    if any(ast.unparse(each).endswith("Module") for each in function.owner.bases):
+        yield from _each_and_all(_registered(function) if function.node.name == "__init__" else _detached(function))
     if function.node.name == "forward" and first != "self" and "save_for_backward" not in attributes:
         words = _("`forward` does not save the tensors that `backward` reads.")
         for count in range(1, MOST_INPUTS + 1):
@@ -88,6 +88,15 @@ def _registered(function: Function) -> Iterator[Edit]:
                 yield Edit(EditKind.MISSING_CALL, {value: wrapped}, words, "parameter")
                 call = written(f"_o.register_buffer({name!r}, _a)", node, _o=owner, _a=value)
                 yield Edit(EditKind.MISSING_CALL, {node: ast.copy_location(ast.Expr(call), node)}, words, "buffer")
+
+
+def _detached(function: Function) -> Iterator[Edit]:
+    words = _("What this line keeps is still part of the graph.")
+    for node in function.parents:
+        if isinstance(node, ast.Assign) and _is_on_self(node.targets[0]):
+            yield Edit(
+                EditKind.MISSING_CALL, {node.value: written("_a.detach()", node.value, _a=node.value)}, words, "detach"
+            )
 
 
 def _each_and_all(edits: Iterator[Edit]) -> Iterator[Edit]:

@@ -11,6 +11,8 @@ RECORD, TICK = "_grader_record", "_grader_tick"
 """The builtins that swapped code calls: when a function starts, and at each turn of a `while`."""
 NOBODY = -1
 """In a recording: no value, no execution, or no expression."""
+RETURNS = "return"
+"""Among the names that a statement stores, for one that returns."""
 MOST_EXECUTIONS = 48
 """Of one statement, in a recording. The later ones count as part of the last."""
 CLOSE, CLOSE_FOR_A_NUMBER = 2e-5, 2e-6

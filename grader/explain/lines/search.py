@@ -69,10 +69,10 @@ class EditSearch:
         function, edit = found
         best, most = found, self._explained_by(start, found)
         mends_all = most[0] == len(self.failing)
-        if edit.confidence is Confidence.CORRECTS and mends_all:
+        if edit.confidence is Confidence.CORRECTS and mends_all and _gives_the_references(start, found):
             return found
         earlier = _sites_before(start, found, [*traced.likely, *traced.others])
-        setting = [site for site in earlier if site.sets(edit.site)]
+        setting = [site for site in earlier if site.sets(edit.site)] + _callers(start, function, traced)
         later = [] if mends_all else [site for site in (*traced.likely, *traced.others) if site not in earlier]
         proved = {(function.key, edit.site.lineno)}
         for rival in self._passing(start, rivals(setting, later, earlier, edit), EDITS_FOR_A_RIVAL):
@@ -93,7 +93,7 @@ class EditSearch:
         """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
         cost = start.cost
         baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // min(cost, HIGHEST_COST))
-        while batch := list(islice(waiting, max(BATCH // cost, 4))):
+        while self._confirmations < MOST_CONFIRMATIONS and (batch := list(islice(waiting, max(BATCH // cost, 4)))):
             compiled = [(each, swaps) for each in batch if (swaps := start.patch.swaps_with(each[0], each[1].changes))]
             outcomes = start.runner.try_edits(
                 start.check, start.case, [swaps for _each, swaps in compiled], min(cost, HIGHEST_COST)
@@ -126,6 +126,19 @@ def _signatures(start: Experiment) -> Iterator[Proposal]:
         if problem and problem.message.startswith(f"{function.name}() "):
             edited = start.patch.functions.get(function.key, function)
             yield from ((edited, edit) for edit in declarations.of_a_signature(edited))
+
+
+def _gives_the_references(start: Experiment, found: Proposal) -> bool:
+    """An edit that passes only by an accepted convention may have switched off what the student meant to do."""
+    return not start.with_patch(_applied(start, found)).wrong_results
+
+
+def _callers(start: Experiment, function: Function, traced: Trace) -> list[Site]:
+    """The statements that gave a helper its arguments."""
+    executions = (each for each in start.survey.recording.executions if each.function is function)
+    binders = (use.binder for each in executions for use in each.uses if use.binder and not use.value)
+    statements = {each.statement for each in binders if each.function is not function}
+    return [site for site in (*traced.likely, *traced.others) if site.statement in statements]
 
 
 def _sites_before(start: Experiment, found: Proposal, sites: list[Site]) -> list[Site]:

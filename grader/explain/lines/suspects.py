@@ -10,6 +10,7 @@ from grader.explain.lines.experiment import Experiment
 from grader.repair.edits import Site
 from grader.repair.functions import Function
 from grader.repair.recording import Execution
+from grader.sandbox.fingerprints import ValueKind
 
 DRAWS = ("randint", "integers", "choice", "permutation", "randperm", "rand", "random")
 
@@ -60,7 +61,8 @@ class Suspects:
             if not (results and all(map(only_rescales, results))):
                 return None
         is_sure = self.has_sure_sizes(wrong) and self._ran_when_it_should(makers[0])
-        return self.sites_of(makers)[0] if is_sure else None
+        own = self.sites_of(makers[:1])
+        return own[0] if is_sure and any(site.computes for site in own) else None
 
     def only_statement(self) -> Site | None:
         """For a unit that consists of one statement, if that is given nothing but right values."""
@@ -73,6 +75,11 @@ class Suspects:
         given = behind(uses, self.start.alignment.is_right)
         is_alone = all(each.statement is own[0].statement for each in given.makers)
         return own[0] if is_alone and self.has_sure_sizes(given) and not self.start.has_a_history else None
+
+    def only_shared_store(self) -> Site | None:
+        """Where calls disturb one another: the one statement that keeps something on the class itself."""
+        stores = [site for site in self.sites if not site.is_a_part and _stores_on_its_class(site)]
+        return stores[0] if len(stores) == 1 and self.start.has_a_history else None
 
     def has_sure_sizes(self, wrong: Slice) -> bool:
         """Whether each size, index or object that it depends on is merely read, or went into a right value too."""
@@ -104,8 +111,11 @@ class Suspects:
     def _unrecorded_causes(self) -> Iterator[Execution]:
         """What no value shows to be wrong: what an earlier call has kept, and which samples were drawn."""
         has_a_history, is_a_property = self.start.has_a_history, self.start.check.role is Role.PROPERTY
+        indices = {site.statement for site in self.sites if site.computes and _works_on_indices(site)}
         for each in self.start.survey.recording.executions:
-            if (has_a_history and _keeps_something(each)) or (is_a_property and _draws(each)):
+            if (has_a_history and _keeps_something(each)) or (
+                is_a_property and (each.statement in indices or _draws(each))
+            ):
                 yield each
 
     def _unproven(self, sites: list[Site]) -> list[Site]:
@@ -117,11 +127,21 @@ def _stores_an_array(execution: Execution) -> bool:
     return any(use.value and use.expression is getattr(execution.statement, "value", None) for use in execution.uses)
 
 
+def _stores_on_its_class(site: Site) -> bool:
+    owner, targets = site.function.owner, getattr(site.statement, "targets", ())
+    return owner is not None and any(ast.unparse(each).startswith(f"{owner.name}.") for each in targets)
+
+
 def _keeps_something(execution: Execution) -> bool:
     """Whether it sets an attribute outside the constructor, or decides whether one is set."""
     statements = execution.statement.body if isinstance(execution.statement, ast.If) else [execution.statement]
     targets = [target for statement in statements for target in getattr(statement, "targets", ())]
     return execution.function.node.name != "__init__" and any(isinstance(each, ast.Attribute) for each in targets)
+
+
+def _works_on_indices(site: Site) -> bool:
+    values = map(site.surveyed.of, site.expressions)
+    return any(value and value.kind is ValueKind.INDICES for value in values)
 
 
 def _draws(execution: Execution) -> bool:

@@ -21,7 +21,7 @@ from grader.submission.program import Place
 
 ABOUT_SHAPES = ("ValueError", "RuntimeError", "IndexError")
 """These may be raised far below the mistake. Any other exception is its line's own."""
-MOST_ROWS = 32
+MOST_ROWS, FEW_BRANCHES = 32, 2
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def trace(start: Experiment, is_proven: Callable[[Function], bool]) -> Trace:
     if start.outcome.problem:
         return _Walk(start, suspects).from_a_crash(start.outcome.problem)
     traced = _Walk(start, suspects).from_the_results()
-    return replace(traced, culprit=traced.culprit or suspects.only_statement())
+    return replace(traced, culprit=traced.culprit or suspects.only_statement() or suspects.only_shared_store())
 
 
 class _Walk:
@@ -116,12 +116,14 @@ class _Walk:
         sizing = behind(use for each in origins for use in each.uses if use.value is None)
         is_indexed = any(isinstance(each.statement, ast.For) for each in sizing.carriers)
         is_alone = len({each.statement for each in origins}) == 1 and bool(self._aligned.known.sizes)
-        is_sure = is_alone and not is_indexed and self._suspects.has_sure_sizes(sizing)
+        is_sure = is_alone and not is_indexed and self._suspects.has_sure_sizes(sizing if misshapen.values else wrong)
         culprit = next(iter(self._suspects.sites_of(origins)), None) if is_sure else None
         return replace(self._traced([*origins, *crashing], wrong), culprit=culprit, is_about_shapes=True)
 
     def _traced(self, first: Sequence[Execution], wrong: Slice, before: Sequence[Site] = ()) -> Trace:
+        """A branch that goes another way in the case that passes is edited early, if there are few such."""
         likely, others = self._suspects.ranked(first, wrong)
+        before = [*before, *(self._skipped if len(self._skipped) <= FEW_BRANCHES else ())]
         return Trace(list(dict.fromkeys([*before, *likely])), [site for site in others if site not in before])
 
     @property
@@ -149,12 +151,15 @@ class _Walk:
     def _skipped_block(self) -> Site | None:
         """The one loop or branch whose body runs in a case that passes, and not here, if nothing else differs."""
         passing = self._start.passing
-        if passing is None or self._up_to_a_counterpart(self._leading_nowhere):
+        if passing is None or len(self._skipped) != 1 or self._up_to_a_counterpart(self._leading_nowhere):
             return None
-        here, there = ({place_of(each) for each in it.survey.recording.executions} for it in (self._start, passing))
+        return self._skipped[0] if _run_in(self._start) <= _run_in(passing) else None
+
+    @cached_property
+    def _skipped(self) -> list[Site]:
+        here, there = _run_in(self._start), _run_in(self._start.passing or self._start)
         blocks = [site for site in self._suspects.sites if isinstance(site.statement, ast.For | ast.If | ast.While)]
-        skipped = [site for site in blocks if _body_of(site).isdisjoint(here) and _body_of(site) & there]
-        return skipped[0] if len(skipped) == 1 and here <= there else None
+        return [site for site in blocks if _body_of(site).isdisjoint(here) and _body_of(site) & there]
 
     def _has_a_known_size(self, value: Computed) -> bool:
         return value.digest.size in self._aligned.known.sizes or value.digest.size == 1
@@ -173,6 +178,10 @@ def _digests(result: Array) -> list[Digest]:
     rows = list(result[:MOST_ROWS]) if np.ndim(result) > 2 else []
     digests = [Digest.of(each) for each in (result, *rows)]
     return [each for each in digests if each.norm or each.size != 1]
+
+
+def _run_in(experiment: Experiment) -> set[Place]:
+    return {place_of(each) for each in experiment.survey.recording.executions}
 
 
 def _body_of(site: Site) -> set[Place]:

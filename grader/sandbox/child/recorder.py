@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.sandbox.fingerprints import MOST_EXECUTIONS, NOBODY, Digest, Fingerprint, ValueKind
+from grader.sandbox.fingerprints import MOST_EXECUTIONS, NOBODY, RETURNS, Digest, Fingerprint, ValueKind
 
 LARGEST_DESCRIBED, MOST_PARTS = 200_000, 16
 
@@ -68,6 +68,11 @@ class Recorder:
         for holder, before in execution.watched.values():
             self._note_a_change(holder, before, NOBODY)
         del self.running[-1:]
+
+    def hand_back(self, execution: _Running) -> None:
+        """The statement that made a call depends on its `return`, as it does on a variable."""
+        for caller in self.running[-1:]:
+            self._uses.setdefault((caller.number, execution.number), (caller.number, NOBODY, NOBODY, execution.number))
 
     def use(self, expression: int, value: Any, binder: int, makes: bool, opens: bool) -> None:
         """`makes`: it is no mere reference. `opens`: a tuple, a list or a dict stands for the arrays in it."""
@@ -135,6 +140,8 @@ class RecordedCall:
 
     def end(self, execution: _Running, stores: Sequence[str], value: Any) -> Any:
         self._recorder.end(execution)
+        if RETURNS in stores:
+            self._recorder.hand_back(execution)
         for name in stores:
             self._binders(name)[name] = execution.number
         return value
