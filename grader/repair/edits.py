@@ -140,8 +140,11 @@ _ADDITIONS = (
 )
 
 
-def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Proposal]:
-    """Edits that undo a mistake come before those that could only make up for one, and likely sites before others."""
+def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: bool) -> Iterator[Proposal]:
+    """Edits that undo a mistake come before those that could only make up for one, and likely sites before others.
+
+    Where the result is right as far as it goes, a missing factor or term is tried early.
+    """
     surveyed = list({site.function: site.surveyed for site in (*likely, *others)}.values())
     yield from ((each.function, edit) for each in surveyed for edit in omissions.in_a_method(each.function))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
@@ -156,6 +159,8 @@ def proposals(likely: Sequence[Site], others: Sequence[Site]) -> Iterator[Propos
         yield from _from(others[:LAST_FEW], _missing_terms)
     yield from _from(counters, _moves)
     yield from _undoing(first, _corrections, also=rest)
+    for proposer in (_ADDITIONS[0], _missing_terms) if is_unfinished else ():
+        yield from _from(first[:1], proposer)
     yield from _undoing(first[::-1], _other_names, also=rest)
     yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
     yield from _undoing(rest, _corrections)

@@ -55,7 +55,9 @@ def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str,
     ran = dict(plain.work)
     lines = {each: frozenset(line for line in each.lines if (each.origin, line) in ran) for each in functions}
     numbered: list[tuple[Function, ast.AST | str]] = []
-    noting = {each.key: Instrumenter(each, numbered).function().compiled() for each in lines if lines[each]}
+    noting = {
+        each.key: Instrumenter(each, numbered).function().compiled(each.has_a_while) for each in lines if lines[each]
+    }
     noted = run("record", [*filter(None, {**standing, **noting}.values())])
 
     values: dict[Function, dict[Any, Fingerprint]] = {each: {} for each in lines if lines[each]}

@@ -45,7 +45,13 @@ def in_time(executions: Iterable[Execution]) -> list[Execution]:
 
 
 def sources_of(value: Computed) -> list[Use]:
-    return [use for use in value.maker.uses_in(value.expression) if use.value is not value] if value.maker else []
+    """What went into it. An array that the same statement has changed in place is a result too, and no source."""
+    uses = value.maker.uses_in(value.expression) if value.maker else []
+    return [use for use in uses if not (use.value and _is_made_with(use.value, value))]
+
+
+def _is_made_with(other: Computed, value: Computed) -> bool:
+    return other is value or (other.maker is value.maker and other.expression is None)
 
 
 def behind(uses: Iterable[Use], stops_at: Callable[[Computed], bool] = lambda _value: False) -> Slice:

@@ -18,13 +18,17 @@ def only_makes_up(before: Experiment, after: Experiment, proposal: Proposal) -> 
     function, edit = proposal
     if edit.kind is EditKind.COPY and before.outcome.problem and "broadcast" in before.outcome.problem.message:
         return True
-    if edit.confidence is Confidence.ADDS:
+    place = function.origin, edit.site.lineno
+    made = (each for each in before.survey.recording.values if each.maker and place_of(each.maker) == place)
+    mends_a_wrong_value = place not in before.alignment.proven and not all(map(before.alignment.is_right, made))
+    updated = set(_updated_attributes(before.survey))
+    if edit.confidence is Confidence.ADDS or (mends_a_wrong_value and not updated):
         return False
     computing = {place_of(each) for each in after.survey.recording.executions if after.alignment.results_of(each)}
     spoilt = (before.alignment.proven - after.alignment.proven) & computing
     gained = after.alignment.proven - before.alignment.proven
-    spoils = len(spoilt) > len(gained) or (function.origin, edit.site.lineno) in spoilt
-    return spoils or not set(_updated_attributes(after.survey)) >= set(_updated_attributes(before.survey))
+    spoils = len(spoilt) > len(gained) or place in spoilt
+    return spoils or not set(_updated_attributes(after.survey)) >= updated
 
 
 def _updated_attributes(survey: Survey) -> Iterator[str]:

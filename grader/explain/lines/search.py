@@ -1,5 +1,6 @@
 """Looks for one edit, or two, after which one check passes."""
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -46,7 +47,9 @@ class EditSearch:
         """Two thirds of the edits allowed go to single ones."""
         traced = self.trace(start)
         proofs = self._proofs(
-            start, chain(_signatures(start), proposals(traced.likely, traced.others)), 2 * allowed // 3
+            start,
+            chain(_signatures(start), proposals(traced.likely, traced.others, traced.is_unfinished)),
+            2 * allowed // 3,
         )
         if found := next(proofs, None):
             found = self._or_a_rival(start, found, traced)
@@ -54,7 +57,10 @@ class EditSearch:
         for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
             nearer = start.with_patch(_applied(start, lead))
             again = self.trace(nearer)
-            if second := next(self._proofs(nearer, proposals(again.likely, again.others), allowed // 3 // LEADS), None):
+            if second := next(
+                self._proofs(nearer, proposals(again.likely, again.others, again.is_unfinished), allowed // 3 // LEADS),
+                None,
+            ):
                 return Repair((lead, second), _applied(nearer, second)), traced
         return None, traced
 
@@ -67,21 +73,21 @@ class EditSearch:
         Where a variable is replaced, the line that sets it wins a tie.
         """
         function, edit = found
-        best, most = found, self._explained_by(start, found)
-        mends_all = most[0] == len(self.failing)
+        if traced.culprit and not traced.is_unfinished and _is_in(traced.culprit, found):
+            return found
+        mends_all = all(passes(start.harness, each, _applied(start, found)) for each in self.failing)
         if edit.confidence is Confidence.CORRECTS and mends_all and _gives_the_references(start, found):
             return found
         earlier = _sites_before(start, found, [*traced.likely, *traced.others])
         setting = [site for site in earlier if site.sets(edit.site)] + _callers(start, function, traced)
         later = [] if mends_all else [site for site in (*traced.likely, *traced.others) if site not in earlier]
-        proved = {(function.key, edit.site.lineno)}
+        proofs = {(function.key, edit.site.lineno): found}
         for rival in self._passing(start, rivals(setting, later, earlier, edit), EDITS_FOR_A_RIVAL):
-            if (place := (rival[0].key, rival[1].site.lineno)) not in proved and self._is_proof(start, rival):
-                proved.add(place)
-                explained, wins_a_tie = self._explained_by(start, rival), any(it.line == place[1] for it in setting)
-                if explained > most or (explained == most and wins_a_tie):
-                    best, most = rival, explained
-        return best
+            if (place := (rival[0].key, rival[1].site.lineno)) not in proofs and self._is_proof(start, rival):
+                proofs[place] = rival
+        if len(proofs) == 1:
+            return found
+        return max(proofs.values(), key=lambda it: (self._explained_by(start, it), any(_is_in(s, it) for s in setting)))
 
     def _explained_by(self, start: Experiment, proposal: Proposal) -> tuple[int, int, Confidence]:
         """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind."""
@@ -126,6 +132,10 @@ def _signatures(start: Experiment) -> Iterator[Proposal]:
         if problem and problem.message.startswith(f"{function.name}() "):
             edited = start.patch.functions.get(function.key, function)
             yield from ((edited, edit) for edit in declarations.of_a_signature(edited))
+
+
+def _is_in(site: Site, proposal: Proposal) -> bool:
+    return site.function is proposal[0] and proposal[1].site in ast.walk(site.statement)
 
 
 def _gives_the_references(start: Experiment, found: Proposal) -> bool:
