@@ -131,8 +131,9 @@ def _in_each(of: Callable[[Site], list[ast.expr]], propose: Callable[[ast.expr, 
 
 _other_names = _in_each(lambda site: site.expressions, additions.other_names)
 _missing_terms = _in_each(lambda site: site.results, additions.with_a_term)
+_factors = _in_each(lambda site: site.terms, additions.rescaled)
 _ADDITIONS = (
-    _in_each(lambda site: site.terms, additions.rescaled),
+    _factors,
     _in_each(lambda site: site.results, additions.with_one_more),
     _missing_terms,
     _in_each(lambda site: site.expressions, additions.wrapped),
@@ -159,13 +160,13 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
         yield from _from(others[:LAST_FEW], _missing_terms)
     yield from _from(counters, _moves)
     yield from _undoing(first, _corrections, also=rest)
-    for proposer in (_ADDITIONS[0], _missing_terms) if is_unfinished else ():
+    for proposer in (_factors, _missing_terms) if is_unfinished else ():
         yield from _from(first[:1], proposer)
     yield from _undoing(first[::-1], _other_names, also=rest)
     yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
     yield from _undoing(rest, _corrections)
     yield from _undoing(handing_over, _corrections)
-    yield from _from([*first, *handing_over], _ADDITIONS[0])
+    yield from _from([*first, *handing_over], _factors)
     yield from _undoing([*handing_over, *rest], _other_names)
     yield from _from([site for site in (*likely, *handing_over) if site not in counters], _moves)
     for proposer in _ADDITIONS[1:]:

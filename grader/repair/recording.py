@@ -58,11 +58,12 @@ class Recording:
     @property
     def is_complete(self) -> bool:
         """Whether no loop ran so long that some of its values were left out."""
-        return max(Counter(each.statement for each in self.executions).values(), default=0) < MOST_EXECUTIONS
+        counts = Counter(each.statement for each in self.executions).values()
+        return bool(counts) and max(counts) < MOST_EXECUTIONS
 
 
 def read_recording(outcome: Outcome, numbered: Numbered) -> Recording:
-    """The tables come from a child. If they make no sense, nothing is known of the run."""
+    """The tables come from a child. If they are absent or make no sense, nothing is known of the run."""
     try:
         return _linked({name: np.asarray(table).tolist() for name, table in outcome.values.items()}, numbered)
     except (LookupError, TypeError, ValueError):

@@ -70,7 +70,8 @@ def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str,
         names = {name: value for name, value in of_it.items() if isinstance(name, str)}
         expressions = {node: value for node, value in of_it.items() if not isinstance(node, str)}
         found.append(Surveyed(function, lines[function], expressions, names))
-    return Survey(tuple(found), plain.steps, read_recording(noted, numbered))
+    is_faithful = bool(noted.problem) == bool(plain.problem)
+    return Survey(tuple(found), plain.steps, read_recording(noted, numbered) if is_faithful else Recording())
 
 
 def _is_idle(node: ast.stmt) -> bool:

@@ -31,6 +31,8 @@ AFTER_A_HANG = 1 / 8
 """Once a unit has hung, its other checks get this share of the time, so that hanging everywhere is cheap."""
 FOR_A_SLOW_LIBRARY = 15
 EDITS_FOR_A_UNIT, EDITS_PER_STOP = 3_600, 600
+SLOWER = {"bare": 2, "survey": 2, "record": 6}
+"""Edited and instrumented code gets this many times as long."""
 EDITS_AT_ONCE, SECONDS_PER_EDIT = 32, 0.05
 
 
@@ -199,8 +201,7 @@ class Runner:
         )
 
     def _observe(self, check: Check, request: Observe, extra_seconds: float = 0) -> Outcomes:
-        is_edited = request.mode in ("bare", "survey", "record")
-        seconds = self._seconds_for(check) * (2 if is_edited else 1) + extra_seconds
+        seconds = self._seconds_for(check) * SLOWER.get(request.mode, 1) + extra_seconds
         with self._session(check) as session:
             return session.observe(request, seconds).outcomes
 

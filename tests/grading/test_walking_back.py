@@ -218,3 +218,8 @@ def test_a_proven_fix_is_promised_only_what_it_would_gain(graded):
 @pytest.mark.usefixtures("without_edits")
 def test_without_a_proof_the_points_of_blocked_checks_are_a_bound(graded):
     assert first_fixes(graded(PRODUCT, "h = x @ ww"))[0].is_a_bound
+
+
+def test_a_run_that_is_too_long_to_record_is_still_searched(graded):
+    slow = f"for turn in range(40_000):\n    idle = turn + 1\n{RETURN.replace('/', '*')}"
+    assert marked(graded(RETURN, slow)) == {"return np.exp(a * size)"}

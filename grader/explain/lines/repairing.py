@@ -76,7 +76,12 @@ class Repairer:
         """The check, and those that raise the same exception at the same place."""
         crash = _crash(self._known[check].verdict)
         alike = [each for each, known in self._known.items() if crash and _crash(known.verdict) == crash]
-        return alike or [check]
+        return [each for each in alike if self._is_hidden(each) == self._is_hidden(check)] or [check]
+
+    def _is_hidden(self, check: Check) -> bool:
+        """What a hidden check shows must not decide what a visible one says, nor the reverse."""
+        harness = self._failures.assessments[check.unit].harness
+        return harness is not None and check in harness.runner.conditions.hidden
 
     def _is_right(self, check: Check) -> bool:
         """Whether it passes as it stands, or once it is mended."""
@@ -160,6 +165,7 @@ class Repairer:
     def _cheapest(self, start: Experiment) -> Experiment:
         """A costly check is searched on a later one that relies on it, if that fails too and takes far less work."""
         later = [each for each in self._others_failing(start.check) if start.check in each.prerequisites]
+        later = [each for each in later if self._is_hidden(each) == self._is_hidden(start.check)]
         spaces = [each for each in later if isinstance(each.cases, Space) and each.role is Role.COMPARISON]
         for check in spaces if start.cost > CHEAPER_BY else ():
             other = replace(start, check=check, case=0)

@@ -46,26 +46,18 @@ class EditSearch:
     def run(self, start: Experiment, allowed: int) -> tuple[Repair | None, Trace]:
         """Two thirds of the edits allowed go to single ones."""
         traced = self.trace(start)
-        proofs = self._proofs(
-            start,
-            chain(_signatures(start), proposals(traced.likely, traced.others, traced.is_unfinished)),
-            2 * allowed // 3,
-        )
-        if found := next(proofs, None):
+        if found := self._first_proof(start, traced, 2 * allowed // 3):
             found = self._or_a_rival(start, found, traced)
             return Repair((found,), _applied(start, found)), traced
         for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
             nearer = start.with_patch(_applied(start, lead))
-            again = self.trace(nearer)
-            if second := next(
-                self._proofs(nearer, proposals(again.likely, again.others, again.is_unfinished), allowed // 3 // LEADS),
-                None,
-            ):
+            if second := self._first_proof(nearer, self.trace(nearer), allowed // 3 // LEADS):
                 return Repair((lead, second), _applied(nearer, second)), traced
         return None, traced
 
-    def _proofs(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
-        return (each for each in self._passing(start, proposed, allowed) if self._is_proof(start, each))
+    def _first_proof(self, start: Experiment, traced: Trace, allowed: int) -> Proposal | None:
+        proposed = chain(_signatures(start), proposals(traced.likely, traced.others, traced.is_unfinished))
+        return next((each for each in self._passing(start, proposed, allowed) if self._is_proof(start, each)), None)
 
     def _or_a_rival(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
         """An edit may only make up for a mistake on another line. An edit there is believed if it explains more.
@@ -97,13 +89,11 @@ class EditSearch:
 
     def _passing(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
         """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
-        cost = start.cost
-        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // min(cost, HIGHEST_COST))
-        while self._confirmations < MOST_CONFIRMATIONS and (batch := list(islice(waiting, max(BATCH // cost, 4)))):
+        cost = min(start.cost, HIGHEST_COST)
+        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // cost)
+        while self._confirmations < MOST_CONFIRMATIONS and (batch := list(islice(waiting, BATCH // cost))):
             compiled = [(each, swaps) for each in batch if (swaps := start.patch.swaps_with(each[0], each[1].changes))]
-            outcomes = start.runner.try_edits(
-                start.check, start.case, [swaps for _each, swaps in compiled], min(cost, HIGHEST_COST)
-            )
+            outcomes = start.runner.try_edits(start.check, start.case, [swaps for _each, swaps in compiled], cost)
             for (proposal, _swaps), outcome in zip(compiled, outcomes, strict=True):
                 if outcome is None:
                     continue
@@ -128,8 +118,10 @@ class EditSearch:
 def _signatures(start: Experiment) -> Iterator[Proposal]:
     """For the function that a `TypeError` names."""
     problem = start.outcome.problem
-    for function in start.harness.definition.functions if problem and problem.type == "TypeError" else ():
-        if problem and problem.message.startswith(f"{function.name}() "):
+    if problem is None or problem.type != "TypeError":
+        return
+    for function in start.harness.definition.functions:
+        if problem.message.startswith(f"{function.name}() "):
             edited = start.patch.functions.get(function.key, function)
             yield from ((edited, edit) for edit in declarations.of_a_signature(edited))
 

@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 from grader.sandbox.fingerprints import MOST_EXECUTIONS, NOBODY, RETURNS, Digest, Fingerprint, ValueKind
 
 LARGEST_DESCRIBED, MOST_PARTS = 200_000, 16
+MOST_USES = 60_000
+"""A longer run would take seconds to record, and is not."""
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Recorder:
         self.running: list[_Running] = []
         self.attributes: dict[str, int] = {}
         """By name, the execution that last stored each."""
+        self.room = MOST_USES
         self._statements: list[int] = []
         self._executions: dict[int, list[int]] = collections.defaultdict(list)
         self._makers: dict[Hashable, tuple[int, int]] = {}
@@ -45,6 +48,8 @@ class Recorder:
     @property
     def tables(self) -> dict[str, NDArray[Any]]:
         """What `repair/recording.py` reads."""
+        if self.room <= 0:
+            return {}
         makers = [self._makers[contents] for contents in self._values]
         return {
             "statements": np.array(self._statements, int),
@@ -123,7 +128,8 @@ class RecordedCall:
     def note(self, number: int, name: str, makes: bool, opens: bool, value: Any) -> Any:
         """`name` is that of the variable, or of the attribute after a dot, if the expression is one."""
         self.describe(number, value)
-        if self._recorder.running:
+        if self._recorder.room > 0 and self._recorder.running:
+            self._recorder.room -= 1
             self._recorder.use(number, value, self._binders(name).get(name, NOBODY), makes, opens)
         return value
 

@@ -73,8 +73,8 @@ class Swapper:
         """Its values are the recorder's tables, and not the probe's results."""
         recorder = Recorder()
         vars(builtins)[RECORD] = partial(RecordedCall, recorder)
-        run()
-        return Outcome(values=recorder.tables, fingerprints=tuple(recorder.fingerprints.values()))
+        problem = run().problem
+        return Outcome(problem=problem, values=recorder.tables, fingerprints=tuple(recorder.fingerprints.values()))
 
     def _functions_like(self, code: CodeType) -> list[FunctionType]:
         """The live functions that were compiled from the same `def`, even behind a decorator or in a table.
