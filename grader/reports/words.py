@@ -73,11 +73,13 @@ def needs_expected_prefix(check: CheckResult) -> bool:
 def reasons_to_wait(result: Result) -> list[str]:
     """Why a check that no person marks has no verdict. One that holds at several places is given once."""
     waiting = (unit for unit in result.units if unit.score is None and not is_manual(unit))
-    reasons: dict[str, str] = {}
-    for check in (check for unit in waiting for check in unit.checks if check.score is None and not check.blocked_by):
-        without_its_place = check.message.rpartition(" (")[0] if check.evidence.location else check.message
-        reasons.setdefault(without_its_place, check.message)
-    return list(reasons.values())
+    checks = (check for unit in waiting for check in unit.checks if check.score is None and not check.blocked_by)
+    flagged = {}
+    for flag in reversed(result.flags):
+        without_its_place, _bracket, _place = flag.detail.rpartition(" (")
+        flagged[without_its_place or flag.detail] = flag.detail
+    reasons = (next((flagged[each] for each in flagged if each in it.message), it.message) for it in checks)
+    return list(dict.fromkeys(reasons))
 
 
 def has_advice(unit: UnitResult) -> bool:
