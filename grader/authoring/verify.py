@@ -10,7 +10,7 @@ from grader.authoring.impostors import fooled_by_impostors
 from grader.authoring.messages import missing_translations
 from grader.authoring.self_tests import faults_of_the_reference
 from grader.authoring.settings import ignored_settings
-from grader.checks.mistakes import Variant, Wrappers
+from grader.checks.mistakes import CONSISTENT, Variant, Wrappers
 from grader.course.course import Course
 from grader.grading.context import Context, open_key
 from grader.grading.pipeline import grade
@@ -105,7 +105,8 @@ def _with_variant(context: Context, variant: Variant) -> list[str]:
     files = apply_variants(loaded.solution, loaded.assignment, [variant])
     result = graded(context, files, variant.unit, wrappers_of(loaded.assignment, [variant]))
     checks = [check for unit in result.units for check in unit.checks if check.kind != "advice"]
-    named = {check.diagnosis for check in checks} - {None}
+    follows_it = [check for check in checks if check.status == "passed" and check.diagnosis == CONSISTENT.id]
+    named = {check.diagnosis for check in checks if check not in follows_it} - {None}
     about = f"{variant.place}: `{variant.id}` in {variant.unit}"
     if any(check.status in UNDECIDED for check in checks):
         return [flag.detail for flag in result.flags]
