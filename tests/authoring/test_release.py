@@ -170,7 +170,8 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
 
 
 @pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1", "tp-torch"])
-def test_the_self_check_predicts_the_grade(context_for, tmp_path, name):
+def test_the_self_check_predicts_the_grade(context_for, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("grader.authoring.release.quick_problems", lambda *_: ())  # `make verify` has run these
     context = context_for(name)
     release(context, tmp_path / name)
     with Handout(tmp_path / name).opened() as opened:

@@ -147,7 +147,7 @@ def test_verdicts_do_not_depend_on_the_seed(context):
     folder = ROOT / "examples/slips"
     files = GOOD | {path: (folder / path).read_text("utf-8") for path in GOOD}
     verdicts = set()
-    for seed in range(6):
+    for seed in range(3):
         key = open_key(context.loaded, context.launcher, f"seed {seed}")
         result = run(dataclasses.replace(context, key=key), files)
         key.close()

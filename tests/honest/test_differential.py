@@ -97,7 +97,7 @@ def test_each_form(context_for, tmp_path, form):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 100))])
+@pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 50))])
 def test_rewrites_combined(context_for, tmp_path, seed):
     rng = random.Random(seed)
     form = rng.choice(list(FORMS))

@@ -58,6 +58,8 @@ def _repaired(repair: Repair, checks: list[Check], tree: Tree, suspects: Sequenc
         for node in ([each.site] if each.moves_a_statement or each.shown else each.changes)
     )
     assert first is not None
+    if repair.counterpart:
+        others.append(tree.locate(repair.counterpart.function.origin, repair.counterpart.line))
     is_whole_fix = not later and all(each.label != first.label for each in suspects if each)
     elsewhere = tuple(each for each in others if each and each.label != first.label)
     place = MarkedLines(first, elsewhere, edit.words, replacement(function, edit) if is_whole_fix else "")

@@ -29,6 +29,8 @@ class Repair:
     edits: tuple[Proposal, ...]
     patch: Patch
     """These edits, on top of those that stood before."""
+    counterpart: Site | None = None
+    """For a statement that is moved: the one whose value was wrong for it. The mistake lies in their order."""
 
 
 @dataclass
@@ -48,7 +50,8 @@ class EditSearch:
         traced = self.trace(start)
         if found := self._first_proof(start, traced, 2 * allowed // 3):
             found = self._or_a_rival(start, found, traced)
-            return Repair((found,), _applied(start, found)), traced
+            is_a_reordering = found[1].moves_a_statement and isinstance(found[1].site, ast.Expr)
+            return Repair((found,), _applied(start, found), traced.culprit if is_a_reordering else None), traced
         for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
             nearer = start.with_patch(_applied(start, lead))
             if second := self._first_proof(nearer, self.trace(nearer), allowed // 3 // LEADS):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from grader.checks.claims import Array
+from grader.checks.situations import Situation, situations_in
 from grader.checks.types.base import Role
 from grader.explain.lines.alignment import Slice, behind, in_time, place_of, sources_of, uses_of
 from grader.explain.lines.experiment import Experiment
@@ -128,10 +129,11 @@ class _Walk:
 
     @property
     def _may_blame(self) -> bool:
-        """Not without the reference's results, nor where right values may be stale, or merely in the wrong order."""
+        """Not without the reference's results, nor where right values may be stale, paired wrongly or out of order."""
         is_rearranged = any(Digest.of(seen).is_like(Digest.of(wanted)) for seen, wanted in self._start.wrong_results)
+        is_mismatched = Situation.DICT_ORDER in situations_in(self._start.check.cases[self._start.case])
         is_compared = self._start.check.role is Role.COMPARISON and bool(self._aligned.known.sizes)
-        return is_compared and not (is_rearranged or self._start.has_a_history)
+        return is_compared and not (is_rearranged or is_mismatched or self._start.has_a_history)
 
     @cached_property
     def _leading_nowhere(self) -> Slice:
