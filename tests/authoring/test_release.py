@@ -172,7 +172,8 @@ def test_only_an_untouched_handout_is_replaced(handout, mine):
 @pytest.mark.parametrize("name", ["tp1", "tp2", "tp-optim", "tp-linear", "as-tp1", "tp-torch"])
 def test_the_self_check_predicts_the_grade(context_for, tmp_path, monkeypatch, name):
     monkeypatch.setattr("grader.authoring.release.quick_problems", lambda *_: ())  # `make verify` has run these
-    context = context_for(name)
+    # Each mistake is recorded under each accepted convention, which takes minutes.
+    context = context_for(name) if name == "tp1" else with_rubric(context_for(name), accept=[])
     release(context, tmp_path / name)
     with Handout(tmp_path / name).opened() as opened:
         recorded, loaded = dataclasses.replace(opened, launcher=context.launcher, skips_hidden=False), context.loaded
