@@ -13,7 +13,7 @@ from grader.authoring.release import release
 from grader.running.variants import apply_variants
 from grader.selfcheck.handout import Handout
 from tests.authoring.probes import WITH_PROBES
-from tests.support import GOOD, ROOT, checks, grader, read_json, run, share, write
+from tests.support import GOOD, ROOT, checks, grader, read_json, run, share, with_rubric, write
 
 pytestmark = pytest.mark.slow
 

@@ -65,7 +65,7 @@ def test_mutation_lists_what_no_check_notices(course):
         (
             "reference/hw/loss.py",
             "    # BEGIN SOLUTION\n    N",
-            "    return 0, np.sign(targets) * 0 + (predictions - targets) / len(targets)\n    # BEGIN SOLUTION\n    N",
+            "    d = predictions - targets\n    return (d**2).sum() / 2 / len(d), d / len(d)\n    # BEGIN SOLUTION\n    N",
             "The starter earns",
         ),
     ],
