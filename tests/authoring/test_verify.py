@@ -65,7 +65,8 @@ def test_mutation_lists_what_no_check_notices(course):
         (
             "reference/hw/loss.py",
             "    # BEGIN SOLUTION\n    N",
-            "    d = predictions - targets\n    return (d**2).sum() / 2 / len(d), d / len(d)\n    # BEGIN SOLUTION\n    N",
+            "    d = predictions - targets\n    return (d**2).sum() / 2 / len(d), d / len(d)\n"
+            "    # BEGIN SOLUTION\n    N",
             "The starter earns",
         ),
     ],
