@@ -98,5 +98,6 @@ def test_the_default_of_var_is_found_on_its_line(context):
 
 def test_a_line_that_is_off_by_an_odd_factor_is_not_called_right(context):
     wrong = "(centred**2).mean(dim=-1, keepdim=True).mul(1.37).div(1.21).mul(0.77)"
+    result = graded(context, VARIANCE, wrong, finds_lines=True)
 
-    assert f"var = {wrong}" in marked(graded(context, VARIANCE, wrong, finds_lines=True))
+    assert result.units[0].faults[0].evidence.finding.startswith("`centred` is right")
