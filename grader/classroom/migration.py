@@ -199,7 +199,7 @@ def _as_published(verdicts: Result, published: Result, rubric: Rubric) -> Checke
     """The checks have changed since, so each keeps the share of its unit's points that its report gave it."""
     scored = {unit.id: unit for unit in published.units}
     units, points = [], {}
-    for unit in verdicts.units:
+    for unit in (each for each in verdicts.units if each.id in rubric.units):
         shown = scored[unit.id]
         scale = rubric.units[unit.id].points / (Fraction(str(shown.max_score)) or 1)
         exact = [(Fraction(str(each.score or 0)), Fraction(str(each.max_score))) for each in shown.checks]
