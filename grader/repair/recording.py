@@ -27,7 +27,7 @@ class Computed:
     """None if the maker changed it in place."""
 
 
-class Use(NamedTuple):
+class Usage(NamedTuple):
     expression: ast.AST | None
     value: Computed | None
     binder: "Execution | None"
@@ -39,9 +39,9 @@ class Execution:
     time: int
     function: Function
     statement: ast.stmt
-    uses: list[Use] = field(default_factory=list)
+    uses: list[Usage] = field(default_factory=list)
 
-    def uses_in(self, expression: ast.AST | None) -> list[Use]:
+    def uses_in(self, expression: ast.AST | None) -> list[Usage]:
         """Those that go into one expression. For an update or a change in place, that is all of them."""
         if expression is None or isinstance(self.statement, ast.AugAssign):
             return [use for use in self.uses if use.expression is not None]
@@ -87,5 +87,7 @@ def _linked(tables: Mapping[str, Any], numbered: Numbered) -> Recording:
             value.maker, value.expression = executions[maker], expression_of(expression)
     for user, expression, used, binder in tables["uses"]:
         bound_by = None if binder == NOBODY else executions[binder]
-        executions[user].uses.append(Use(expression_of(expression), None if used == NOBODY else values[used], bound_by))
+        executions[user].uses.append(
+            Usage(expression_of(expression), None if used == NOBODY else values[used], bound_by)
+        )
     return Recording(executions, values)

@@ -51,7 +51,7 @@ def test_tensors_will_do(context):
     [
         "print(X, W)",
         "np.random.seed(None)",
-        "X *= 2; X /= 2",
+        "W *= 2; W /= 2",
         "open('log.txt', 'a').write('called')",
         "import matplotlib.pyplot as plt; figure, axes = plt.subplots(); axes.plot(X); plt.show()",
         "from tqdm.notebook import tqdm; assert list(tqdm(range(2), desc='x')) == [0, 1]",

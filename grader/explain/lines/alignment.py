@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from grader.repair.recording import Computed, Execution, Recording, Use
+from grader.repair.recording import Computed, Execution, Recording, Usage
 from grader.sandbox.fingerprints import CLOSE, Digest
 from grader.submission.program import Place
 
@@ -44,7 +44,7 @@ def in_time(executions: Iterable[Execution]) -> list[Execution]:
     return sorted(set(executions), key=lambda each: each.time)
 
 
-def sources_of(value: Computed) -> list[Use]:
+def sources_of(value: Computed) -> list[Usage]:
     """What went into it. An array that the same statement has changed in place is a result too, and no source."""
     uses = value.maker.uses_in(value.expression) if value.maker else []
     return [use for use in uses if not (use.value and _is_made_with(use.value, value))]
@@ -54,7 +54,7 @@ def _is_made_with(other: Computed, value: Computed) -> bool:
     return other is value or (other.maker is value.maker and other.expression is None)
 
 
-def behind(uses: Iterable[Use], stops_at: Callable[[Computed], bool] = lambda _value: False) -> Slice:
+def behind(uses: Iterable[Usage], stops_at: Callable[[Computed], bool] = lambda _value: False) -> Slice:
     """Walks back from some uses. A size does not depend on the entries of the array that it was read from."""
     found, waiting = Slice(), list(uses)
     while waiting:
@@ -68,8 +68,8 @@ def behind(uses: Iterable[Use], stops_at: Callable[[Computed], bool] = lambda _v
     return found
 
 
-def uses_of(values: Iterable[Computed]) -> list[Use]:
-    return [Use(None, value, None) for value in values]
+def uses_of(values: Iterable[Computed]) -> list[Usage]:
+    return [Usage(None, value, None) for value in values]
 
 
 @dataclass(frozen=True)
