@@ -48,14 +48,25 @@ def explainer(stage: Stage, order: int, mistakes: Sequence[Mistake] = ()) -> Cal
 
 
 def _one_by_one(explain: ExplainOne, failures: Failures) -> Iterator[Cause]:
-    """If the function raises, that check is not graded."""
     for failure in failures:
         try:
             cause = explain(failure) if failure.explanation.mistake is None else None
         except Exception as error:
-            cause = Cause([failure.check], instead={failure.check: grader_fault(error, failure.harness.course)})
+            cause = _not_graded(failure, error)
         if cause:
             yield cause
+
+
+def _causes_by(explainer: Explainer, failures: Failures) -> Iterator[Cause]:
+    try:
+        yield from explainer.explain(failures)
+    except Exception as error:
+        yield from (_not_graded(failure, error) for failure in failures)
+
+
+def _not_graded(failure: Failure, error: Exception) -> Cause:
+    """An explainer that raises might have found a cause that earns points, so what it was given has no mark."""
+    return Cause([failure.check], instead={failure.check: grader_fault(error, failure.harness.course)})
 
 
 @cache
@@ -75,7 +86,7 @@ def explain(stage: Stage, assessments: Mapping[Unit, Assessment], scope: Collect
     """The same assessments, with the causes that a stage finds for the checks in `scope`."""
     explained = dict(assessments)
     for each in (each for each in all_explainers() if each.stage is stage):
-        for cause in each.explain(Failures(explained, scope)):
+        for cause in _causes_by(each, Failures(explained, scope)):
             for unit in {check.unit for check in cause.explains}:
                 explained[unit] = explained[unit].with_cause(cause)
     return explained

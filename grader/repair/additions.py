@@ -19,14 +19,9 @@ OF_ANY_NUMBER = (
     (EditKind.FACTOR, "_a / 2"),
     (EditKind.POWER, "_a ** 2"),
     (EditKind.POWER, "_a ** 0.5"),
-    (EditKind.POWER, "abs(_a)"),
-    *((EditKind.MISSING_TERM, each) for each in ("1 + _a", "1 - _a", "_a - 1")),
-    (EditKind.OPERATOR, "1 / _a"),
+    *((EditKind.MISSING_TERM, each) for each in ("1 + _a", "1 - _a")),
 )
-OF_ANY_ARRAY = (
-    *((EditKind.AXIS, each) for each in ("_a.sum()", "_a.mean()", "_a.sum(0)")),
-    *((EditKind.MISSING_CALL, each) for each in ("_a.clip(0)", "_a.detach()")),
-)
+OF_ANY_ARRAY = tuple((EditKind.AXIS, each) for each in ("_a.sum()", "_a.mean()", "_a.sum(0)"))
 OF_A_VECTOR = (*OF_ANY_ARRAY, (EditKind.AXIS, "_a.reshape(-1, 1)"), (EditKind.COPY, "_a * 1.0"))
 """Not `_a[:, None]`, which in a loop would add an axis at each turn, until memory ran out."""
 OF_A_MATRIX = (
@@ -69,8 +64,7 @@ class Scope:
 
     @cached_property
     def unused_arrays(self) -> list[str]:
-        nodes = self.surveyed.function.parents
-        read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        read = self.surveyed.function.read_names
         return [text for text in self.of_kind(ValueKind.FLOATS) if text.isidentifier() and text not in read]
 
     def fitting(self, value: Fingerprint) -> list[str]:
@@ -136,7 +130,8 @@ def rescaled(node: ast.expr, scope: Scope) -> Iterator[Edit]:
         words = _("This is `{size}` times too small.", size=size)
         yield Edit(EditKind.FACTOR, {node: written(f"_a * {size}", node, _a=node)}, words, f"* {size}")
     yield from _by_patterns(node, OF_ANY_NUMBER[:3])
-    yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a / {size} ** 0.5") for size in scope.sizes])
+    if value.axes > 2:  # as the scores of attention are
+        yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a / {size} ** 0.5") for size in scope.sizes])
 
 
 def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
@@ -158,11 +153,14 @@ def wrapped(node: ast.expr, scope: Scope) -> Iterator[Edit]:
         yield from _by_patterns(node, [(EditKind.TRANSPOSITION, each) for each in swaps])
 
 
-def with_a_keyword(node: ast.expr, _scope: Scope) -> Iterator[Edit]:
+def with_a_keyword(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     """A default that was not meant: it corrects the call, as surely as a changed argument does."""
     if isinstance(node, ast.Call):
         yield from _with_an_axis(node)
         yield from _with_another_divisor(node)
+        yield from _passing_on(node, scope)
+        if getattr(node.func, "attr", "").endswith("_like") and not node.keywords:
+            yield Edit(EditKind.CONSTANT, {node: _with_keywords(node, "dtype=float")}, recipe="float")
 
 
 def _with_an_axis(node: ast.Call) -> Iterator[Edit]:
@@ -185,6 +183,13 @@ def _with_another_divisor(node: ast.Call) -> Iterator[Edit]:
             yield Edit(EditKind.CONSTANT, {node: _with_keywords(node, text)})
 
 
+def _passing_on(node: ast.Call, scope: Scope) -> Iterator[Edit]:
+    """A parameter that the function never reads may be meant for a function that it calls."""
+    for name in (each for each in scope.surveyed.function.unread_parameters if each != "self"):
+        words = _("`{name}` is not passed on here.", name=name)
+        yield Edit(EditKind.MISSING_TERM, {node: _with_keywords(node, f"{name}={name}")}, words)
+
+
 def _with_keywords(node: ast.Call, text: str) -> ast.Call:
     return altered(node, keywords=[*node.keywords, *written(f"f({text})", node).keywords])
 
@@ -201,9 +206,7 @@ def with_one_more(node: ast.expr, scope: Scope) -> Iterator[Edit]:
         names += scope.unused_arrays
     for name in names:
         yield from _by_patterns(node, [(EditKind.MISSING_FACTOR, f"_a {sign} {name}") for sign in "*/"])
-        yield from _by_patterns(
-            node, [(EditKind.MISSING_TERM, each) for each in (f"_a + {name}", f"_a - {name}", f"{name} - _a")]
-        )
+        yield from _by_patterns(node, [(EditKind.MISSING_TERM, f"_a {sign} {name}") for sign in "+-"])
 
 
 def with_a_term(node: ast.expr, scope: Scope) -> Iterator[Edit]:
@@ -218,8 +221,8 @@ def with_a_term(node: ast.expr, scope: Scope) -> Iterator[Edit]:
     )
     terms, factors = [], [f"{sign} (1 - {each})" for each in numbers for sign in "*/"]
     for array in scope.fitting(value):
-        terms += [f"{sign} {number} * {array}" for number in numbers for sign in ("+", "-", "+ 2 *")]
-        factors += [f"* ({array} > 0)", f"* ({array} <= 0)", f"* (1 - {array})", f"* ({array} * _a < 0)"]
+        terms += [f"{sign} {number} * {array}" for number in numbers for sign in ("+", "+ 2 *")]
+        factors += [f"* ({array} > 0)", f"* (1 - {array})"]
     if not value.is_array:
         terms += [
             f"+ {half}{number} * ({array} ** 2).sum()"

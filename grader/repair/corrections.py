@@ -49,6 +49,7 @@ FAMILIES = (
     ("repeat", "tile"),
     ("sigmoid", "tanh", "relu"),
 )
+FLOORS = ("max", "maximum", "clip", "clamp", "clamp_min")
 PRODUCTS = ("dot", "matmul", "mm", "outer")
 ARRANGEMENTS = (
     *(
@@ -177,8 +178,30 @@ def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
         kind = EditKind.AXIS if keyword.arg in ("axis", "dim") else EditKind.CONSTANT
         yield Edit(kind, {node: altered(node, keywords=others)}, recipe=f"without {keyword.arg}")
     yield from (Edit(EditKind.ORDER, {node: altered(node, args=each)}) for each in _with_two_swapped(node.args))
+    if name == "zip":
+        yield from _paired_by_key(node)
+    if name in FLOORS:
+        yield from _with_a_sum_for_a_floor(node, operands, surveyed)
     if name in ("reshape", "view") and isinstance(node.func, ast.Attribute):
         yield from _with_axes_in_order(node, node.func.value, surveyed)
+
+
+def _paired_by_key(node: ast.Call) -> Iterator[Edit]:
+    match node.args:
+        case [ast.Call(ast.Attribute(keys)) | keys, ast.Call(ast.Attribute(table, "values")) as values]:
+            by_key = written("map(_a.get, _b)", values, _a=table, _b=keys)
+            yield Edit(EditKind.ORDER, {values: by_key}, _("This pairs two dicts by position, and not by key."))
+
+
+def _with_a_sum_for_a_floor(node: ast.Call, operands: list[ast.expr], surveyed: Surveyed) -> Iterator[Edit]:
+    """A small number is used as a lower bound, where it should be added."""
+    given = [each for each in (*operands, *(it.value for it in node.keywords)) if _is_real(each, surveyed)]
+    if len(given) == 2:
+        yield Edit(EditKind.FUNCTION, {node: written("_a + _b", node, _a=given[0], _b=given[1])}, recipe="sum")
+
+
+def _is_real(node: ast.expr, surveyed: Surveyed) -> bool:
+    return (value := surveyed.of(node)) is not None and value.is_real
 
 
 def _with_axes_in_order(node: ast.Call, array: ast.expr, surveyed: Surveyed) -> Iterator[Edit]:

@@ -9,15 +9,20 @@ from grader.repair.kinds import Confidence, Edit, EditKind, Shown
 
 
 def of_a_signature(function: Function) -> Iterator[Edit]:
-    """For a function that could not be called: a `self` too many, or one too few."""
-    signature = function.node.args
-    has_self = bool(signature.args) and signature.args[0].arg == "self"
-    parameters = (
-        signature.args[1:] if has_self else [ast.copy_location(ast.arg("self"), function.node), *signature.args]
-    )
-    edited = altered(signature, args=parameters)
+    """For a function that could not be called: a parameter too many or too few, which may be `self`."""
+    given, shown_as = function.node.args.args, "self" if function.owner else "_"
+    for at, parameter in enumerate(given):
+        if parameter.arg in function.unread_parameters:
+            yield _with_parameters(function, [*given[:at], *given[at + 1 :]])
+    for at in range(len(given) + 1):
+        name = shown_as if not at and shown_as not in function.parameters else "unused"
+        yield _with_parameters(function, [*given[:at], ast.copy_location(ast.arg(name), function.node), *given[at:]])
+
+
+def _with_parameters(function: Function, parameters: list[ast.arg]) -> Edit:
+    edited = altered(function.node.args, args=parameters)
     shown = Shown(function.origin, function.node, f"def {function.node.name}({ast.unparse(edited)}):")
-    yield Edit(EditKind.SIGNATURE, {signature: edited}, confidence=Confidence.CORRECTS, shown=shown)
+    return Edit(EditKind.SIGNATURE, {function.node.args: edited}, confidence=Confidence.CORRECTS, shown=shown)
 
 
 def of_named_numbers(function: Function, expressions: Sequence[ast.expr]) -> Iterator[Edit]:

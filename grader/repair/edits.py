@@ -1,6 +1,7 @@
 """The edits to try, in the order in which their line is to be believed."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -76,6 +77,14 @@ class Site:
         is_an_update = isinstance(self.statement, ast.AugAssign)
         return self.value is not None and (is_an_update or any(map(_is_work, self.expressions)))
 
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, ast.unparse(node)) for node in self.expressions)
+
+    @property
+    def divides(self) -> bool:
+        operations = (self.statement, *self.expressions)
+        return any(isinstance(getattr(node, "op", None), ast.Div) for node in operations)
+
     @cached_property
     def _numeric(self) -> set[object]:
         return {value for value in self.surveyed.values.values() if value.is_real and value.axes}
@@ -148,6 +157,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
     """
     surveyed = list({site.function: site.surveyed for site in (*likely, *others)}.values())
     yield from ((each.function, edit) for each in surveyed for edit in omissions.in_a_method(each.function))
+    yield from ((each.function, edit) for each in surveyed for edit in omissions.unshared(each.function))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
     steps = [site for site in (*likely, *others) if _is_a_step(site)]
     likely, others = ([site for site in each if site not in steps] for each in (likely, others))
@@ -161,7 +171,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
     yield from _from(counters, _moves)
     yield from _undoing(first, _corrections, also=rest)
     for proposer in (_factors, _missing_terms) if is_unfinished else ():
-        yield from _from(first[:1], proposer)
+        yield from _from([site for site in reversed(first) if site.statement is first[0].statement], proposer)
     yield from _undoing(first[::-1], _other_names, also=rest)
     yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
     yield from _undoing(rest, _corrections)

@@ -1,7 +1,6 @@
 """A student's function as a tree that can be edited, and compiled to stand in for the one that is loaded."""
 
 import ast
-import copy
 import marshal
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -32,6 +31,8 @@ class Function:
     node: ast.FunctionDef
     constants: Mapping[str, tuple[str, ast.Constant]] = field(default_factory=dict)
     """The numbers that its file names at the top level, each with its origin."""
+    knows_its_class: bool = False
+    """As it was loaded, it names `super`. Code that stands in for it must have the same closure."""
 
     @property
     def key(self) -> Place:
@@ -64,6 +65,14 @@ class Function:
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in ast.walk(self.node) for child in ast.iter_child_nodes(node)}
 
+    @cached_property
+    def read_names(self) -> set[str]:
+        return {node.id for node in self.parents if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+
+    @property
+    def unread_parameters(self) -> list[str]:
+        return [name for name in self.parameters if name not in self.read_names]
+
     def edited(self, changes: Changes) -> "Function":
         """Only the nodes on the way to a change are copied, so this is quick."""
         on_the_way = set()
@@ -81,6 +90,8 @@ class Function:
     def compiled(self, has_a_while: bool = True) -> Swap | None:
         """A method is compiled in a class of its own name, which `super()` and private names need."""
         node: ast.stmt = _with_bounded_loops(self.node) if has_a_while else self.node
+        if self.knows_its_class:
+            node = altered(node, body=[*vars(node)["body"], written("return None if True else __class__", node)])
         if self.owner:
             node = altered(self.owner, body=[node], bases=[], keywords=[], decorator_list=[])
         try:
@@ -130,7 +141,8 @@ def functions_in(source: Source) -> Iterator[Function]:
         owner = statement.node if isinstance(statement.node, ast.ClassDef) else None
         for node in owner.body if owner else [statement.node]:
             if isinstance(node, ast.FunctionDef):
-                yield Function(source.path, statement.origin, owner, node, constants)
+                names_super = owner is not None and any(getattr(each, "id", "") == "super" for each in ast.walk(node))
+                yield Function(source.path, statement.origin, owner, node, constants, names_super)
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 yield from (
                     Function(source.path, statement.origin, None, each, constants) for each in _lambdas_in(node)
@@ -157,8 +169,8 @@ def _inside(code: CodeType, name: str) -> CodeType:
 
 
 def altered(node: Node, **fields: object) -> Node:
-    twin = copy.copy(node)
-    vars(twin).update(fields)
+    twin = node.__class__.__new__(node.__class__)
+    vars(twin).update(vars(node), **fields)
     return twin
 
 
@@ -181,13 +193,19 @@ def fresh(node: Node) -> Node:
     return copied(node, fresh)
 
 
+def position_of(node: Any) -> dict[str, Any]:
+    return {name: getattr(node, name) for name in POSITION}
+
+
 def written(pattern: str, at: ast.AST, **parts: ast.AST) -> Any:
     """An expression or a statement from its text, placed where `at` is. A name among `parts` stands for that node."""
-    position = {name: getattr(at, name) for name in POSITION}
+    position = position_of(at)
 
     def filled(node: Any) -> Any:
         if isinstance(node, ast.Name) and node.id in parts:
             return parts[node.id]
+        if not node._fields:  # an operator, or `Load`
+            return node
         twin = copied(node, filled)
         if hasattr(node, "lineno"):
             vars(twin).update(position)

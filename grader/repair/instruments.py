@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.repair.functions import Function, altered, copied, written
+from grader.repair.functions import Function, altered, copied, position_of, written
 from grader.sandbox.fingerprints import RECORD, RETURNS
 
 NOTED = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.IfExp)
@@ -17,7 +17,10 @@ CALL = "_grader_call"
 
 
 def expressions_in(statement: ast.AST) -> Iterator[ast.expr]:
-    """A statement's own expressions, outermost first: not its nested statements, its targets or what it calls."""
+    """A statement's own expressions, outermost first: not its nested statements, its targets or what it calls.
+
+    What it calls on `self` does count, since another statement may have built that.
+    """
     for name, child in ast.iter_fields(statement):
         if name in ("annotation", "returns") or isinstance(statement, OPAQUE):
             continue
@@ -26,14 +29,13 @@ def expressions_in(statement: ast.AST) -> Iterator[ast.expr]:
                 continue
             is_called = isinstance(statement, ast.Call) and name == "func"
             is_a_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-            if isinstance(node, ast.expr) and (not is_called or _is_an_object(node)) and not is_a_target:
+            if isinstance(node, ast.expr) and (not is_called or is_on_self(node)) and not is_a_target:
                 yield node
             yield from expressions_in(node)
 
 
-def _is_an_object(called: ast.expr) -> bool:
-    """Whether it is like `self.conv`, which another statement has built."""
-    return isinstance(called, ast.Attribute) and isinstance(called.value, ast.Name) and called.value.id == "self"
+def is_on_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
 
 
 class Instrumenter:
@@ -92,9 +94,8 @@ class Instrumenter:
     def _noting(self, node: ast.expr, value: ast.expr, makes: bool) -> Any:
         parent = self._function.parents.get(node)
         is_looked_into = isinstance(parent, ast.Subscript | ast.Attribute) and parent.value is node
-        parts = {"_s": _name_of(node), "_m": makes, "_o": not is_looked_into}
-        constants = {name: _constant(each, node) for name, each in parts.items()}
-        return written(f"{CALL}.note(_n, _s, _m, _o, _a)", node, _n=self._number(node, node), _a=value, **constants)
+        about = [_constant(each, node) for each in (_name_of(node), makes, not is_looked_into)]
+        return _recording("note", [self._number(node, node), *about, value], node)
 
     def _noting_the_target(self, node: ast.AugAssign, target: ast.expr, makes: bool) -> ast.stmt:
         loaded = altered(target, ctx=ast.Load())
@@ -118,8 +119,15 @@ class Instrumenter:
         return _constant(len(self._numbered) - 1, at)
 
 
+def _recording(method: str, arguments: list[Any], at: ast.AST) -> ast.Call:
+    """A call of the recorder. There is one for each expression, so it is built without `written`, which is slower."""
+    place = position_of(at)
+    recorder = ast.Name(CALL, ast.Load(), **place)
+    return ast.Call(ast.Attribute(recorder, method, ast.Load(), **place), arguments, [], **place)
+
+
 def _constant(value: Any, at: ast.AST) -> ast.AST:
-    return ast.copy_location(ast.Constant(value), at)
+    return ast.Constant(value, **position_of(at))
 
 
 def _name_of(node: ast.AST) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from grader.repair.functions import Function, written
+from grader.repair.functions import Function, altered, written
+from grader.repair.instruments import is_on_self
 from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.replacement import LOADED_TORCH
 from grader.repair.survey import Surveyed
@@ -39,6 +40,14 @@ def in_a_method(function: Function) -> Iterator[Edit]:
                 yield _before(_first_statement(function), f"{first}.save_for_backward({', '.join(saved)})", words)
 
 
+def unshared(function: Function) -> Iterator[Edit]:
+    """`a = b = zeros(...)` makes one array. The fault would show where either name is changed in place."""
+    for node in function.parents:
+        if isinstance(node, ast.Assign) and len(node.targets) > 1 and isinstance(node.value, ast.Call):
+            apart: list[ast.stmt] = [altered(node, targets=[each]) for each in node.targets]
+            yield Edit(EditKind.COPY, {node: apart}, confidence=Confidence.CORRECTS)
+
+
 def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
     """A model is put in a mode before a loop over batches. Gradients are cleared in it, and used after `backward`."""
     models, optimizers = (
@@ -65,13 +74,13 @@ def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
 
 def _stored_on_self(function: Function, owner: ast.ClassDef) -> Iterator[Edit]:
     """A variable has the name of an attribute, which this method never sets."""
-    attributes = {node.attr for node in ast.walk(owner) if _is_on_self(node) and isinstance(node, ast.Attribute)}
+    attributes = {node.attr for node in ast.walk(owner) if is_on_self(node) and isinstance(node, ast.Attribute)}
     stores = [node for node in function.parents if isinstance(getattr(node, "ctx", None), ast.Store)]
     attributes -= {node.attr for node in stores if isinstance(node, ast.Attribute)}
     words = _("This sets a local variable, which is lost when the method returns.")
     for node in function.parents:
         match node:
-            case ast.Assign([ast.Name(name)], value) if name in attributes and not _is_on_self(value):
+            case ast.Assign([ast.Name(name)], value) if name in attributes and not is_on_self(value):
                 both = written(f"{name} = self.{name} = _a", node, _a=value)
                 yield Edit(EditKind.NAME, {node: both}, words, "self", Confidence.REPLACES)
 
@@ -93,7 +102,7 @@ def _registered(function: Function) -> Iterator[Edit]:
 def _detached(function: Function) -> Iterator[Edit]:
     words = _("What this line keeps is still part of the graph.")
     for node in function.parents:
-        if isinstance(node, ast.Assign) and _is_on_self(node.targets[0]):
+        if isinstance(node, ast.Assign) and is_on_self(node.targets[0]):
             yield Edit(
                 EditKind.MISSING_CALL, {node.value: written("_a.detach()", node.value, _a=node.value)}, words, "detach"
             )
@@ -107,10 +116,6 @@ def _each_and_all(edits: Iterator[Edit]) -> Iterator[Edit]:
         yield edit
     for group in (each for each in alike.values() if len(each) > 1):
         yield replace(group[0], changes={node: new for edit in group for node, new in edit.changes.items()})
-
-
-def _is_on_self(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
 
 
 def _is_a_plain_tensor(value: ast.expr) -> bool:

@@ -223,3 +223,54 @@ def test_without_a_proof_the_points_of_blocked_checks_are_a_bound(graded):
 def test_a_run_that_is_too_long_to_record_is_still_searched(graded):
     slow = f"for turn in range(40_000):\n    idle = turn + 1\n{RETURN.replace('/', '*')}"
     assert marked(graded(RETURN, slow)) == {"return np.exp(a * size)"}
+
+
+HELPER = "import numpy as np\n\n\n{}\n"
+MENDED = {
+    "a floor for a sum": (SIZE, "size = np.sqrt(np.maximum((a**2).sum(), eps))", ""),
+    "one array under two names": (
+        PRODUCT,
+        "h = spare = np.zeros((len(x), w.shape[1]))\nspare += 1\nh += x @ w",
+        "",
+    ),
+    "a parameter that is not passed on": (
+        SIZE,
+        "size = length(a)",
+        "def length(a, eps=0):\n    return np.sqrt((a**2).sum() + eps)",
+    ),
+    "dicts paired by position": (
+        PRODUCT,
+        "h = [a @ b for a, b in zip({1: x, 2: 2 * x}.values(), {2: 3 * w, 1: w}.values())][0]",
+        "",
+    ),
+    "the type of another array": (PRODUCT, "h = np.zeros_like(np.ones((len(x), w.shape[1]), int))\nh[:] = x @ w", ""),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "helper"), MENDED.values(), ids=MENDED)
+def test_an_edit_proves_the_line(graded, old, new, helper):
+    result = graded(old, new, "import numpy as np\n", HELPER.format(helper))
+
+    assert marked(result) == {new.partition("\n")[0]}
+    assert first_fault(result).is_a_small_slip
+
+
+def test_an_edit_may_take_away_the_only_super_of_a_method(graded):
+    helper = "class Product:\n    def __init__(self):\n        super.__init__(self)"
+    result = graded(PRODUCT, f"Product()\n{PRODUCT}", "import numpy as np\n", HELPER.format(helper))
+
+    assert marked(result) == {"super.__init__(self)"}
+
+
+@pytest.mark.parametrize("parameters", ["x, w, eps, mode", "self, x, w, eps"])
+def test_a_parameter_too_many_is_a_slip(graded, parameters):
+    result = graded("x, w, eps):", f"{parameters}):")
+
+    assert first_fault(result).diagnosis == "edit-signature"
+
+
+def test_a_fault_in_the_search_costs_the_student_nothing(graded, monkeypatch):
+    monkeypatch.setattr(repairing.Repairer, "run", lambda _self: 1 / 0)
+    result = graded(PRODUCT, "h = -x @ w")
+
+    assert (result.score, first_fault(result).status) == (None, "not_graded")

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -12,10 +13,10 @@ from grader.explain.lines.tracing import Trace
 from grader.repair import declarations
 from grader.repair.edits import Proposal, Site, proposals, rivals
 from grader.repair.functions import Function, Patch
-from grader.repair.kinds import Confidence
+from grader.repair.kinds import Confidence, EditKind
 from grader.sandbox.replies import Outcome
 
-BATCH = 24
+BATCH = 16
 LEADS = 2
 """How many edits that bring a case nearer are tried as the first of two."""
 MOST_CONFIRMATIONS = 12
@@ -65,13 +66,13 @@ class EditSearch:
     def _or_a_rival(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
         """An edit may only make up for a mistake on another line. An edit there is believed if it explains more.
 
-        Where a variable is replaced, the line that sets it wins a tie.
+        Where a variable is replaced, the line that sets it wins a tie. For a factor, a line that divides does.
         """
         function, edit = found
-        if traced.culprit and not traced.is_unfinished and _is_in(traced.culprit, found):
-            return found
+        is_the_culprits = traced.culprit and not traced.is_unfinished and _is_in(traced.culprit, found)
         mends_all = all(passes(start.harness, each, _applied(start, found)) for each in self.failing)
-        if edit.confidence is Confidence.CORRECTS and mends_all and _gives_the_references(start, found):
+        is_sure = is_the_culprits or (edit.confidence is Confidence.CORRECTS and mends_all)
+        if is_sure and _gives_the_references(start, found):
             return found
         earlier = _sites_before(start, found, [*traced.likely, *traced.others])
         setting = [site for site in earlier if site.sets(edit.site)] + _callers(start, function, traced)
@@ -82,7 +83,12 @@ class EditSearch:
                 proofs[place] = rival
         if len(proofs) == 1:
             return found
-        return max(proofs.values(), key=lambda it: (self._explained_by(start, it), any(_is_in(s, it) for s in setting)))
+        preferred = [*setting, *(site for site in (*earlier, *later) if edit.kind is EditKind.FACTOR and site.divides)]
+
+        def rank(proof: Proposal) -> tuple[object, bool]:
+            return self._explained_by(start, proof), any(_is_in(site, proof) for site in preferred)
+
+        return max(proofs.values(), key=rank)
 
     def _explained_by(self, start: Experiment, proposal: Proposal) -> tuple[int, int, Confidence]:
         """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind."""
@@ -92,20 +98,16 @@ class EditSearch:
 
     def _passing(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
         """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
-        cost = min(start.cost, HIGHEST_COST)
-        baseline, waiting = start.closeness(start.outcome), islice(proposed, allowed // cost)
-        while self._confirmations < MOST_CONFIRMATIONS and (batch := list(islice(waiting, BATCH // cost))):
-            compiled = [(each, swaps) for each in batch if (swaps := start.patch.swaps_with(each[0], each[1].changes))]
-            outcomes = start.runner.try_edits(start.check, start.case, [swaps for _each, swaps in compiled], cost)
-            for (proposal, _swaps), outcome in zip(compiled, outcomes, strict=True):
-                if outcome is None:
-                    continue
-                if (digest := _digest(outcome)) not in self._closeness:
-                    self._closeness[digest] = start.closeness(outcome)
-                    if self._closeness[digest] > baseline:
-                        self._leads.append((self._closeness[digest], proposal))
-                if self._closeness[digest].passes:
-                    yield proposal
+        baseline = start.closeness(start.outcome)
+        for proposal, outcome in _tried(start, proposed, allowed):
+            if self._confirmations >= MOST_CONFIRMATIONS:
+                return
+            if (digest := _digest(outcome)) not in self._closeness:
+                self._closeness[digest] = start.closeness(outcome)
+                if self._closeness[digest] > baseline:
+                    self._leads.append((self._closeness[digest], proposal))
+            if self._closeness[digest].passes:
+                yield proposal
 
     def _is_proof(self, start: Experiment, proposal: Proposal) -> bool:
         """One small case lets coincidences through, so the check's other cases come first, and then the rest."""
@@ -116,6 +118,23 @@ class EditSearch:
             return False
         self._confirmations += 1
         return self.is_confirmed(patch, proposal[0])
+
+
+def _tried(start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[tuple[Proposal, Outcome]]:
+    """Each edit with what it gave. While the child runs one batch, this process compiles the next on another core."""
+    cost = min(start.cost, HIGHEST_COST)
+    waiting = islice(proposed, allowed // cost)
+    compiled = ((each, swaps) for each in waiting if (swaps := start.patch.swaps_with(each[0], each[1].changes)))
+    batch = list(islice(compiled, BATCH // cost))
+    with ThreadPoolExecutor(1) as waiter:
+        while batch:
+            edits = [swaps for _proposal, swaps in batch]
+            running = waiter.submit(list, start.runner.try_edits(start.check, start.case, edits, cost))
+            following = list(islice(compiled, BATCH // cost))
+            for (proposal, _swaps), outcome in zip(batch, running.result(), strict=True):
+                if outcome is not None:
+                    yield proposal, outcome
+            batch = following
 
 
 def _signatures(start: Experiment) -> Iterator[Proposal]:

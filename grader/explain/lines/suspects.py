@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from grader.checks.situations import Situation, situations_in
 from grader.checks.types.base import Role
 from grader.explain.lines.alignment import Slice, behind, in_time, only_rescales
 from grader.explain.lines.experiment import Experiment
@@ -13,6 +14,13 @@ from grader.repair.recording import Execution
 from grader.sandbox.fingerprints import ValueKind
 
 DRAWS = ("randint", "integers", "choice", "permutation", "randperm", "rand", "random")
+OF_A_TYPE = r"dtype|astype|_like|\.(copy|float|double)\("
+WORDS_OF_A_SITUATION = {
+    **dict.fromkeys((Situation.INTEGER_VALUES, Situation.FLOAT32, Situation.FLOAT64), OF_A_TYPE),
+    Situation.DICT_ORDER: r"\.values\(",
+    Situation.NO_GRAD: "is_grad_enabled|requires_grad",
+}
+"""Code that fails only in a situation is likely to do so where it has these words."""
 
 
 @dataclass(frozen=True)
@@ -109,13 +117,15 @@ class Suspects:
         return is_in_place or any(each is not execution and each.statement is execution.statement for each in makers)
 
     def _unrecorded_causes(self) -> Iterator[Execution]:
-        """What no value shows to be wrong: what an earlier call has kept, and which samples were drawn."""
-        has_a_history, is_a_property = self.start.has_a_history, self.start.check.role is Role.PROPERTY
-        indices = {site.statement for site in self.sites if site.computes and _works_on_indices(site)}
+        """What no value shows to be wrong: what an earlier call has kept, which samples were drawn, or a type."""
+        sites, situations = self.sites, situations_in(self.start.check.cases[self.start.case])
+        is_a_property, has_a_history = self.start.check.role is Role.PROPERTY, self.start.has_a_history
+        telling = {site.statement for site in sites if is_a_property and site.computes and _works_on_indices(site)}
+        for words in filter(None, map(WORDS_OF_A_SITUATION.get, situations)):
+            telling |= {site.statement for site in sites if site.mentions(words)}
         for each in self.start.survey.recording.executions:
-            if (has_a_history and _keeps_something(each)) or (
-                is_a_property and (each.statement in indices or _draws(each))
-            ):
+            is_kept, is_drawn = has_a_history and _keeps_something(each), is_a_property and _draws(each)
+            if is_kept or is_drawn or each.statement in telling:
                 yield each
 
     def _unproven(self, sites: list[Site]) -> list[Site]:
