@@ -27,6 +27,10 @@ class Location:
     """The function, method or class that the line is in."""
 
     @property
+    def position(self) -> tuple[str, int | None, int]:
+        return self.file, self.cell, self.line
+
+    @property
     def label(self) -> str:
         if self.cell is None:
             return _("{file}, line {line}", file=self.file, line=self.line)
@@ -112,6 +116,22 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Blame:
+    """What the mark needs to know of the mistake behind a failed check."""
+
+    first_seen_by: str = ""
+    """The first check, as `unit.check`, that shows the same mistake."""
+    slips: int = 0
+    """How many small steps from right it is, or 0 if that is not known."""
+    only_stops: bool = False
+    """The mistake computes nothing wrong. It only keeps the code from running, as a misspelt name does."""
+    is_everyday: bool = False
+    """It shows in a situation that any real use meets, such as a second batch."""
+    earlier: tuple[str, ...] = ()
+    """The checks that show further mistakes which spoil this one."""
+
+
+@dataclass(frozen=True)
 class CheckResult:
     id: str
     title: str
@@ -136,6 +156,7 @@ class CheckResult:
     """It still fails when every mistake that an edit has proved is mended."""
     waived: bool = False
     """Failed, but the same mistake is charged elsewhere."""
+    blame: Blame = Blame()
     evidence: Evidence = Evidence()
 
     @property
@@ -152,6 +173,40 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
+class Deduction:
+    """What one mistake costs in one unit."""
+
+    reason: str
+    points: float
+    cause: str
+    """The first check, as `unit.check`, that shows the mistake. It may be another unit's."""
+    checks: tuple[str, ...]
+    """The ids of this unit's checks that it spoils."""
+    at_stake: float
+    """What mending it alone would gain here. Beside other mistakes, that may be more or less than it costs."""
+
+
+@dataclass(frozen=True)
+class LineComment:
+    """What a marker wrote about one line."""
+
+    place: Location
+    text: str
+
+
+@dataclass(frozen=True)
+class Signature:
+    """How a unit fails. It is for the instructor, and is in no file that a student gets."""
+
+    key: str
+    """The same for the hand-ins that fail in the same way."""
+    summary: str
+    is_explained: bool
+    may_be_right: bool
+    """It gives other results by no known mistake, and its gradients fit them."""
+
+
+@dataclass(frozen=True)
 class UnitResult:
     id: str
     title: str
@@ -162,6 +217,9 @@ class UnitResult:
     output: str = ""
     remarks: tuple[Adjustment, ...] = ()
     """The instructor's comments on a question, or why a unit's points are not those of its checks."""
+    deductions: tuple[Deduction, ...] = ()
+    """They add up to what its checks lose."""
+    signature: Signature | None = None
 
     @property
     def faults(self) -> tuple[CheckResult, ...]:
@@ -203,6 +261,7 @@ class Result:
     units: tuple[UnitResult, ...]
     adjustments: tuple[Adjustment, ...] = ()
     comment: str = ""
+    line_comments: tuple[LineComment, ...] = ()
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     language: Language = "en"

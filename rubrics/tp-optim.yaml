@@ -95,7 +95,7 @@ credit:
   # Diagnoses that the grader makes for any assignment.
   consistent-gradient: 0.5
   transposed: 0.5
-  leftover-state: 0.5
+  leftover-state: 0.25
   hard-coded-size: 0.25
 
 tolerance: 1e-4

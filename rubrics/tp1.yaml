@@ -64,7 +64,7 @@ credit:
   consistent-gradient: 0.5
   moved-factor: 0.5
   transposed: 0.5
-  leftover-state: 0.5
+  leftover-state: 0.25
   hard-coded-size: 0.25
 
 tolerance: 1e-4

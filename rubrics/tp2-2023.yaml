@@ -80,7 +80,7 @@ credit:
   input-not-kept: 0.5
   # Diagnoses that the grader makes for any assignment.
   consistent-gradient: 0.5
-  leftover-state: 0.5
+  leftover-state: 0.25
   hard-coded-size: 0.25
 
 tolerance: 1e-4

@@ -64,7 +64,7 @@ credit:
   incoming-gradient-ignored: 0.25
   # Diagnoses that the grader makes for any assignment.
   consistent-gradient: 0.5
-  leftover-state: 0.5
+  leftover-state: 0.25
   hard-coded-size: 0.25
 
 tolerance: 1e-4

@@ -18,6 +18,8 @@ class Size(Enum):
     """It is right, by a convention that the rubric accepts."""
     ONE_EDIT = auto()
     TWO_EDITS = auto()
+    ONE_STEP = auto()
+    """Its results show that one thing is wrong, such as a factor, whether or not an edit is found."""
     UNKNOWN = auto()
 
 
@@ -47,6 +49,12 @@ class Cause:
     """If there are any, these checks alone pay for it."""
     outlasts_the_edits: bool = False
     """These checks still fail with every proven edit in place."""
+    alters: Collection[Check] = ()
+    """Checks that it spoils too, though they have a further mistake."""
+    only_stops: bool = False
+    """It keeps the code from running, and makes no result wrong."""
+    is_everyday: bool = False
+    """Any real use meets it, though the unit's main checks do not."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,9 @@ class Explanation:
         if self.causes and self.check in self.causes[0].instead:
             return self.causes[0].instead[self.check]
         if any(cause.size is Size.CONVENTION for cause in self.causes):
-            return Verdict("passed", advice=first.advice, evidence=replace(first.evidence, comparison=None))
+            return Verdict(
+                "passed", advice=first.advice, evidence=replace(first.evidence, comparison=None, location=None)
+            )
         return first
 
     @cached_property

@@ -98,6 +98,8 @@ class Check:
     """The numbers in its cases that must make a difference to the reference."""
     against_itself: Probe | None = None
     """For a check of gradients: a probe that sets them beside the same code's forward pass, in the same cases."""
+    has_layers: bool = False
+    """Its probe passes over one layer of the module, in a case that has `WITHOUT_LAYER`."""
 
     @property
     def name(self) -> str:

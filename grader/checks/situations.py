@@ -8,6 +8,8 @@ from grader.text import _
 
 SITUATIONS = "situations"
 """The entry of a case that lists those of its situations which its sizes and settings do not show."""
+WITHOUT_LAYER = "without layer"
+"""The entry of a case that tells which layer of a module to pass over."""
 LEFTOVER_STATE = "leftover-state"
 
 
@@ -152,6 +154,16 @@ class Situation(Enum):
     def diagnosis(self) -> str:
         is_about_state = self.aspect is Aspect.HISTORY and self is not Situation.SAME_INPUTS
         return LEFTOVER_STATE if is_about_state else self.id
+
+
+EVERYDAY = (
+    Situation.SECOND_CALL,
+    Situation.OTHER_SIZES,
+    Situation.BACK_TO_TRAINING,
+    Situation.EVAL_MODE,
+    Situation.FROZEN_INPUTS,
+)
+"""Any real training meets these, so a fault there is an ordinary one."""
 
 
 def situations_in(case: Mapping[str, Any]) -> tuple[Situation, ...]:

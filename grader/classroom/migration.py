@@ -35,10 +35,10 @@ from grader.course.course import BUNDLED, find_course
 from grader.errors import GraderError
 from grader.reports.files import read_result
 from grader.reports.output import OutputFolder, write_whole
-from grader.results import Result
+from grader.results import Deduction, Result
 from grader.rubric import Rubric
 from grader.scoring.rounding import Points
-from grader.scoring.score import Checked, score_checks
+from grader.scoring.score import Checked
 from grader.text import translator
 
 EARLIER, REGISTER, OVERVIEW, RUN = ".earlier", ".class.json", f"{STATE}/desk.json", f"{STATE}/run.json"
@@ -196,7 +196,7 @@ def stored_grading(store: Store, course: Path | None) -> tuple[Plan, dict[str, R
 
 
 def _as_published(verdicts: Result, published: Result, rubric: Rubric) -> Checked:
-    """The checks have changed since, so each keeps the share of its unit's points that its report gave it."""
+    """The checks and the rules of marking have changed since, so each check keeps the share that it was given."""
     scored = {unit.id: unit for unit in published.units}
     units, points = [], {}
     for unit in (each for each in verdicts.units if each.id in rubric.units):
@@ -204,8 +204,12 @@ def _as_published(verdicts: Result, published: Result, rubric: Rubric) -> Checke
         scale = rubric.units[unit.id].points / (Fraction(str(shown.max_score)) or 1)
         exact = [(Fraction(str(each.score or 0)), Fraction(str(each.max_score))) for each in shown.checks]
         points[unit.id] = [Points(scale * earned, scale * possible) for earned, possible in exact]
-        pairs = zip(unit.checks, shown.checks, strict=True)
-        units.append(replace(unit, checks=tuple(replace(it, score_reason=told.score_reason) for it, told in pairs)))
+        deductions = []
+        for check, its_points in zip(shown.checks, points[unit.id], strict=True):
+            if check.score is not None and (lost := float(its_points.lost)):
+                reason = check.score_reason or check.message
+                deductions.append(Deduction(reason, lost, f"{unit.id}.{check.id}", (check.id,), at_stake=lost))
+        units.append(replace(unit, deductions=tuple(deductions)))
     return Checked(replace(verdicts, units=tuple(units)), points)
 
 
@@ -217,10 +221,7 @@ def _record(plan: Plan, entry: Entry, state: str, decisions: Decisions) -> Recor
     if in_the_sheet := plan.typed.get(cell_under("use", row)):
         choices = choices._replace(use=choices.use or tuple(sorted(in_the_sheet.text.splitlines())))
     translate = translator(verdicts.language)
-    if inputs.course == plan.loaded.under(plan.rubric).stamp:
-        checked = score_checks(verdicts, plan.loaded.assignment, plan.rubric)
-    else:
-        checked = _as_published(verdicts, read_result(out / "students" / Path(state).name / "result.json"), plan.rubric)
+    checked = _as_published(verdicts, read_result(out / "students" / Path(state).name / "result.json"), plan.rubric)
     checked = replace(checked, result=translate(checked.result))
     answers = Finder(work, plan.rubric, translate).answers()
     record = Record.of(state, inputs, choices, entry.version, checked, work, answers)

@@ -11,6 +11,7 @@ from typing import Any, TypedDict, Unpack
 from grader.checks.claims import Claim, Findings, Judge, Trial
 from grader.checks.declare import AuthorsLine, Check, Probe, Unit
 from grader.checks.mistakes import Variant, Wrapper
+from grader.checks.situations import WITHOUT_LAYER
 from grader.checks.types.base import Cases, CheckType, HasProperty, MatchesReference, Role
 from grader.checks.types.growth import Axes
 from grader.checks.types.loop_free import LoopFree
@@ -208,6 +209,7 @@ class Contract:
             judge=partial(_with_causes_renamed, judge, self._renames),
             place=self._place,
             is_from_a_contract=True,
+            has_layers=driver.has_layers,
             **settings,
         )
 
@@ -239,6 +241,8 @@ def _bound(
 ) -> Any:
     if via and (code := via(code)) is None:
         raise NotImplementedError
+    if WITHOUT_LAYER in case:
+        driver = replace(driver, without_layer=case.pop(WITHOUT_LAYER))
     return probe(driver, code, *args, **case)
 
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from grader.checks.claims import Rng
 from grader.checks.declare import Probe
@@ -35,6 +35,9 @@ class Driver:
     """Those of the scenario that it is playing."""
     others: Sequence[Arguments] = ()
     """The arguments of the other calls in that scenario's history."""
+    has_layers: ClassVar[bool] = False
+    without_layer: int | None = None
+    """If it `has_layers`, the one to pass over, among those that have weights."""
 
     def others_in(self, *situations: Situation) -> Sequence[Arguments]:
         return self.others if any(each in self.situations for each in situations) else ()

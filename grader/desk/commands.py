@@ -28,7 +28,7 @@ class Command:
     """The page's own id, a dot, and the command's."""
     do: str
     whose: str = ""
-    """The token of a hand-in, or of a student."""
+    """The token of a hand-in or of a student, or a group's key."""
     item: str = ""
     kind: Kind = Kind.MARK
     is_member: bool = False
@@ -40,6 +40,7 @@ class Command:
     points: str = ""
     text: str = ""
     comment: str = ""
+    line: str = ""
     clear: bool = False
     action: str = ""
     """The one to take back, or for a note the one that it continues."""
@@ -48,6 +49,8 @@ class Command:
     def cell(self) -> Cell:
         if self.kind is Kind.COMMENT:
             return Cell(self.kind, RowKey(self.comment), self.item)
+        if self.kind is Kind.GROUP:
+            return Cell(self.kind, RowKey(self.whose), self.item)
         if self.is_member and (student := roll().students.get(self.whose)):
             return Cell(self.kind, RowKey(student.person.id, is_member=True), self.item)
         if not self.is_member and (marked := roll().handins.get(self.whose)):

@@ -59,13 +59,15 @@ def keep_the_mark(command: Command, action: Action) -> None:
 
 def add_a_comment(command: Command, action: Action) -> None:
     """The answer beside which it is written gets it."""
-    action.set(Cell(Kind.COMMENT, RowKey(command.comment), command.item), _typed_comment(command))
+    action.set(
+        Cell(Kind.COMMENT, RowKey(command.comment), command.item), typed_comment(command, scheme_of(command).points)
+    )
     give_a_comment(command, action)
 
 
 def change_a_comment(command: Command, action: Action) -> None:
     """A deduction that waits to be rescaled goes on waiting, unless it is the deduction that was changed."""
-    old, new = action.log[command.cell], Value() if command.clear else _typed_comment(command)
+    old, new = action.log[command.cell], Value() if command.clear else typed_comment(command, scheme_of(command).points)
     still_waits = new.points == old.points and scheme_of(command).is_outdated(old)
     command.save(action, replace(new, out_of=old.out_of) if still_waits else new)
 
@@ -83,7 +85,7 @@ def follow_the_points(command: Command, action: Action) -> None:
             action.set(Cell(Kind.COMMENT, RowKey(key), command.item), comments[key], Version())
     new = Scheme(old.points, comments)
     for change in action.log.filled():
-        is_a_mark = change.cell.kind in (Kind.MARK, Kind.UNIT) and change.cell.item == command.item
+        is_a_mark = change.cell.kind in (Kind.MARK, Kind.UNIT, Kind.GROUP) and change.cell.item == command.item
         if is_a_mark and change.value.out_of != old.points:
             score = old.converted(change.value, rescales)
             only_looks_full = not rescales and score == old.points and old.waits(change.value)
@@ -111,11 +113,10 @@ def _mark(command: Command, action: Action) -> tuple[Scheme, Value]:
     return scheme, mark if scheme.waits(mark) else scheme.carried_over(mark, scheme.score(mark))
 
 
-def _typed_comment(command: Command) -> Value:
+def typed_comment(command: Command, most: Fraction) -> Value:
     """A deduction may be typed with its minus sign. With a plus sign, it could be meant as a bonus."""
     if not command.typed_text:
         raise InvalidCommandError(_("Write the comment's text."))
     if command.points.strip().startswith("+"):
         raise InvalidCommandError(_("A comment cannot add points. Type its deduction, like 0.5 or −0.5."))
-    most = scheme_of(command).points
     return Value(as_number(command.points.strip().lstrip("-−–"), most) or Fraction(0), command.typed_text, out_of=most)

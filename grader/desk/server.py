@@ -13,7 +13,7 @@ from waitress.server import create_server
 from grader.classroom.batch import prepare_for_marking
 from grader.classroom.store.database import STATE
 from grader.desk.guard import Guard
-from grader.desk.pages import documents, history, home, questions, similar, students, sync
+from grader.desk.pages import documents, groups, history, home, questions, similar, students, sync
 from grader.desk.publisher import Publisher
 from grader.desk.state import Desk
 from grader.desk.views import handle_errors, note_the_marker
@@ -54,6 +54,6 @@ def application(desk: Desk, publisher: Publisher) -> flask.Flask:
     app.extensions |= {"desk": desk, "publisher": publisher}
     app.after_request(note_the_marker)
     handle_errors(app)
-    for pages in (home, questions, students, history, documents, similar, sync):
+    for pages in (home, questions, groups, students, history, documents, similar, sync):
         app.register_blueprint(pages.pages)
     return app

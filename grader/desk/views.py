@@ -9,7 +9,7 @@ import flask
 from werkzeug.exceptions import HTTPException
 
 from grader.classroom.publishing.gradebook import GradebookRow, Marked
-from grader.classroom.store.changes import THE_SHEET, Cell, Kind, Marker, RowKey
+from grader.classroom.store.changes import THE_CODE, THE_SHEET, Cell, Kind, Marker, RowKey
 from grader.classroom.store.register import digest
 from grader.desk.publisher import Publisher
 from grader.desk.state import ClassView, Desk, token
@@ -88,7 +88,7 @@ def page(name: str, /, **values: Any) -> str:
         "title_of": title_of,
         "signature": signature,
     }
-    types = {"Cell": Cell, "Kind": Kind, "RowKey": RowKey}
+    types = {"Cell": Cell, "Kind": Kind, "RowKey": RowKey, "THE_CODE": THE_CODE}
     template = environment(book.graded.language, "grader.desk").get_template(name)
     shared = {"book": book, "log": book.decisions.log, "revision": roll().revision, "folder": digest(desk().out)}
     return template.render(

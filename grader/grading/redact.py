@@ -11,6 +11,7 @@ from grader.grading.context import Context
 from grader.grading.notes import quoted
 from grader.results import CheckResult, Evidence, Flag, Result, UnitResult
 from grader.scoring.settle import settle
+from grader.scoring.signatures import signature_of
 from grader.text import _
 
 SAYS_NOTHING_OF_THE_INPUTS = ("blocked", "missing", "not_graded")
@@ -23,7 +24,8 @@ def redact(context: Context, student: str, assessed: Mapping[Unit, Assessment], 
     for unit, each in assessed.items():
         checks = tuple(_shown(settled[check], known[check], context) for check in each.checks)
         source = each.candidate.excerpt if each.candidate else None
-        units.append(UnitResult(unit.id, unit.title, checks, source=source, output=each.output))
+        signature = signature_of(unit, source, known, settled)
+        units.append(UnitResult(unit.id, unit.title, checks, source=source, output=each.output, signature=signature))
     flags = list(dict.fromkeys(_flags(context, known.values())))
     if slow := {check.unit.id: None for check, each in settled.items() if each.status == "timeout"}:
         flags.append(Flag("timeout", _("Ran out of time: {units}.", units=quoted(slow))))

@@ -28,6 +28,7 @@ OF_A_MATRIX = (
     (EditKind.TRANSPOSITION, "_a.T"),
     *OF_ANY_ARRAY,
     (EditKind.AXIS, "_a.sum(1)"),
+    (EditKind.MISSING_CALL, "_a.clip(0)"),
     (EditKind.COPY, "_a * 1.0"),
 )
 """For two axes or more. None adds an axis, since in a loop broadcasting would then grow the array at each turn."""

@@ -268,12 +268,22 @@ def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     if isinstance(node, ast.If):
         yield Edit(EditKind.COMPARISON, {node.test: written("not _a", node.test, _a=node.test)})
         yield Edit(EditKind.COMPARISON, {node.test: written("True", node.test)})
+        yield from _compared_with_none(node.test)
         for name in (name for name, value in surveyed.names.items() if value.kind is ValueKind.INTEGER):
             for clause in (f"_a and {name} == 1", f"_a or {name} != 1") if name in surveyed.function.parameters else ():
                 yield Edit(EditKind.COMPARISON, {node.test: written(clause, node.test, _a=node.test)})
     if not isinstance(node, ast.For | ast.While | ast.With):
         called = [each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)]
         yield Edit(EditKind.EXTRA, {node: written("pass", node)}, recipe=f"without {called}" if called else "")
+
+
+def _compared_with_none(test: ast.expr) -> Iterator[Edit]:
+    """An array has no truth value, and a zero is false."""
+    match test:
+        case ast.UnaryOp(ast.Not(), value):
+            yield Edit(EditKind.COMPARISON, {test: written("_a is None", test, _a=value)})
+        case ast.Name() | ast.Attribute() | ast.Call():
+            yield Edit(EditKind.COMPARISON, {test: written("_a is not None", test, _a=test)})
 
 
 def _with_two_operands_swapped(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:

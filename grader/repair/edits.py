@@ -158,6 +158,7 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
     surveyed = list({site.function: site.surveyed for site in (*likely, *others)}.values())
     yield from ((each.function, edit) for each in surveyed for edit in omissions.in_a_method(each.function))
     yield from ((each.function, edit) for each in surveyed for edit in omissions.unshared(each.function))
+    yield from ((each.function, edit) for each in surveyed for edit in omissions.kept(each))
     yield from _from(sorted((*likely, *others), key=lambda site: site.line), _overflows)
     steps = [site for site in (*likely, *others) if _is_a_step(site)]
     likely, others = ([site for site in each if site not in steps] for each in (likely, others))
@@ -170,10 +171,11 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
         yield from _from(others[:LAST_FEW], _missing_terms)
     yield from _from(counters, _moves)
     yield from _undoing(first, _corrections, also=rest)
+    yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
+    yield from _from([site for site in others if site.is_a_part and isinstance(site.value, ast.Name)], _factors)
     for proposer in (_factors, _missing_terms) if is_unfinished else ():
         yield from _from([site for site in reversed(first) if site.statement is first[0].statement], proposer)
     yield from _undoing(first[::-1], _other_names, also=rest)
-    yield from _from(first, lambda site: declarations.of_named_numbers(site.function, site.expressions))
     yield from _undoing(rest, _corrections)
     yield from _undoing(handing_over, _corrections)
     yield from _from([*first, *handing_over], _factors)

@@ -33,6 +33,8 @@ class Function:
     """The numbers that its file names at the top level, each with its origin."""
     knows_its_class: bool = False
     """As it was loaded, it names `super`. Code that stands in for it must have the same closure."""
+    classes: tuple[ast.ClassDef, ...] = ()
+    """Those of its file. A helper that takes `self` is given an object of one of them."""
 
     @property
     def key(self) -> Place:
@@ -132,7 +134,7 @@ UNEDITED = Patch({})
 
 
 def functions_in(source: Source) -> Iterator[Function]:
-    constants = {}
+    constants, classes = {}, tuple(it.node for it in source.parsed.statements if isinstance(it.node, ast.ClassDef))
     for statement in source.parsed.statements:
         match statement.node:
             case ast.Assign([ast.Name(name)], value) if _is_a_number(value):
@@ -142,10 +144,11 @@ def functions_in(source: Source) -> Iterator[Function]:
         for node in owner.body if owner else [statement.node]:
             if isinstance(node, ast.FunctionDef):
                 names_super = owner is not None and any(getattr(each, "id", "") == "super" for each in ast.walk(node))
-                yield Function(source.path, statement.origin, owner, node, constants, names_super)
+                yield Function(source.path, statement.origin, owner, node, constants, names_super, classes)
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 yield from (
-                    Function(source.path, statement.origin, None, each, constants) for each in _lambdas_in(node)
+                    Function(source.path, statement.origin, None, each, constants, classes=classes)
+                    for each in _lambdas_in(node)
                 )
 
 

@@ -55,8 +55,9 @@ class Instrumenter:
 
     def _attributes(self) -> list[str]:
         """All that the class names on `self`, with the entries of its dicts."""
-        names = []
-        for node in ast.walk(self._function.owner) if self._function.owner else ():
+        function, names = self._function, []
+        owners = [function.owner] if function.owner else function.classes if "self" in function.parameters else []
+        for node in (each for owner in owners for each in ast.walk(owner)):
             match node:
                 case ast.Attribute(ast.Name("self")) | ast.Subscript(
                     ast.Attribute(ast.Name("self")), ast.Constant(str())

@@ -48,6 +48,47 @@ def unshared(function: Function) -> Iterator[Edit]:
             yield Edit(EditKind.COPY, {node: apart}, confidence=Confidence.CORRECTS)
 
 
+def kept(surveyed: Surveyed) -> Iterator[Edit]:
+    """A result is thrown away, or what was read from a table is never put back."""
+    for statement in surveyed.statements:
+        match statement:
+            case ast.Expr(ast.Call() as call):
+                yield from _assigned_to_its_operand(statement, call, surveyed)
+            case ast.Assign([ast.Name(name)], value):
+                yield from _stored_back(statement, name, value, surveyed.function)
+
+
+def _assigned_to_its_operand(statement: ast.stmt, call: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
+    result, words = surveyed.of(call), _("The result of this line is thrown away.")
+    arrays = (node for node in ast.walk(call) if isinstance(node, ast.Name) or is_on_self(node))
+    alike = (node for node in arrays if result and (value := surveyed.of(node)) and value.shape == result.shape)
+    for name in dict.fromkeys(map(ast.unparse, alike)) if result and result.is_array else ():
+        assigned = written(f"{name} = _a", statement, _a=call)
+        yield Edit(EditKind.COPY, {statement: assigned}, words, confidence=Confidence.CORRECTS)
+
+
+def _stored_back(statement: ast.stmt, name: str, value: ast.expr, function: Function) -> Iterator[Edit]:
+    """After the last line of its block that changes the variable or the entry."""
+    block = getattr(function.parents[statement], "body", [])
+    for node in ast.walk(value) if statement in block else ():
+        match node:
+            case ast.Call(ast.Attribute(table, "get"), [key, *_]) | ast.Subscript(table, ast.Name() as key):
+                entry = f"{ast.unparse(table)}[{ast.unparse(key)}]"
+            case _:
+                continue
+        changing = [each for each in block[block.index(statement) :] if {name, entry} & _targets_of(each)]
+        last = changing[-1]
+        if entry in _targets_of(last) and last is not block[-1]:
+            last = block[block.index(last) + 1]  # which uses the changed entry
+        added = written(f"{entry} = {name}", last)
+        yield Edit(EditKind.ACCUMULATION, {last: [last, added]}, _("After this line, a value is not stored back."))
+
+
+def _targets_of(statement: ast.stmt) -> set[str]:
+    targets = [statement.target] if isinstance(statement, ast.AugAssign) else getattr(statement, "targets", [])
+    return set(map(ast.unparse, targets))
+
+
 def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
     """A model is put in a mode before a loop over batches. Gradients are cleared in it, and used after `backward`."""
     models, optimizers = (
@@ -60,6 +101,8 @@ def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
             yield _before(loop.body[0], f"{name}.zero_grad()")
         for name in models if optimizers else ():
             yield from (_before(loop, f"{name}.{mode}()") for mode in ("train", "eval"))
+    for name in () if optimizers else models:  # a helper that only scores a model
+        yield _before(_first_statement(surveyed.function), f"{name}.eval()")
     numbers = [name for name, value in surveyed.names.items() if value.kind is ValueKind.NUMBER]
     for statement in surveyed.statements if optimizers else ():
         match statement:

@@ -27,6 +27,8 @@ class Surveyed:
     """For each expression that was reached."""
     names: Mapping[str, Fingerprint]
     """Its arguments, its variables and the attributes of `self`, used or not."""
+    crashed_on: int = 0
+    """The line that raised an exception, if it is in this function."""
 
     def of(self, node: ast.AST) -> Fingerprint | None:
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
@@ -37,6 +39,7 @@ class Surveyed:
     def statements(self) -> list[ast.stmt]:
         """Those that ran, in the order of the text."""
         found = [node for node in self.function.parents if isinstance(node, ast.stmt) and not _is_idle(node)]
+        found = [node for node in found if not _is_a_print(node) or node.lineno == self.crashed_on]
         ran = [node for node in found if not self.lines.isdisjoint(range(node.lineno, _last_line_of_its_own(node) + 1))]
         return sorted(ran, key=lambda node: (node.lineno, node.col_offset))
 
@@ -69,17 +72,25 @@ def survey(run: Run, functions: Iterable[Function], standing: Mapping[tuple[str,
     for function, of_it in values.items():
         names = {name: value for name, value in of_it.items() if isinstance(name, str)}
         expressions = {node: value for node, value in of_it.items() if not isinstance(node, str)}
-        found.append(Surveyed(function, lines[function], expressions, names))
+        crashed_on = plain.problem.line if plain.problem and plain.problem.origin == function.origin else 0
+        found.append(Surveyed(function, lines[function], expressions, names, crashed_on))
     is_faithful = bool(noted.problem) == bool(plain.problem)
     return Survey(tuple(found), plain.steps, read_recording(noted, numbered) if is_faithful else Recording())
 
 
 def _is_idle(node: ast.stmt) -> bool:
-    """A docstring, a `print` or an import is never the line at fault."""
+    """A docstring or an import is never the line at fault."""
     match node:
-        case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
+        case ast.Expr(ast.Constant()):
             return True
     return isinstance(node, ast.Raise | ast.Import | ast.ImportFrom | ast.FunctionDef | ast.Try | ast.Pass | ast.Global)
+
+
+def _is_a_print(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+    return False
 
 
 def _last_line_of_its_own(node: ast.stmt) -> int:

@@ -29,7 +29,7 @@ def write_reports(result: Result, out: OutputFolder, folder: str = "") -> None:
     page, data = (folder + name for name in REPORT_FILES)
     out.claim([data])
     out.write(page, render_report(result).encode())
-    out.write(data, as_json(result))
+    out.write(data, _JSON.dump_json(result, exclude={"units": {"__all__": {"signature"}}}) + b"\n")
 
 
 def as_json(result: Result) -> bytes:

@@ -67,31 +67,36 @@ def marked_lines(check: CheckResult) -> list[Location]:
 
 
 def first_fixes(result: Result, count: int = 3) -> list[Fix]:
-    """By points at stake. What a blocked or a passed check loses goes to the fault that is the reason.
+    """By points at stake, in every unit that the mistake spoils."""
+    units = [unit for unit in result.units if not is_set_by_hand(unit)]
+    fixes, by_check = _gathered(units)
+    for unit in units:
+        blocked = {check.id for check in unit.checks if check.status == "blocked"}
+        for deduction in (each for each in unit.deductions if each.cause in by_check):
+            fix = by_check[deduction.cause]
+            fix.points += deduction.at_stake if fix.is_proven else max(deduction.at_stake, deduction.points)
+            fix.is_a_bound |= not (fix.is_proven or blocked.isdisjoint(deduction.checks))
+    return sorted(fixes, key=lambda fix: -round(fix.points, 2))[:count]
 
-    A proven fix is not promised the points that would still be lost with it in place.
-    """
+
+def _gathered(units: list[UnitResult]) -> tuple[list[Fix], dict[str, Fix]]:
+    """The fixes, and by `unit.check` the one that may mend each check. A proven one would have mended a blocked one."""
     fixes: dict[Hashable, Fix] = {}
-    causes: dict[str, list[Fix]] = {}
-    for unit in (unit for unit in result.units if not is_set_by_hand(unit)):
-        decided = [check for check in unit.checks if check.score is not None and check.kind not in ("manual", "advice")]
+    by_check: dict[str, Fix] = {}
+    for unit in units:
         own: list[Fix] = []
-        for check in (check for check in decided if check.status not in ("passed", "blocked")):
-            fix = _with_the_same_hint(check, own) or fixes.setdefault(_key(check, unit), Fix([], []))
-            fix.checks.append(check)
-            fix.units += [] if unit in fix.units[-1:] else [unit]
-            causes[f"{unit.id}.{check.id}"] = [fix]
-            own.append(fix)
-        for check in decided:
-            behind = [fix for name in check.blocked_by for fix in causes.get(name, [])]
-            reasons = causes.setdefault(f"{unit.id}.{check.id}", behind or own[:1])
-            is_held_back = check.status == "passed" or check.kind == "vectorization"
-            lasts = check.outlasts_the_edits or (is_held_back and any(each.outlasts_the_edits for each in decided))
-            gaining = [fix for fix in reasons if check in fix.checks or not (lasts and fix.is_proven)]
-            for fix in gaining if (lost := check.max_score - (check.score or 0)) else ():
-                fix.points += lost / len(gaining)
-                fix.is_a_bound |= check.status == "blocked" and not fix.is_proven
-    return sorted(fixes.values(), key=lambda fix: -round(fix.points, 2))[:count]
+        for check in (each for each in unit.checks if each.score is not None and each.kind not in ("manual", "advice")):
+            name = f"{unit.id}.{check.id}"
+            if check.status not in ("passed", "blocked"):
+                fix = by_check[name] = _with_the_same_hint(check, own) or fixes.setdefault(
+                    _key(check, unit), Fix([], [])
+                )
+                fix.checks.append(check)
+                fix.units += [] if unit in fix.units[-1:] else [unit]
+                own.append(fix)
+            elif unproven := [by_check[it] for it in check.blocked_by if it in by_check and not by_check[it].is_proven]:
+                by_check[name] = unproven[0]
+    return list(fixes.values()), by_check
 
 
 def _with_the_same_hint(check: CheckResult, of_its_unit: list[Fix]) -> Fix | None:

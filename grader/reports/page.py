@@ -6,18 +6,15 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
-from pygments.lexers.python import PythonLexer
 
 from grader import __version__
 from grader.cache import cache_folder
 from grader.reports import charts, fixes, words
-from grader.results import Excerpt, Location, Result, UnitResult
+from grader.reports.code import highlighted, lines_of_definition
+from grader.results import Location, Result
 from grader.text import Language, translator
 
 CODE = re.compile(r"`([^`]+)`")
-_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 
 
 def render_report(result: Result) -> str:
@@ -47,7 +44,7 @@ def environment(language: Language, *packages: str) -> jinja2.Environment:
         charts=charts,
         fixes=fixes,
         marked_code=_marked_code,
-        source_lines=_source_lines,
+        source_lines=lines_of_definition,
         points=lambda scored: words.points(scored.score, scored.max_score, translate),
     )
     return pages
@@ -62,10 +59,6 @@ def _finalize(value: Any) -> Any:
     return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def highlighted(code: str) -> Markup:
-    return Markup(highlight(words.printable(code), _LEXER, _FORMATTER).removesuffix("\n"))
-
-
 def _marked_code(place: Location) -> Markup:
     """One line, with the part at fault underlined."""
     if place.span is None:
@@ -73,12 +66,3 @@ def _marked_code(place: Location) -> Markup:
     start, end = place.span
     before, inside, after = map(highlighted, (place.code[:start], place.code[start:end], place.code[end:]))
     return Markup(f"{before}<u>{inside}</u>{after}")
-
-
-def _source_lines(unit: UnitResult, source: Excerpt) -> list[tuple[int, Markup, bool]]:
-    """Each line's number, its highlighted code, and whether a fault was found on it."""
-    start = source.start
-    places = (place for check in unit.faults if check.status != "blocked" for place in fixes.marked_lines(check))
-    marked = {place.line for place in places if (place.file, place.cell) == (start.file, start.cell)}
-    lines = highlighted(source.text).split("\n")
-    return [(number, Markup(line), number in marked) for number, line in enumerate(lines, start.line)]

@@ -12,6 +12,7 @@ from rich.text import Text as Styled
 from grader.reports.fixes import Fix, first_fixes
 from grader.reports.words import (
     check_badge,
+    deductions,
     is_repeat,
     needs_expected_prefix,
     points,
@@ -105,10 +106,11 @@ def _account(unit: UnitResult, result: Result, translate: Translator) -> Iterato
     for check in unit.checks:
         label, score = translate(check_badge(check, result).label), points(check.score, check.max_score, translate)
         yield _plain(f"{unit.id}.{check.id}: {label}, {score}")
+    yield from (_plain(f"−{translate.number(each.points)}  {each.reason}") for each in deductions(unit))
     for at, check in enumerate(unit.checks):
         if check.status != "passed" and not is_repeat(check, unit.checks[:at]):
             yield _plain(f"\n{unit.id}.{check.id}: {_title(check, translate)}", "bold")
-            texts = check.message, check.score_reason, check.evidence.finding, check.hint, check.advice
+            texts = check.message, check.evidence.finding, check.hint, check.advice
             yield from map(_plain, filter(None, (*texts, _start_of(check.evidence.transcript, translate))))
     if unit.output:
         yield _plain(f"\n{translate(_('What your code printed'))}", "bold")

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from grader.results import CheckResult, Result, Status, UnitResult
+from grader.results import CheckResult, Deduction, Result, Status, UnitResult
 from grader.text import Translator, _
 
 STATUS_LABELS: dict[Status, str] = {
@@ -82,6 +82,16 @@ def reasons_to_wait(result: Result) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
+def deductions(unit: UnitResult) -> list[Deduction]:
+    """Those to list, with one line for each reason. While a check awaits a person, they would not add up."""
+    is_decided = all(check.score is not None for check in unit.checks)
+    listed: dict[str, Deduction] = {}
+    for each in (it for it in unit.deductions if it.points and is_decided):
+        before = listed.get(each.reason)
+        listed[each.reason] = replace(before, points=before.points + each.points) if before else each
+    return list(listed.values())
+
+
 def has_advice(unit: UnitResult) -> bool:
     return any(check.advice or (check.kind == "advice" and check.status == "failed") for check in unit.checks)
 
@@ -99,7 +109,7 @@ def repeats_a_hint(check: CheckResult, before: Sequence[CheckResult]) -> bool:
 def cause_of(check: CheckResult) -> Hashable:
     """The same for checks that show one mistake."""
     place = check.evidence.location
-    line = place and (place.file, place.cell, place.line)
+    line = place and place.position
     if check.status == "failed" and not (line or check.hint):
         return check.id
     return check.hint or check.status, line

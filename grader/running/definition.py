@@ -75,6 +75,9 @@ class Definition:
         """Whether the starter's function of that name has this very statement."""
         return ast.dump(statement) in self._starters.get(function.name, _Supplied()).statements
 
+    def methods_in_the_starter(self, class_name: str) -> set[str]:
+        return {name.partition(".")[2] for name in self._starters if name.startswith(f"{class_name}.")}
+
     def _is_supplied(self, function: Function) -> bool:
         """A function that the starter has complete is supplied in any wording, if it is in the same file.
 

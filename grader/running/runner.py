@@ -11,6 +11,7 @@ from typing import Self
 import cloudpickle
 
 from grader.checks.declare import Check
+from grader.checks.mistakes import Wrappers
 from grader.checks.types.base import Cases
 from grader.repair.functions import UNEDITED, Patch
 from grader.repair.survey import Survey, survey
@@ -88,11 +89,12 @@ class Runner:
         self._public.close()
         self._hidden.close()
 
-    def fresh(self) -> "Runner":
+    def fresh(self, wrappers: Wrappers | None = None) -> "Runner":
         """The same definition in new children, with a new budget. Nothing that it does is told in the report."""
-        fresh = Runner(self.definition, replace(self.conditions, is_verbose=False), self._history.forked())
+        definition = replace(self.definition, wrappers=wrappers) if wrappers else self.definition
+        fresh = Runner(definition, replace(self.conditions, is_verbose=False), self._history.forked())
         fresh.budget.seconds = max(fresh.budget.seconds, self.budget.seconds)  # a slow library starts again too
-        return fresh
+        return fresh.with_patch(self.patch)
 
     def with_patch(self, patch: Patch) -> Self:
         """A runner whose runs have these edits. It shares this one's children, cache and budget."""

@@ -2,7 +2,8 @@
 
 1. `settle.py` gives each check its `CheckResult`, from the verdicts and the causes alone. One mistake costs once:
    a check that fails after one that it relies on is *blocked*, unless it has a cause of its own.
-2. `shares.py` says what share of its points each result earns under a rubric: a slip's credit, then the unit's cap.
+   `blame.py` says which failures are one mistake, and how large that is.
+2. Under a rubric, `faults.py` traces each check to the mistakes that spoil it, and `deductions.py` charges for each.
 3. `score.py` adds those up with the instructor's marks, in exact fractions, which `rounding.py` rounds once.
 
 A batch stores what step 1 gives, so new points or credits never call for a new run.

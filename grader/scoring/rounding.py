@@ -41,12 +41,12 @@ def adding_up(parts: Sequence[Points], whole: Points) -> list[Points]:
     What is earned and what is lost are shared out apart, so full marks stay full and a zero stays a zero. They
     break ties in opposite orders, so a maximum that needs no rounding is kept.
     """
-    earned = _shared_out(whole.earned, [each.earned for each in parts])
-    lost = _shared_out(whole.lost, [each.lost for each in reversed(parts)])
+    earned = shared_out(whole.earned, [each.earned for each in parts])
+    lost = shared_out(whole.lost, [each.lost for each in reversed(parts)])
     return [Points(kept, kept + gone) for kept, gone in zip(earned, reversed(lost), strict=True)]
 
 
-def _shared_out(total: Fraction, parts: Sequence[Fraction]) -> list[Fraction]:
+def shared_out(total: Fraction, parts: Sequence[Fraction]) -> list[Fraction]:
     """Each is rounded down, and the hundredths that are left go to the largest remainders."""
     hundredths = [math.floor(100 * part) for part in parts]
     by_remainder = sorted(range(len(parts)), key=lambda at: hundredths[at] - 100 * parts[at])

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from grader.checks.declare import Assignment, Unit
-from grader.results import UNDECIDED, Adjustment, CheckResult, Result, Status, UnitResult
+from grader.results import UNDECIDED, Adjustment, CheckResult, Deduction, LineComment, Result, Status, UnitResult
 from grader.rubric import LatePolicy, ManualItem, Rubric
-from grader.scoring.rounding import Points, adding_up, rounded, to_hundredths, total_of
-from grader.scoring.shares import Shares
-from grader.text import _
+from grader.scoring.deductions import UnitMarker
+from grader.scoring.faults import Faults
+from grader.scoring.rounding import Points, adding_up, rounded, shared_out, to_hundredths, total_of
+from grader.text import _, joined
 
 
 def verdicts_of(result: Result) -> dict[str, CheckResult]:
@@ -21,6 +22,8 @@ def verdicts_of(result: Result) -> dict[str, CheckResult]:
 class SetPoints:
     points: Fraction
     reason: str
+    is_accepted: bool = False
+    """The behaviour is accepted as right."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class ByHand:
     units: Mapping[str, SetPoints] = field(default_factory=dict)
     remarks: Mapping[str, tuple[Adjustment, ...]] = field(default_factory=dict)
     """By manual item."""
+    line_comments: tuple[LineComment, ...] = ()
+    line_deductions: tuple[tuple[str, Fraction], ...] = ()
+    """The text and the cost of each comment that deducts. It counts once, however many lines have it."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,9 @@ class Total:
     """Before any rounding. None while it awaits a person."""
     points: Points
     """Before the adjustments."""
+    for_comments: tuple[Adjustment, ...]
     adjustments: tuple[Adjustment, ...]
+    """For lateness, an override or a hold."""
     parts: dict[str, Points]
     scores: dict[str, float | None]
 
@@ -96,11 +104,11 @@ def score_checks(
     result: Result, assignment: Assignment, rubric: Rubric, only: Collection[str] | None = None
 ) -> Checked:
     declared = {assignment.units[unit.id]: unit for unit in result.units if unit.id in assignment.units}
-    shares = Shares({unit[check.id]: check for unit, each in declared.items() for check in each.checks}, rubric)
+    faults = Faults({unit[check.id]: check for unit, each in declared.items() for check in each.checks}, rubric)
     units, points = [], {}
     for unit, verdicts in declared.items():
         if only is None or unit.id in only:
-            explained, points[unit.id] = _score_unit(unit, verdicts, shares, rubric)
+            explained, points[unit.id] = _score_unit(unit, verdicts, faults, rubric)
             units.append(explained)
     return Checked(replace(result, units=tuple(units)), points)
 
@@ -117,9 +125,10 @@ def add_up(of_checks: Mapping[str, Subtotal], rubric: Rubric, by_hand: ByHand) -
     points = total_of(exact_parts)
     parts = dict(zip(subtotals, adding_up(exact_parts, points.rounded()), strict=True))
     scores = {name: float(parts[name].earned) if each.is_decided else None for name, each in subtotals.items()}
-    exact, adjustments = _adjusted(points, rubric.late, by_hand)
+    left, for_comments = _after_the_comments(points, by_hand)
+    exact, adjustments = _adjusted(left, rubric.late, by_hand)
     is_decided = by_hand.override is not None or None not in scores.values()
-    return Total(exact if is_decided else None, points, adjustments, parts, scores)
+    return Total(exact if is_decided else None, points, for_comments, adjustments, parts, scores)
 
 
 def with_points(checked: Checked, rubric: Rubric, by_hand: ByHand) -> Result:
@@ -134,20 +143,23 @@ def with_points(checked: Checked, rubric: Rubric, by_hand: ByHand) -> Result:
         score=None if total.exact is None else rounded(total.exact),
         max_score=rounded(total.points.possible),
         earned=rounded(total.points.earned),
-        adjustments=total.adjustments,
+        adjustments=(*total.for_comments, *total.adjustments),
+        line_comments=() if by_hand.held_because else by_hand.line_comments,
         comment="" if by_hand.held_because else by_hand.comment,
     )
 
 
-def _score_unit(unit: Unit, result: UnitResult, shares: Shares, rubric: Rubric) -> tuple[UnitResult, list[Points]]:
-    worth, earned = rubric.points(unit), shares.of_unit(unit)
-    checks, points = [], []
+def _score_unit(unit: Unit, result: UnitResult, faults: Faults, rubric: Rubric) -> tuple[UnitResult, list[Points]]:
+    marker = UnitMarker(unit, faults, rubric)
+    mark, checks, points = marker.mark, [], []
     for verdict in result.checks:
         check = unit[verdict.id]
-        possible, share = worth[check.name], earned[check]
-        checks.append(replace(verdict, score_reason=share.reason if possible else ""))
-        points.append(Points(share.earned * possible, possible))
-    return replace(result, checks=tuple(checks)), points
+        reason = mark.reasons[mark.of_checks[check]] if check in mark.of_checks else ""
+        if verdict.waived and marker.worth[check] and not reason:
+            reason = _("The mistake is charged elsewhere, so it costs nothing here.")
+        checks.append(replace(verdict, score_reason="" if verdict.status in (*UNDECIDED, "missing") else reason))
+        points.append(Points(mark.left[check], marker.worth[check]))
+    return replace(result, checks=tuple(checks), deductions=tuple(marker.deductions())), points
 
 
 def _awaits_points(check: CheckResult, points: Points) -> bool:
@@ -161,12 +173,24 @@ def _shown_as(unit: UnitResult, points: list[Points], whole: Points) -> UnitResu
         earned = None if _awaits_points(check, exact) else float(shown.earned)
         checks.append(replace(check, score=earned, max_score=float(shown.possible)))
     earned = None if any(check.score is None for check in checks) else float(whole.earned)
-    return replace(unit, checks=tuple(checks), score=earned, max_score=float(whole.possible))
+    deductions = unit.deductions if earned is None else _adding_up_to(whole.lost, unit.deductions)
+    return replace(unit, checks=tuple(checks), score=earned, max_score=float(whole.possible), deductions=deductions)
+
+
+def _adding_up_to(lost: Fraction, deductions: tuple[Deduction, ...]) -> tuple[Deduction, ...]:
+    exact = [Fraction(each.points) for each in deductions]
+    shown = shared_out(lost, [each * lost / (sum(exact) or 1) for each in exact])
+    return tuple(
+        replace(each, points=float(points), at_stake=float(points) if each.at_stake == each.points else each.at_stake)
+        for each, points in zip(deductions, shown, strict=True)
+    )
 
 
 def _set_to(by_a_person: SetPoints, unit: UnitResult, points: list[Points], whole: Points) -> UnitResult:
     of_checks = total_of(points).rounded()
     reason = _("The instructor set this unit's points: {reason}", reason=by_a_person.reason)
+    if by_a_person.is_accepted:
+        reason = joined(filter(None, [_("The instructor accepts this as right."), by_a_person.reason]))
     remark = Adjustment(reason, float(whole.earned - of_checks.earned))
     unit = _shown_as(unit, points, of_checks)
     return replace(unit, score=float(whole.earned), max_score=float(whole.possible), remarks=(remark,))
@@ -178,6 +202,16 @@ def _manual(name: str, item: ManualItem, by_hand: ByHand, whole: Points) -> Unit
     check = CheckResult("mark", _("The instructor marks this."), "manual", status)
     unit = UnitResult(name, item.title or name, (check,), remarks=remarks)
     return _shown_as(unit, [Points(mark or Fraction(0), item.points)], whole)
+
+
+def _after_the_comments(points: Points, by_hand: ByHand) -> tuple[Points, tuple[Adjustment, ...]]:
+    """They take no more than there is, and nothing from a grade that is set or held."""
+    left, adjustments = points.earned, []
+    for text, cost in () if by_hand.held_because or by_hand.override is not None else by_hand.line_deductions:
+        before, left = left, max(left - cost, Fraction(0))
+        reason = _("A comment on your code: {text}", text=text)
+        adjustments.append(Adjustment(reason, float(to_hundredths(left) - to_hundredths(before))))
+    return Points(left, points.possible), tuple(adjustments)
 
 
 def _adjusted(

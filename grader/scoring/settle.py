@@ -11,6 +11,7 @@ from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.checks.types.differences import MatchesDifferences
 from grader.results import UNDECIDED, CheckResult, Evidence
+from grader.scoring.blame import with_blame
 from grader.text import _, joined
 
 
@@ -19,7 +20,7 @@ def settle(known: Mapping[Check, Explanation]) -> dict[Check, CheckResult]:
     settlement = _Settlement(known, {check: _by_itself(each) for check, each in known.items()})
     for check in known:
         settlement.results[check] = settlement.after_its_prerequisites(check)
-    return settlement.results
+    return with_blame(known, settlement.results)
 
 
 def _by_itself(known: Explanation) -> CheckResult:

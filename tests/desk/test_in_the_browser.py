@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from grader.classroom.store.changes import Cell, Kind, RowKey
 from grader.classroom.store.database import Store
+from tests.desk.test_groups import other_loss
 from tests.pages import assert_accessible
 from tests.support import markdown, notebook, read_json, write, zipped
 
@@ -112,6 +113,44 @@ def test_a_class_is_marked_by_keyboard_from_the_download_to_the_upload_files(eve
     feedback = zipfile.ZipFile(io.BytesIO(downloaded(page, "moodle-feedback.zip")))
     assert all(text in feedback.read(feedback.namelist()[1]).decode() for text in ("No proof", "−1", "See me."))
     assert len(zipfile.ZipFile(io.BytesIO(downloaded(page, "reports.zip"))).namelist()) == 3
+
+
+def test_a_class_is_settled_by_groups_and_by_keyboard_through_to_the_upload_file(evening, start_desk, marker):
+    work = [other_loss(3)] * 3 + [evening.slip] * 2 + [evening.right]
+    people = {str(11 + n): f"Student {letter}" for n, letter in enumerate("ABCDEF")}
+    paths = [f"{name}_{id_}_assignsubmission_file/loss.py" for id_, name in people.items()]
+    write(evening.folder, {"moodle.zip": zipped(dict(zip(paths, work, strict=True)))})
+    rows = "".join(f"Participant {id_},{name},Submitted for grading,,20.00,\n" for id_, name in people.items())
+    worksheet = evening.roster(f"Identifier,Full name,Status,Grade,Maximum Grade,Feedback comments\n{rows}")
+    evening.run(evening.folder / "moodle.zip", rosters=worksheet)
+    link = start_desk(evening.out).link
+    page = marker(link)
+
+    press(page, "g", "Enter", "r", "Enter", "p")
+    page.keyboard.type("6,5")
+    press(page, "Tab")
+    page.keyboard.type("Halve it.")
+    press(page, "Enter", "1")
+    expect(page.locator(".apart")).to_have_count(1)
+    assert page.locator(".members mark").count() == 2
+    assert_accessible(page)
+    is_the_first_out = "Student D" in page.inner_text(".apart")
+    click(page, "Groups")
+    assert_accessible(page)
+    click(page, "Students")
+    click(page, "Student F")
+    press(page, "l", "ArrowDown", "ArrowDown", "ArrowDown", "c")
+    page.keyboard.type("Long line.")
+    press(page, "Tab", "1", "Enter")
+    expect(page.locator("[data-line='4'] + form")).to_contain_text("Long line.")
+    assert_accessible(page)
+    page.goto(link)
+
+    grades = csv.DictReader(downloaded(page, "moodle-grades.csv").decode("utf-8-sig").splitlines())
+    slips = ["15", "13"] if is_the_first_out else ["13", "15"]
+    assert [row["Grade"] for row in grades] == ["20", "20", "20", *slips, "18"]
+    feedback = zipfile.ZipFile(io.BytesIO(downloaded(page, "moodle-feedback.zip")))
+    assert sum("Halve it." in feedback.read(name).decode() for name in feedback.namelist()) == 1
 
 
 def test_the_files_follow_a_mark_with_nothing_asked_for(three, start_desk, marker):

@@ -32,7 +32,7 @@ def add_a_file(tmp_path, monkeypatch):
 
 
 def test_a_new_explainer_names_its_mistake_and_a_rubric_may_credit_it(context, add_a_file):
-    assert checks(run(context, MIXES, "softmax_vec"))["softmax_vec.data_loss"].diagnosis is None
+    assert checks(run(context, MIXES, "softmax_vec"))["softmax_vec.data_loss"].diagnosis == "one-sample-only"
     add_a_file(EXAMPLE)
     check = checks(run(with_rubric(context, credit={"samples-mixed": 1}), MIXES, "softmax_vec"))[
         "softmax_vec.data_loss"

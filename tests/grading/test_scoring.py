@@ -51,8 +51,8 @@ def test_an_undecided_check_leaves_no_score(status):
     assert (result.score, result.earned) == (None, 1)
 
 
-@pytest.mark.parametrize(("cause", "expected"), [("slip", 0.5), ("grave", 0.25), (None, 0)])
-def test_a_slip_earns_no_more_than_the_check_that_it_requires(cause, expected):
+@pytest.mark.parametrize(("cause", "expected"), [("slip", 0.25), ("grave", 0.13), (None, 0)])
+def test_a_check_pays_for_its_own_slip_and_for_the_fault_of_one_that_it_requires(cause, expected):
     assignment = Assignment("Title")
     unit = assignment.unit("unit", "Title", "function")
 

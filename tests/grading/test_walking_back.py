@@ -256,8 +256,8 @@ def test_an_edit_proves_the_line(graded, old, new, helper):
 
 
 def test_an_edit_may_take_away_the_only_super_of_a_method(graded):
-    helper = "class Product:\n    def __init__(self):\n        super.__init__(self)"
-    result = graded(PRODUCT, f"Product()\n{PRODUCT}", "import numpy as np\n", HELPER.format(helper))
+    helper = "class Product:\n    def __init__(self):\n        super.__init__(self)\n    of = np.dot"
+    result = graded(PRODUCT, "h = type(Product()).of(x, w)", "import numpy as np\n", HELPER.format(helper))
 
     assert marked(result) == {"super.__init__(self)"}
 

@@ -41,6 +41,7 @@ HOLDS = {
     Hold.DRAFT: (_("Left as a draft"), _("Confirm it to let it count, or set its grade.")),
 }
 ALIKE, UNMARKED = _("Pairs that are much alike"), _("Awaiting a mark")
+DOUBTED = _("The reference or the statement may be at fault")
 
 Items = list[tuple[list[GradebookRow], str]]
 
@@ -66,6 +67,8 @@ def concerns(book: Gradebook, similarity: Similarity) -> list[Concern]:
     ]
     for hold, words in HOLDS.items():
         found.append(Concern(*words, [([row], _why_held(book, row)) for row in book.rows if row.hold is hold]))
+    advice = _("Several hand-ins agree against the reference. Mend it, or settle their group at the desk.")
+    found.append(Concern(DOUBTED, advice, list(_agreeing_against_the_reference(book))))
     found.append(Concern(ALIKE, _("A reason to look, not a proof."), list(_alike(book, similarity))))
     return [concern for concern in (*found, *_about_points(book), *_about_people(book)) if concern.items]
 
@@ -143,6 +146,12 @@ def _why_held(book: Gradebook, row: GradebookRow) -> str:
         [_("hand-in `{id}`", id=row.marked.handin.id)] if row.marked and row.marked.handin.id != row.person.id else []
     )
     return joined([row.person.team, *handin] if row.person.team else handin, ", ")
+
+
+def _agreeing_against_the_reference(book: Gradebook) -> Iterator[tuple[list[GradebookRow], str]]:
+    teams = {marked.handin.id: rows for marked, rows in book.teams}
+    for group in (each for each in book.groups.ranked if each.doubts_the_reference):
+        yield [row for handin in group.members for row in teams.get(handin.id, ())], f"`{group.unit}`"
 
 
 def _alike(book: Gradebook, similarity: Similarity) -> Iterator[tuple[list[GradebookRow], str]]:

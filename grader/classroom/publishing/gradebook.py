@@ -6,9 +6,10 @@ from functools import cached_property
 
 from grader.classroom.intake.enrolment import teams_of
 from grader.classroom.intake.roster import Person
+from grader.classroom.publishing.groups import Groups, revision_of
 from grader.classroom.publishing.holds import Hold, chosen_for, hold_of
 from grader.classroom.publishing.lateness import days_late
-from grader.classroom.store.changes import Cell, Kind, RowKey
+from grader.classroom.store.changes import RowKey
 from grader.classroom.store.decisions import Decided, Decisions
 from grader.classroom.store.graded import GradedClass, HandIn
 from grader.classroom.store.register import Version, digest
@@ -107,9 +108,11 @@ class Gradebook:
                 members[counting[person.id]].append(person)
         drafts = {person.upload for person in graded.people if person.is_draft}
         known = earlier.handins if earlier and earlier.graded is graded else {}
+        has_the_groups = earlier is not None and known and earlier.groups.revision == revision_of(decisions)
+        self.groups: Groups = earlier.groups if earlier and has_the_groups else Groups(graded, decisions)
         self.handins: dict[str, Marked] = {}
         for key, handin in graded.handins.items():
-            row = RowKey(key)
+            row, decided[key] = RowKey(key), self.groups.applied_to(decided[key], handin)
             hold = team_holds.get(row) or self._lost_in(row) or hold_of(decided[key], handin, key in drafts)
             self.handins[key] = self._marked(handin, members[key], decided[key], hold, known.get(key))
         self.rows = [self._row(each, self.handins.get(counting[each.id]), team_holds) for each in graded.people]
@@ -142,19 +145,22 @@ class Gradebook:
         return counting, holds
 
     def _lost_in(self, row: RowKey) -> Hold | None:
-        """A grade waits while the store lacks a change to its row, or to a comment that it was given."""
-        marks = (self.decisions.log[Cell(Kind.MARK, row, name)] for name in self.rubric.manual)
-        comments = (RowKey(key) for mark in marks for key in mark.comments)
-        return Hold.LOST if self.lost and not self._lost_rows.isdisjoint([row, *comments]) else None
+        """A grade waits while the store lacks a change to its row, its groups, or a comment that it was given."""
+        if not self.lost:
+            return None
+        comments = [RowKey(key) for change in self.decisions.log.filled(row) for key in change.value.comments]
+        groups = [] if row.is_member else [each.cell.row for each in self.groups.of_handin.get(row.id, ())]
+        return None if self._lost_rows.isdisjoint([row, *comments, *groups]) else Hold.LOST
 
     def _marked(
         self, handin: HandIn, members: list[Person], decided: Decided, hold: Hold | None, before: Marked | None
     ) -> Marked:
-        if before and before.decided is decided and before.hold is hold and before.members == members:
+        if before and before.decided == decided and before.hold is hold and before.members == members:
             return before
         late = days_late(handin, members, self.rubric, decided)
         by_hand = ByHand(decided.marks, late, decided.override, decided.reason, decided.comment)
         by_hand = replace(by_hand, held_because=_why_held(hold), units=decided.units, remarks=decided.remarks)
+        by_hand = replace(by_hand, line_comments=decided.line_comments, line_deductions=decided.line_deductions)
         if before and before.by_hand == by_hand:
             return Marked(handin, members, decided, hold, by_hand, before.total)
         return Marked(handin, members, decided, hold, by_hand, add_up(handin.record.subtotals, self.rubric, by_hand))

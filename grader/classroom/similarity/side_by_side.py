@@ -12,7 +12,7 @@ from grader.classroom.similarity.profile import read_profile
 from grader.classroom.similarity.traits import Trait, traits_of_prose
 from grader.classroom.written.kept import read_kept
 from grader.classroom.written.store import read_answers
-from grader.reports.page import highlighted
+from grader.reports.code import highlighted
 from grader.submission.source import Source
 
 CONTEXT = 3

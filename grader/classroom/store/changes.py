@@ -7,8 +7,11 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from grader.classroom.store.register import Passage, Version
+from grader.results import Location
 
 Step = Literal["do", "undo", "redo"]
+THE_CODE = "(code)"
+"""Stands for the question, in a reusable comment that is for lines of code."""
 
 
 class Kind(StrEnum):
@@ -33,6 +36,12 @@ class Kind(StrEnum):
     CONFIRMATION = "confirmation"
     SEEN = "seen"
     """A similar pair has been looked at. The item is the second hand-in's id."""
+    GROUP = "group"
+    """The points of all who fail a unit in one way. The row is the group's key, and the item is the unit."""
+    APART = "apart"
+    """The hand-in is taken out of its group for the unit that the item names. The text is the group's key."""
+    LINE = "line"
+    """One reusable comment on one line of code. The item is a digest of the two."""
 
 
 class RowKey(NamedTuple):
@@ -78,7 +87,12 @@ class Value:
     That is so if it was typed while the points changed, or was kept when they were lowered.
     """
     passage: Passage | None = None
-    """The answer that a mark was given for."""
+    """The answer that a mark was given for, or the file that a comment was made in."""
+    line: Location | None = None
+    accepts: bool = False
+    """A group's behaviour is accepted as right."""
+    members: tuple[str, ...] = ()
+    """A digest of each hand-in that was in the group."""
     typed: str = ""
     """What the sheet's cell reads. It stays when the desk rescales the value, or sets it aside."""
 

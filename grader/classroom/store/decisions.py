@@ -6,13 +6,13 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any
 
-from grader.classroom.store.changes import THE_SHEET, Cell, Change, Kind, RowKey, as_text
+from grader.classroom.store.changes import THE_CODE, THE_SHEET, Cell, Change, Kind, RowKey, Value, as_text
 from grader.classroom.store.graded import Choices, Record
 from grader.classroom.store.log import Log
 from grader.classroom.store.register import Passage, Register, Version
 from grader.classroom.store.scheme import Scheme
 from grader.errors import RefusedError
-from grader.results import Adjustment
+from grader.results import Adjustment, LineComment
 from grader.rubric import Rubric
 from grader.scoring.score import SetPoints
 from grader.submission.names import find_typed
@@ -28,6 +28,8 @@ class Decided:
     override: Fraction | None = None
     reason: str = ""
     comment: str = ""
+    line_comments: tuple[LineComment, ...] = ()
+    line_deductions: tuple[tuple[str, Fraction], ...] = ()
     extension: Fraction | datetime = Fraction(0)
     """A number of days, or the new deadline."""
     days_late: Fraction | None = None
@@ -65,7 +67,7 @@ class Decisions:
     def meaning(self, cell: Cell) -> Any:
         """The points, the date or the files that a cell gives. None if it gives nothing."""
         value = self.log[cell]
-        if cell.kind in (Kind.MARK, Kind.UNIT):
+        if cell.kind in (Kind.MARK, Kind.UNIT, Kind.GROUP):
             return scheme.score(value) if (scheme := self.scheme(cell.item)) else None
         if cell.kind is Kind.USE:
             return tuple(sorted(value.text.splitlines())) or None
@@ -87,6 +89,11 @@ class Decisions:
         names = sorted((each.cell.item, each.value.text) for each in filled if each.cell.kind is Kind.NAME)
         return Choices(tuple(use), tuple(names))
 
+    def on_lines(self, row: RowKey) -> list[Change]:
+        """The comments on its code, but for those that have been deleted."""
+        given = [each for each in self.log.filled(row) if each.cell.kind is Kind.LINE]
+        return [each for each in given if self._comment_of(each)]
+
     def changed_files(self, change: Change, record: Record) -> list[str]:
         """Since the version that it was made for. None is listed if that version's files are not known."""
         before, now = self.register.contents_of(change.version).files, record.contents.files
@@ -101,6 +108,7 @@ class Decisions:
                 decided.conflicts.append(cell)
             if cell.kind in FOR_ONE_VERSION:
                 self._take_points(decided, cell, record)
+        self._take_line_comments(decided, row, record)
         remarks = (self.log[cell].text for cell in reversed(Cell(Kind.REMARK, row).twins))
         decided.comment = "\n".join(dict.fromkeys(filter(None, remarks)))
         decided.extension = self.agreed(Cell(Kind.EXTENSION, row)) or Fraction(0)
@@ -130,6 +138,23 @@ class Decisions:
         else:
             decided.override = points
             decided.reason = value.text or self.log[Cell(Kind.REASON, cell.row, in_sheet=True)].text
+
+    def _take_line_comments(self, decided: Decided, row: RowKey, record: Record | None) -> None:
+        """A comment waits once its file changes, until a person confirms the work."""
+        deductions = {}
+        for change in self.on_lines(row):
+            comment, line = self._comment_of(change), change.value.line
+            assert line is not None
+            is_the_same_file = record and change.value.passage == Passage(text=record.contents.files.get(line.file, ""))
+            if not (is_the_same_file or self._is_for(change, record)):
+                decided.stale.append(change)
+            decided.line_comments += (LineComment(line, comment.text),)
+            if comment.points:
+                deductions[change.value.comments] = comment.text, comment.points
+        decided.line_deductions = tuple(deductions.values())
+
+    def _comment_of(self, on_a_line: Change) -> Value:
+        return self.log[Cell(Kind.COMMENT, RowKey(on_a_line.value.comments[0]), THE_CODE)]
 
     def _is_unscaled(self, change: Change, scheme: Scheme | None) -> bool:
         """A grade that a person set is final, unless the assignment is no longer worth as much."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from grader.classroom.written.answers import Answers
 from grader.classroom.written.figures import Figure
 from grader.classroom.written.kept import Work
 from grader.reports.output import write_whole
-from grader.results import Flag, Kind, Status
+from grader.results import Flag, Kind, Signature, Status, UnitResult
 from grader.rubric import Rubric
 from grader.scoring.score import Checked, Subtotal, verdicts_of
 from grader.text import Language
@@ -65,6 +65,9 @@ class Record:
     """The hint of each diagnosis that cost points."""
     flags: tuple[Flag, ...]
     figures: dict[str, Figure]
+    signatures: dict[str, Signature] = field(default_factory=dict)
+    follows: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each unit that loses points only because others are wrong, those others."""
 
     @classmethod
     def of(
@@ -91,6 +94,8 @@ class Record:
             mistakes={each.diagnosis: each.hint for each in failed.values() if each.diagnosis},
             flags=checked.result.flags,
             figures={name: answer.figure for name, answer in answers.items() if answer.figure},
+            signatures={unit.id: unit.signature for unit in checked.result.units if unit.signature},
+            follows={unit.id: causes for unit in checked.result.units if (causes := _units_to_blame(unit))},
         )
 
     def save(self, checked: Checked, out: Path) -> None:
@@ -156,6 +161,13 @@ _CHECKED, _RECORD, _CLASS = TypeAdapter(Checked), TypeAdapter(Record), TypeAdapt
 def contents_of(work: Work, answers: Answers) -> Contents:
     files = {path: hashlib.sha256(content).hexdigest()[:12] for path, content in work.items()}
     return Contents(files, {name: answer.passage for name, answer in answers.items()})
+
+
+def _units_to_blame(unit: UnitResult) -> tuple[str, ...]:
+    """None if it has a fault of its own."""
+    if unit.signature or any(check.status != "blocked" and not check.waived for check in unit.faults):
+        return ()
+    return tuple(sorted({each.cause.partition(".")[0] for each in unit.deductions} - {unit.id}))
 
 
 def records_in(out: Path, folder: str) -> Iterator[Record]:

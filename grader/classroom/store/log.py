@@ -1,7 +1,7 @@
 """The log of changes in memory: what stands in each cell, and what each marker can undo."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -31,6 +31,7 @@ class Log:
         self._by_cell: dict[Cell, list[Change]] = {}
         self._by_row: dict[RowKey, list[Change]] = {}
         self._by_action: dict[str, list[Change]] = {}
+        self.counts: Counter[Kind] = Counter()
         self.comment_changes: list[Change] = []
         self.comment_edits = 0
         """How many of those changed a comment that was there already, which marks may have."""
@@ -42,6 +43,7 @@ class Log:
         if change.action not in self._by_action:
             self._stack_up(change)
         self.by_id[change.id] = change
+        self.counts[change.cell.kind] += 1
         self._by_action.setdefault(change.action, []).append(change)
         if self._origin(change) != self.standing(change.cell):
             self._by_cell.setdefault(change.cell, []).append(change)

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from grader.reports.output import writing_whole
 from grader.submission.files import Files
+from grader.submission.source import Source
 
 KEPT = "work.zip"
 NOTEBOOK, PDF = ".ipynb", ".pdf"
@@ -55,3 +56,8 @@ def kept_paths(folder: Path) -> list[str]:
 def read_kept(folder: Path) -> dict[str, bytes]:
     with zipfile.ZipFile(folder / KEPT) as archive:
         return {path: archive.read(path) for path in archive.namelist()}
+
+
+def read_sources(folder: Path) -> list[Source]:
+    """The modules and the notebooks."""
+    return [Source(path, content) for path, content in read_kept(folder).items() if suffix(path) in (".py", NOTEBOOK)]

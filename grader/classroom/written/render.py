@@ -15,7 +15,7 @@ from grader.classroom.written.formulas import around_formulas
 from grader.classroom.written.kept import IMAGE_TYPES, NOTEBOOK, Work, suffix
 from grader.classroom.written.notebook import Bundle, DisplayedCell, read_notebook
 from grader.classroom.written.safe_html import if_it_is_a_tag, made_safe
-from grader.reports.page import highlighted
+from grader.reports.code import highlighted
 from grader.reports.words import printable
 from grader.submission.names import fold
 from grader.text import Translator, _

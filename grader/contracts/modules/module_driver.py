@@ -31,6 +31,7 @@ class ModuleDriver(Driver):
     build: Callable[..., Any]
     optional_biases: bool
     has_modes: bool
+    has_layers = True
 
     def built_from(self, case: Case) -> object:
         with contextlib.suppress(Exception):  # `build` may need a real module
@@ -95,7 +96,10 @@ class ModuleDriver(Driver):
 
     def _built(self, Module: Any, case: Case) -> Any:
         built = self.build(Module, **case)
-        return weights.materialised(built, lambda: _output(built, self.inputs(Rng(0), **case)))
+        weights.materialised(built, lambda: _output(built, self.inputs(Rng(0), **case)))
+        if self.without_layer is not None:
+            weights.pass_over(built, self.without_layer)
+        return built
 
     def _views(self, Module: Any, case: Case) -> dict[str, list[int]]:
         """The places of all its weights and, if it has some that it never uses, those of the others."""

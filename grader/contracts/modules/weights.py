@@ -52,6 +52,14 @@ def materialised(root: Any, run: Callable[[], object]) -> Any:
     return root
 
 
+def pass_over(root: Any, position: int) -> None:
+    """One of the layers that have weights now hands its input on, and has nothing to learn."""
+    layers = [each for each in all_modules(root)[1:] if own_parameters(each)]
+    for layer in layers[position : position + 1]:  # with some settings, a module has fewer
+        layer.requires_grad_(False)
+        layer.forward = lambda x: x
+
+
 def own_parameters(module: Any) -> list[Any]:
     """The tensors that a module is meant to learn, registered or not."""
     import torch

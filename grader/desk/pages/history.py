@@ -2,7 +2,7 @@
 
 import flask
 
-from grader.classroom.store.changes import Cell, Change, Kind
+from grader.classroom.store.changes import THE_CODE, Cell, Change, Kind
 from grader.classroom.store.scheme import Scheme
 from grader.desk import views
 from grader.desk.state import token
@@ -24,6 +24,9 @@ KINDS = {
     Kind.USE: _("File to grade"),
     Kind.NAME: _("Accepted name"),
     Kind.SEEN: _("Similar pair looked at"),
+    Kind.GROUP: _("Points of a group"),
+    Kind.APART: _("Taken out of a group"),
+    Kind.LINE: _("Comment on a line"),
 }
 
 
@@ -44,6 +47,11 @@ def link_to(cell: Cell) -> str:
         return flask.url_for("questions.answer", name=cell.item, key=token(cell.row.id))
     if cell.kind is Kind.COMMENT and is_a_question:
         return flask.url_for("questions.everyone", name=cell.item)
+    if cell.kind is Kind.GROUP:
+        return flask.url_for("groups.group", key=cell.row.id)
+    groups = roll().book.groups.of_handin.get(cell.row.id, ()) if cell.kind is Kind.APART else ()
+    if group := next((each for each in groups if each.unit == cell.item), None):
+        return flask.url_for("groups.group", key=group.key)
     if cell.kind is Kind.SEEN:
         return flask.url_for("similar.pairs")
     student = token(marked.members[0].id if marked and not cell.row.is_member else cell.row.id)
@@ -54,8 +62,9 @@ def link_to(cell: Cell) -> str:
 
 def subject_of(cell: Cell) -> str:
     whose = (roll().students if cell.row.is_member else roll().handins).get(token(cell.row.id))
-    parts = [views.translate()(KINDS[cell.kind]), "" if cell.kind is Kind.SEEN else views.title_of(cell.item)]
-    if cell.kind is not Kind.COMMENT and (whose or not views.hides_names()):
+    has_a_title = cell.kind not in (Kind.SEEN, Kind.LINE) and cell.item != THE_CODE
+    parts = [views.translate()(KINDS[cell.kind]), views.title_of(cell.item) if has_a_title else ""]
+    if cell.kind not in (Kind.COMMENT, Kind.GROUP) and (whose or not views.hides_names()):
         parts.append(views.name_of(whose) if whose else cell.row.id)
     return " · ".join(filter(None, parts))
 
@@ -66,7 +75,12 @@ def value_of(change: Change) -> str:
     if kind is Kind.MARK and value.out_of is not None:
         scheme = Scheme(value.out_of, roll().book.decisions.log.comments(change.cell.item, as_of=change.at))
         points, texts = scheme.as_given(value), [*(each.text for each in scheme.given(value).values()), value.text]
-    if value and (kind in (Kind.CONFIRMATION, Kind.SEEN) or (kind is Kind.USE and views.hides_names())):
+    if value.line:
+        comment = roll().book.decisions.log.comments(THE_CODE, as_of=change.at).get(value.comments[0])
+        texts = [views.translate()(_("Line {line}", line=value.line.line)), comment.text if comment else ""]
+    if value.accepts:
+        texts.insert(0, views.translate()(_("Accepted as right")))
+    if value and (kind in (Kind.CONFIRMATION, Kind.SEEN, Kind.APART) or (kind is Kind.USE and views.hides_names())):
         return "✓"
     figures = [views.translate().number(float(each)) for each in (points, value.out_of) if each is not None]
     amount = "" if points is None else " / ".join(figures)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import flask
 
-from grader.classroom.publishing.concerns import ALIKE, UNMARKED, Concern, concerns
+from grader.classroom.publishing.concerns import ALIKE, DOUBTED, UNMARKED, Concern, concerns
 from grader.classroom.publishing.gradebook import GradebookRow
 from grader.classroom.publishing.publish import files_of
 from grader.classroom.similarity.pairs import read_similarity
@@ -30,6 +30,7 @@ def first() -> str:
         "home.html",
         queues=[Queue(name) for name in book.rubric.manual],
         alike=needs.pop(ALIKE, None),
+        doubted=needs.pop(DOUBTED, None),
         needs=needs.values(),
         unscaled=list(_unscaled()),
         files=files_of(book),

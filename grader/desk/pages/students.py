@@ -13,6 +13,7 @@ from grader.classroom.store.graded import Record
 from grader.classroom.written.kept import kept_paths
 from grader.desk import views
 from grader.desk.pages import history
+from grader.desk.pages.code import code_pane
 from grader.desk.queue import what_changed
 from grader.desk.views import desk, found, page, roll
 from grader.scoring.rounding import rounded, total_of
@@ -53,6 +54,7 @@ def _about(marked: Marked, row: GradebookRow) -> dict[str, object]:
     days = marked.by_hand.days_late
     return {
         "paths": kept_paths(desk().out / marked.handin.record.state),
+        "code": code_pane(marked, flask.request.args.get("code", type=int)),
         "open_flags": open_flags(roll().book, marked),
         "alternatives": marked.handin.alternatives(desk().out),
         "delay": None if days is None else timedelta(days=float(days)),

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from grader.classroom.store.log import Action
 from grader.desk import deciding, marking, views
 from grader.desk.commands import Command, InvalidCommandError, OvertakenError
-from grader.desk.pages import similar
+from grader.desk.pages import code, groups, similar
 from grader.desk.queue import Queue
 from grader.desk.views import desk, marker, roll
 
@@ -33,6 +33,12 @@ HANDLERS: dict[str, Callable[[Command, Action], dict[str, str] | None]] = {
     "recover": deciding.recover,
     "undo": deciding.revert,
     "redo": deciding.revert,
+    "mark group": groups.settle_a_group,
+    "accept group": groups.settle_a_group,
+    "take out": groups.take_out,
+    "comment on line": code.comment_on_a_line,
+    "uncomment line": code.remove_from_a_line,
+    "change code comment": code.change_a_comment,
     "seen": similar.note_as_seen,
 }
 _COMMAND = TypeAdapter(Command)

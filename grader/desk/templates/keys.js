@@ -35,7 +35,11 @@ const keys = {
     const controls = [...document.querySelectorAll("[data-key]:not([hidden], [hidden] *)")];
     const control = controls.find((each) => each.dataset.key.split(" ").includes(name));
     if (!control) return false;
-    if (isAField(control)) {
+    if (control.type === "radio") {
+      const chosen = document.querySelector(`[name=${control.name}]:checked`) ?? control;
+      chosen.checked = true;
+      chosen.focus();
+    } else if (isAField(control)) {
       control.focus();
       if (control.id === "points") control.select();
       else control.setSelectionRange(control.value.length, control.value.length);

@@ -55,6 +55,9 @@ function go(address, isANewStep = true) {
 function mount() {
   drafts.restore();
   arrangeTable();
+  for (const listing of document.querySelectorAll(".listing")) {
+    listing.scrollTop = (listing.querySelector("mark, .marked")?.offsetTop ?? 0) - listing.clientHeight / 3;
+  }
   marking = $("#marking") ? new Marking($("#marking")) : null;
 }
 

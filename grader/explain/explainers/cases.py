@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from grader.checks.mistakes import Variants
-from grader.checks.situations import LEFTOVER_STATE, Situation
+from grader.checks.situations import EVERYDAY, LEFTOVER_STATE, Situation
 from grader.checks.space import Scenario, Space
 from grader.checks.types.base import Role
 from grader.checks.verdicts import JudgedCase
-from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
+from grader.explain import Cause, Failure, Mistake, Precision, Size, Stage, explainer
 from grader.text import _, joined
 
 BY_SITUATION = {each: Mistake(each.diagnosis, each.hint, Precision.GENERAL) for each in Situation}
@@ -40,7 +40,7 @@ def narrowed(failure: Failure) -> Cause | None:
         return None
     may_keep_state = failure.harness.definition.program.may_keep_state
     if failure.can_be_compared and may_keep_state and all(map(failure.passes_alone, range(len(cases)))):
-        return Cause([check], IN_THE_PROCESS)
+        return Cause([check], IN_THE_PROCESS, Size.ONE_STEP, is_everyday=True)
     if isinstance(check.cases, Space):
         return _in_a_space(failure, check.cases)
     mistake = _hard_coded(failure, cases) if failure.can_be_compared else None
@@ -66,7 +66,15 @@ def _in_a_space(failure: Failure, space: Space) -> Cause | None:
     # Of two choices that fail together, the later is the more particular: a history, and not a setting.
     mistakes = [BY_SITUATION[each[-1].situation] for each in alone or [scenario]]
     mistake = mistakes[0] if len(set(mistakes)) == 1 else None
-    return Cause([check], mistake, instead={check: replace(verdict, cases=failure.verdict.cases)})
+    instead = {check: replace(verdict, cases=failure.verdict.cases)}
+    is_everyday = any(map(_is_everyday, [*alone, scenario]))
+    return Cause([check], mistake, Size.ONE_STEP, instead=instead, is_everyday=is_everyday)
+
+
+def _is_everyday(scenario: Scenario) -> bool:
+    """Whether real use meets it, at least under some settings."""
+    situations = {choice.situation for choice in scenario} - {Situation.ONE_SETTING}
+    return bool(situations) and situations.issubset(EVERYDAY)
 
 
 def _fewest_choices(

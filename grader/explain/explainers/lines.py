@@ -29,8 +29,10 @@ STEP_MISSING = Mistake(
 def lines(failures: Failures) -> Iterator[Cause]:
     if not (first := next(iter(failures), None)):
         return
-    tree, known, repairer = first.harness.definition.tree, failures.explanations, Repairer(failures)
+    tree, repairer = first.harness.definition.tree, Repairer(failures)
     repairer.run()
+    yield from repairer.behind_a_crash
+    known = failures.explanations
     traced = {check: _traced(trace, tree, known[check].verdict) for check, trace in repairer.traces.items()}
     suspects = [known[check].verdict.evidence.location for check in repairer.unmended]
     suspects += [place.location for place in traced.values() if place]
@@ -38,7 +40,9 @@ def lines(failures: Failures) -> Iterator[Cause]:
     for check, repair in repairer.repairs.items():
         mended[repair].append(check)
     for repair, checks in mended.items():
-        yield (cause := _repaired(repair, checks, tree, suspects))
+        cause = _repaired(repair, checks, tree, suspects)
+        only_stops = cause.size is Size.ONE_EDIT and repairer.only_stops(checks[0])
+        yield replace(cause, alters=repairer.altered[repair], only_stops=only_stops)
         still_failing = [each for each in repairer.crashing_like(checks[0]) if each not in repairer.repairs]
         yield Cause(still_failing, place=cause.place and replace(cause.place, replacement=""))
     for check, place in traced.items():

@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.checks.comparison import Pair
 from grader.checks.verdicts import JudgedCase
-from grader.explain import Cause, Failure, Mistake, Precision, Stage, explainer
+from grader.explain import Cause, Failure, Mistake, Precision, Size, Stage, explainer
 from grader.text import _, joined
 
 FEWEST_ENTRIES = 3
@@ -167,7 +167,9 @@ def pattern(failure: Failure) -> Cause | None:
     for convention in failure.harness.conventions if failure.can_be_compared else ():
         found = found or _pattern_in(failure.harness.cases(failure.check, failure.seen, (convention,)))
     # Where the values need not be the reference's, the shapes still must.
-    return Cause([failure.check], found) if found and (failure.can_be_compared or found.id == WRONG_SHAPE) else None
+    if not (found and (failure.can_be_compared or found.id == WRONG_SHAPE)):
+        return None
+    return Cause([failure.check], found, Size.ONE_STEP if found.precision is GENERAL else Size.UNKNOWN)
 
 
 def is_scaled(failure: Failure) -> bool:

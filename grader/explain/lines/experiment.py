@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.checks.claims import Array
+from grader.checks.comparison import Pair
 from grader.checks.declare import Check
 from grader.checks.mistakes import Variants
 from grader.checks.situations import Aspect, situations_in
@@ -113,6 +114,19 @@ def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0) -> bool:
     if any(each.problem and at not in harness.key.left_out(check, draw) for at, each in enumerate(seen)):
         return False
     return any(harness.fit(check, seen, [variants], draw) for variants in _right_answers(harness, check))
+
+
+def only_alters(harness: Harness, check: Check, before: Patch, after: Patch) -> bool:
+    """Whether further edits change what a check observes, and still leave it failing."""
+    if passes(harness, check, after):
+        return False
+    old, new = (harness.runner.with_patch(each).run_cached(check, "bare") for each in (before, after))
+    tolerance = harness.rubric.tolerance_of(check)
+    for was, now in zip(old, new, strict=True):
+        pairs = (Pair(name, was.values.get(name, ""), value, tolerance) for name, value in now.values.items())
+        if was.problem != now.problem or (now.is_finite and not all(pair.agrees for pair in pairs)):
+            return True
+    return False
 
 
 def _right_answers(harness: Harness, check: Check) -> list[Variants]:

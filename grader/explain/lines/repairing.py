@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from grader.checks.causes import Cause, Explanation
 from grader.checks.declare import Check
 from grader.checks.space import Space
 from grader.checks.types.base import Role
 from grader.checks.types.differences import MatchesDifferences
 from grader.checks.verdicts import Verdict
+from grader.explain.explaining import Stage, explain
 from grader.explain.failures import Failure, Failures
-from grader.explain.lines.experiment import Experiment, passes
+from grader.explain.lines.experiment import Experiment, only_alters, passes
 from grader.explain.lines.search import EditSearch, Repair
-from grader.explain.lines.tracing import Trace, trace
+from grader.explain.lines.tracing import ABOUT_SHAPES, Trace, trace
 from grader.repair.functions import UNEDITED, Function, Patch
 from grader.running.checking import run_checks
 from grader.running.definition import Definition
@@ -23,6 +25,7 @@ from grader.running.inputs import FRESH
 from grader.sandbox.process import StoppedError
 from grader.sandbox.session import LoadError
 from grader.submission.program import Place
+from grader.text import _
 
 EDITS_FOR_A_CHECK = 1_200
 CHEAPER_BY = 3
@@ -36,6 +39,10 @@ class Repairer:
         """For the checks that were searched in vain."""
         self.judged_again: dict[Check, Verdict] = {}
         """Checks on the method, with the mended code."""
+        self.behind_a_crash: list[Cause] = []
+        """For checks that crashed, and fail otherwise once that is mended: their verdicts and causes then."""
+        self.altered: dict[Repair, list[Check]] = {}
+        """The checks whose results a repair changes, without making them right."""
 
     @property
     def unmended(self) -> list[Check]:
@@ -72,6 +79,11 @@ class Repairer:
             return passes(replace(failure.harness, runner=runner), failure.check, self._patch)
         return False
 
+    def only_stops(self, check: Check) -> bool:
+        """Whether it raises an exception that says nothing of the formulas, as one about shapes would."""
+        problem = self._known[check].verdict.problem
+        return problem is not None and problem.type not in (*ABOUT_SHAPES, "ZeroDivisionError")
+
     def crashing_like(self, check: Check) -> list[Check]:
         """The check, and those that raise the same exception at the same place."""
         crash = _crash(self._known[check].verdict)
@@ -95,15 +107,38 @@ class Repairer:
         crashes = (_crash(self._known[each].verdict) for each in self.traces)
         searched_in_vain: set[tuple[str, Place] | str] = set(filter(None, crashes))
         for failure in sorted(failures, key=lambda each: each.check not in foremost):
-            check, known = failure.check, self._known[failure.check]
-            specific = known.mistake.id if known.mistake and known.is_specific else None
-            signs = [each for each in (_crash(failure.verdict), specific) if each]
+            check = failure.check
             if repair := self._earlier_repair(harness, check):
                 self.repairs[check] = repair
-            elif searched_in_vain.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
+                continue
+            known = self._known[check] = self._past_the_crash(harness, failure)
+            specific = known.mistake.id if known.mistake and known.is_specific else None
+            signs = [each for each in (_crash(known.verdict), specific) if each]
+            if not known.verdict.is_failure or not known.verdict.cases:
+                continue
+            if searched_in_vain.isdisjoint(signs) and (known.is_specific or self._relies_on_nothing_wrong(failure)):
                 self._search(harness, failure)
             if not self._is_right(check) and (known.is_specific or check in ordinary):
                 searched_in_vain.update(signs)
+
+    def _past_the_crash(self, harness: Harness, failure: Failure) -> Explanation:
+        """If the repairs so far get the check past its crash, it is judged and explained as it then runs."""
+        check, known = failure.check, self._known[failure.check]
+        if not any(each in self.repairs for each in self.crashing_like(check)):
+            return known
+        mended = replace(harness, runner=harness.runner.with_patch(self._patch))
+        verdict = run_checks(mended, [check])[check]
+        if verdict.status not in ("failed", "error") or _crash(verdict) == _crash(known.verdict):
+            return known
+        assessment = replace(
+            failure.assessment, harness=mended, checks={it: self._known[it] for it in failure.assessment.checks}
+        )
+        explained = explain(Stage.RESULTS, {check.unit: assessment.with_verdicts({check: verdict})}, [check])
+        again = explained[check.unit].checks[check]
+        message = _("Once the crash is mended: {message}", message=again.verdict.message)
+        self.behind_a_crash.append(Cause([check], instead={check: replace(again.verdict, message=message)}))
+        self.behind_a_crash += [replace(each, explains=[check], instead={}) for each in again.causes]
+        return again
 
     def _earlier_repair(self, harness: Harness, check: Check) -> Repair | None:
         """If the check passes with all the repairs so far, the earliest that makes it pass."""
@@ -132,12 +167,14 @@ class Repairer:
             self.traces[check] = traced
             return
         # An edit may mend a crash by deleting a line that this check has no use for, and that another needs.
-        crash = _crash(failure.verdict)
+        crash = _crash(self._known[check].verdict)
         alike = [each for each in self._others_failing(check) if crash and _crash(self._known[each].verdict) == crash]
         if other := next((each for each in alike if not passes(harness, each, repair.patch)), None):
             better, _traced = self._search_once(harness, other, allowed)
             if better and len(better.edits) == 1 and passes(harness, check, better.patch):
                 repair = better
+        others = [each for each in self.unmended if each.unit is check.unit and each is not check]
+        self.altered[repair] = [each for each in others if only_alters(harness, each, self._patch, repair.patch)]
         self.repairs[check], self._patch = repair, repair.patch
 
     def _others_failing(self, check: Check) -> list[Check]:

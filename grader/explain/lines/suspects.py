@@ -14,6 +14,7 @@ from grader.repair.recording import Execution
 from grader.sandbox.fingerprints import ValueKind
 
 DRAWS = ("randint", "integers", "choice", "permutation", "randperm", "rand", "random")
+CHOICES = ("where", "maximum", "minimum", "clip", "clamp", "masked_fill")
 OF_A_TYPE = r"dtype|astype|_like|\.(copy|float|double)\("
 WORDS_OF_A_SITUATION = {
     **dict.fromkeys((Situation.INTEGER_VALUES, Situation.FLOAT32, Situation.FLOAT64), OF_A_TYPE),
@@ -97,6 +98,11 @@ class Suspects:
             site.computes or isinstance(site.statement, ast.For | ast.Expr) for site in self.sites_of(unvouched)
         )
 
+    def computes_a_size(self, execution: Execution) -> bool:
+        """A wrong size may still let some right values through, so those do not vouch for it."""
+        values = (site.surveyed.of(site.value) for site in self.sites_of([execution]) if site.computes and site.value)
+        return any(value and value.kind is ValueKind.INTEGER for value in values)
+
     def _ran_when_it_should(self, execution: Execution) -> bool:
         """A branch around it must have done some right work first. A loop matters only if it adds up over that."""
         aligned = self.start.alignment
@@ -133,8 +139,11 @@ class Suspects:
 
 
 def _stores_an_array(execution: Execution) -> bool:
-    """Such a statement is judged by its value."""
-    return any(use.value and use.expression is getattr(execution.statement, "value", None) for use in execution.uses)
+    """Such a statement is judged by its value, unless it chooses among values and has changed nothing."""
+    stored = getattr(execution.statement, "value", None)
+    values = [use.value for use in execution.uses if use.value and use.expression is stored]
+    chooses = any(getattr(node, "attr", "") in CHOICES for node in ast.walk(execution.statement))
+    return any(value.maker is execution or not chooses for value in values)
 
 
 def _stores_on_its_class(site: Site) -> bool:

@@ -117,9 +117,11 @@ class _Walk:
         sizing = behind(use for each in origins for use in each.uses if use.value is None)
         is_indexed = any(isinstance(each.statement, ast.For) for each in sizing.carriers)
         is_alone = len({each.statement for each in origins}) == 1 and bool(self._aligned.known.sizes)
-        is_sure = is_alone and not is_indexed and self._suspects.has_sure_sizes(sizing if misshapen.values else wrong)
+        computed = [it for it in sizing.carriers if misshapen.values and self._suspects.computes_a_size(it)]
+        is_sure = is_alone and not (is_indexed or computed)
+        is_sure = is_sure and self._suspects.has_sure_sizes(sizing if misshapen.values else wrong)
         culprit = next(iter(self._suspects.sites_of(origins)), None) if is_sure else None
-        return replace(self._traced([*origins, *crashing], wrong), culprit=culprit, is_about_shapes=True)
+        return replace(self._traced([*computed, *origins, *crashing], wrong), culprit=culprit, is_about_shapes=True)
 
     def _traced(self, first: Sequence[Execution], wrong: Slice, before: Sequence[Site] = ()) -> Trace:
         """A branch that goes another way in the case that passes is edited early, if there are few such."""
@@ -129,11 +131,16 @@ class _Walk:
 
     @property
     def _may_blame(self) -> bool:
-        """Not without the reference's results, nor where right values may be stale, paired wrongly or out of order."""
+        """Not without the reference's results, nor where right values may be stale, paired wrongly or out of order.
+
+        Nor under another convention, whose right values the reference does not have.
+        """
         is_rearranged = any(Digest.of(seen).is_like(Digest.of(wanted)) for seen, wanted in self._start.wrong_results)
         is_mismatched = Situation.DICT_ORDER in situations_in(self._start.check.cases[self._start.case])
         is_compared = self._start.check.role is Role.COMPARISON and bool(self._aligned.known.sizes)
-        return is_compared and not (is_rearranged or is_mismatched or self._start.has_a_history)
+        harness = self._start.harness
+        has_other_values = any(each in harness.conventions for followed in harness.followed for each in followed)
+        return is_compared and not (is_rearranged or is_mismatched or has_other_values or self._start.has_a_history)
 
     @cached_property
     def _leading_nowhere(self) -> Slice:
