@@ -1,4 +1,4 @@
-"""The desk with a large class: the time to the next answer and to the grade files, and to rank the pairs.
+"""The desk with a large class: the time to the next answer and to the grade files, to rank the pairs and to group.
 
 python -m benchmarks.desk [--count 3000]
 """
@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -18,11 +19,14 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import command, measure
 from grader.authoring.mutants import mutants
 from grader.authoring.new import new_assignment
+from grader.classroom.publishing.groups import Groups
 from grader.classroom.similarity.code import traits_of_code
 from grader.classroom.similarity.profile import Profile
 from grader.classroom.similarity.ranking import Author, rank
 from grader.classroom.similarity.traits import traits_of_prose
 from grader.course.course import BUNDLED, Course
+from grader.desk.state import Desk
+from grader.results import Signature
 from grader.submission.source import Source
 
 WORDS = "the loss is close to one because each score starts near zero and so every class has about equal weight".split()  # noqa: SIM905
@@ -46,6 +50,7 @@ def main(count: int) -> None:
     _time_the_ranking(count, draw)
     with tempfile.TemporaryDirectory() as scratch:
         out = _graded_class(Path(scratch), count, draw)
+        _time_the_grouping(out, draw)
         with subprocess.Popen(command("mark", out, "--no-browser"), stdout=subprocess.PIPE, text=True) as desk:
             assert desk.stdout is not None
             try:
@@ -71,6 +76,20 @@ def _time_the_ranking(count: int, draw: random.Random) -> None:
     read = time.perf_counter()
     rank(subjects, ())
     click.echo(f"similarity: {read - start:.1f} s to read {count} hand-ins, {time.perf_counter() - read:.1f} s to rank")
+
+
+def _time_the_grouping(out: Path, draw: random.Random) -> None:
+    """Each hand-in is made to fail ten units. Half the failures are common, and the others are one of a kind."""
+    book = Desk(out).roll.book
+    handins = {}
+    for key, handin in book.graded.handins.items():
+        ways = {f"unit{n}": f"{n} {draw.randrange(5) if draw.random() < 0.5 else key}" for n in range(10)}
+        signatures = {unit: Signature(way, "", True, False) for unit, way in ways.items()}
+        subtotals = dict.fromkeys(ways, handin.record.subtotals["squared"])
+        handins[key] = replace(handin, record=replace(handin.record, signatures=signatures, subtotals=subtotals))
+    start = time.perf_counter()
+    groups = Groups(replace(book.graded, handins=handins), book.decisions)
+    click.echo(f"grouping: {time.perf_counter() - start:.2f} s for {len(groups.ranked)} groups")
 
 
 def _graded_class(folder: Path, count: int, draw: random.Random) -> Path:

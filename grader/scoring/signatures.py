@@ -14,6 +14,7 @@ from grader.checks.comparison import Pair
 from grader.checks.declare import Check, Unit
 from grader.checks.types.differences import MatchesDifferences
 from grader.results import UNDECIDED, CheckResult, Excerpt, Signature
+from grader.text import _, joined
 
 DIGITS = 4
 """To which the wrong results must agree. Honest differences, such as the order of a sum, lie far below."""
@@ -37,7 +38,7 @@ def signature_of(
     is_a_result = _wrong_results(known[first]) is not None
     return Signature(
         key=hashlib.sha256(repr((unit.id, ways)).encode()).hexdigest()[:16],
-        summary=results[first].hint or results[first].title,
+        summary=results[first].hint or joined([_("Expected:"), results[first].title]),
         is_explained=bool(results[first].blame.slips) or known[first].is_specific,
         may_be_right=is_a_result and not known[first].is_specific and _has_exact_gradients(unit, known),
     )
@@ -50,7 +51,7 @@ def _only_follows(known: Explanation, result: CheckResult) -> bool:
 
 def _way_of_failing(known: Explanation, source: Excerpt | None) -> Hashable:
     if known.variants:
-        return tuple(each.id for each in known.variants)
+        return known.variants[-1].id  # under any accepted convention
     if results := _wrong_results(known):
         return results
     diagnosis = known.mistake.id if known.mistake else ""

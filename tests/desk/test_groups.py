@@ -27,7 +27,7 @@ def other_loss(width):
 @pytest.fixture
 def graded(evening):
     same_in_other_words = other_loss(3).replace("np.mean(np.cosh(e))", "np.cosh(e).sum() / y.size")
-    work = dict.fromkeys("ab", other_loss(3)) | {"c": same_in_other_words, "d": other_loss(4)}
+    work = {key: f"{other_loss(3)}# {key}" for key in "ab"} | {"c": same_in_other_words, "d": other_loss(4)}
     work |= {"e": evening.slip, "f": evening.slip + "# mine\n", "right": evening.right}
     evening.hand_in({f"{key}/loss.py": text for key, text in work.items()})
     evening.summary = evening.run()
@@ -159,10 +159,11 @@ def test_several_who_agree_against_the_reference_put_it_in_doubt(graded, me):
     assert DOUBTED not in me.text("/")
 
 
-def test_a_shared_wrong_gradient_or_a_known_mistake_casts_no_doubt(evening):
+def test_a_shared_wrong_gradient_a_known_mistake_or_a_copy_casts_no_doubt(evening):
     wrong_gradient = other_loss(3).replace("np.sinh", "np.sin")
-    evening.hand_in({f"{key}/loss.py": wrong_gradient for key in "abc"})
-    evening.hand_in({f"{key}/loss.py": evening.slip for key in "def"})
+    evening.hand_in({f"{key}/loss.py": f"{wrong_gradient}# {key}" for key in "abc"})
+    evening.hand_in({f"{key}/loss.py": f"{evening.slip}# {key}" for key in "def"})
+    evening.hand_in({f"{key}/loss.py": other_loss(4) for key in "ghi"})
 
     assert needs(evening.run()) == {}
 

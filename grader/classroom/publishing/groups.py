@@ -39,7 +39,9 @@ class Group:
 
     @property
     def doubts_the_reference(self) -> bool:
-        return self.signature.may_be_right and len(self.members) >= SEVERAL and self.decision is None
+        """Copies of one hand-in count once."""
+        may_be_right = self.signature.may_be_right and self.decision is None
+        return may_be_right and len({each.record.version.code for each in self.members}) >= SEVERAL
 
 
 def stamp_of(handin: HandIn, unit: str) -> str:
