@@ -1,8 +1,11 @@
 """Edits that take away or replace something which the student wrote. They are tried first: their line is the surest."""
 
 import ast
+import difflib
 from collections.abc import Iterator
 from itertools import combinations, product
+
+import numpy as np
 
 from grader.repair.functions import altered, written
 from grader.repair.instruments import expressions_in
@@ -49,6 +52,7 @@ FAMILIES = (
     ("repeat", "tile"),
     ("sigmoid", "tanh", "relu"),
 )
+KNOWN_FUNCTIONS = sorted({*dir(np), *dir(np.ndarray), *(name for family in FAMILIES for name in family)})
 FLOORS = ("max", "maximum", "clip", "clamp", "clamp_min")
 PRODUCTS = ("dot", "matmul", "mm", "outer")
 ARRANGEMENTS = (
@@ -162,7 +166,10 @@ def other_numbers(number: float) -> list[str]:
 def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
     field = "attr" if isinstance(node.func, ast.Attribute) else "id"
     name = getattr(node.func, field, "")
-    for other in dict.fromkeys(each for family in FAMILIES if name in family for each in family if each != name):
+    others = [each for family in FAMILIES if name in family for each in family]
+    if name and surveyed.of(node) is None and name not in KNOWN_FUNCTIONS:  # the call failed, and may be misspelt
+        others += difflib.get_close_matches(name, KNOWN_FUNCTIONS, 2, 0.75)
+    for other in dict.fromkeys(each for each in others if each != name):
         yield Edit(
             EditKind.FUNCTION, {node: altered(node, func=altered(node.func, **{field: other}))}, recipe=name + other
         )

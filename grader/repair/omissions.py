@@ -72,7 +72,9 @@ def _stored_back(statement: ast.stmt, name: str, value: ast.expr, function: Func
     block = getattr(function.parents[statement], "body", [])
     for node in ast.walk(value) if statement in block else ():
         match node:
-            case ast.Call(ast.Attribute(table, "get"), [key, *_]) | ast.Subscript(table, ast.Name() as key):
+            case ast.Call(ast.Attribute(table, "get"), [key, *_]) | ast.Subscript(table, ast.Name() as key) if (
+                isinstance(table, ast.Name | ast.Attribute)
+            ):
                 entry = f"{ast.unparse(table)}[{ast.unparse(key)}]"
             case _:
                 continue

@@ -187,13 +187,21 @@ def _adding_up_to(lost: Fraction, deductions: tuple[Deduction, ...]) -> tuple[De
 
 
 def _set_to(by_a_person: SetPoints, unit: UnitResult, points: list[Points], whole: Points) -> UnitResult:
+    if by_a_person.is_accepted:
+        return _accepted(by_a_person.reason, unit, points, whole)
     of_checks = total_of(points).rounded()
     reason = _("The instructor set this unit's points: {reason}", reason=by_a_person.reason)
-    if by_a_person.is_accepted:
-        reason = joined(filter(None, [_("The instructor accepts this as right."), by_a_person.reason]))
     remark = Adjustment(reason, float(whole.earned - of_checks.earned))
     unit = _shown_as(unit, points, of_checks)
     return replace(unit, score=float(whole.earned), max_score=float(whole.possible), remarks=(remark,))
+
+
+def _accepted(comment: str, unit: UnitResult, points: list[Points], whole: Points) -> UnitResult:
+    """Nothing in it still calls the work wrong."""
+    checks = tuple(CheckResult(it.id, it.title, it.kind, "passed") if it in unit.faults else it for it in unit.checks)
+    remark = Adjustment(joined(filter(None, [_("The instructor accepts this as right."), comment])), 0)
+    right = replace(unit, checks=checks, deductions=(), remarks=(remark,))
+    return _shown_as(right, [Points(each.possible, each.possible) for each in points], whole)
 
 
 def _manual(name: str, item: ManualItem, by_hand: ByHand, whole: Points) -> UnitResult:

@@ -4,6 +4,7 @@ A crash, a NaN or an array of zeros may come of many mistakes, so there the code
 """
 
 import hashlib
+import keyword
 import re
 from collections.abc import Hashable, Mapping
 
@@ -18,7 +19,7 @@ from grader.text import _, joined
 
 DIGITS = 4
 """To which the wrong results must agree. Honest differences, such as the order of a sum, lie far below."""
-LAYOUT = re.compile(r"#.*|\s")
+LAYOUT, VARIABLE = re.compile(r"#.*|\s"), re.compile(r"(?<![.\w])[^\W\d]\w*\b(?!\()")
 
 
 def signature_of(
@@ -58,10 +59,20 @@ def _way_of_failing(known: Explanation, source: Excerpt | None) -> Hashable:
     if known.is_specific:
         return diagnosis
     if known.repair and known.repair.place and known.repair.place.location:
-        return diagnosis, LAYOUT.sub("", known.repair.place.location.code)
+        return diagnosis, _in_any_words(known.repair.place.location.code)
     place = known.verdict.evidence.location
     code = [place.code if place else "", source.text if source else ""]
-    return diagnosis, known.verdict.status, LAYOUT.sub("", "\n".join(code))
+    return diagnosis, known.verdict.status, _in_any_words("\n".join(code))
+
+
+def _in_any_words(code: str) -> str:
+    """Without its layout and comments, and with its variables numbered as they come."""
+    numbers: dict[str, str] = {}
+
+    def numbered(name: re.Match[str]) -> str:
+        return name[0] if keyword.iskeyword(name[0]) else numbers.setdefault(name[0], f"${len(numbers)}")
+
+    return LAYOUT.sub("", VARIABLE.sub(numbered, code))
 
 
 def _wrong_results(known: Explanation) -> str | None:

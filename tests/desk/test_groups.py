@@ -1,10 +1,14 @@
 """A class's mistakes are marked once each."""
 
+from fractions import Fraction
+
 import pytest
 
 from grader.classroom.publishing.concerns import DOUBTED
+from grader.classroom.publishing.groups import _without_the_charges
 from grader.classroom.store.database import DATABASE
 from grader.desk.state import token
+from grader.scoring.rounding import Points
 from tests.desk.visiting import Visit
 from tests.support import needs, read_json
 
@@ -59,7 +63,7 @@ def test_one_cause_or_one_result_makes_a_group_and_the_costliest_is_first(me):
 
 def test_results_that_tell_nothing_make_no_group(evening):
     bodies = ["return np.log(-1.0), p * np.nan", "return np.sqrt(-1.0), np.nan + y", "return {}[1], y"]
-    bodies += ["return {}[1], p", "return {}[1], p  # the same"]
+    bodies += ["e = p; return {}[1], e", "f = p; return {}[1], f  # the same"]
     evening.hand_in({f"{n}/loss.py": LOSS.format(body=body) for n, body in enumerate(bodies)})
     evening.hand_in({"blank/loss.py": LOSS.format(body="pass")})
     evening.run()
@@ -91,6 +95,7 @@ def test_no_file_of_a_student_tells_their_group(graded, me):
         assert key not in path.read_text()
         assert "group" not in str(read_json(path) if path.suffix == ".json" else "")
     assert "accepts this as right" in (graded.out / "students/a/report.html").read_text()
+    assert "Failed" not in (graded.out / "students/a/report.html").read_text()
 
 
 def test_one_who_is_taken_out_or_has_points_of_their_own_does_not_follow(graded, me):
@@ -190,3 +195,9 @@ def test_hidden_names_stay_hidden_in_a_group(graded):
 
     assert "zelda" not in str(me.page(page_of(me, "zelda")))
     assert "zelda" not in str(me.page(f"/student/{token('zelda')}"))
+
+
+def test_a_unit_that_fails_because_of_two_gets_back_what_the_accepted_one_cost():
+    half = Points(Fraction(1), Fraction(2))
+
+    assert _without_the_charges(half, {"one": 0.25, "other": 0.5}, ["one"]).points == Fraction(5, 4)

@@ -54,6 +54,16 @@ def test_sound_work_behind_a_crash_loses_a_quarter(prelu, statement):
     assert (share(result), marked(result)) == (pytest.approx(0.75), {statement})
 
 
+def test_a_misspelt_function_is_a_slip(prelu):
+    assert share(prelu(("np.minimum(H, 0)\n    return", "np.minimun(H, 0)\n    return"))) == pytest.approx(0.75)
+
+
+def test_an_indexed_expression_is_no_table_to_store_into(prelu):
+    result = prelu((SLOPES, "    every = H < 1e9\n    shares = (1 + dA * H)[every].reshape(H.shape)\n"))
+
+    assert result.score is not None
+
+
 def test_a_mistake_behind_a_crash_is_charged_too(prelu):
     crash = before_the_slopes("assert H.shape[0] == H.shape[1]")
     noise = (SLOPES, "    shares = np.cos(5 * dA) + np.sin(H)\n")

@@ -1,6 +1,7 @@
 """The hand-ins that fail a unit in the same way, and what was decided for all of them at once."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from grader.classroom.store.decisions import Decided, Decisions
 from grader.classroom.store.graded import GradedClass, HandIn
 from grader.classroom.store.register import digest
 from grader.results import Signature
+from grader.scoring.rounding import Points
 from grader.scoring.score import SetPoints
 from grader.text import _
 
@@ -80,10 +82,9 @@ class Groups:
                 continue
             units[group.unit] = SetPoints(group.points, group.decision.value.text, group.decision.value.accepts)
             accepted |= {group.unit} if group.decision.value.accepts else set()
-        for unit, causes in handin.record.follows.items():
-            if accepted.issuperset(causes):
-                reason = _("It only fails because of `{unit}`.", unit=causes[0])
-                units[unit] = SetPoints(handin.record.subtotals[unit].points.possible, reason, is_accepted=True)
+        for unit, gains in handin.record.follows.items():
+            if excused := sorted(accepted & gains.keys()):
+                units[unit] = _without_the_charges(handin.record.subtotals[unit].points, gains, excused)
         return replace(decided, units=units | decided.units, unscaled=unscaled) if settled else decided
 
     def _place(self, unit: str, key: str, handins: list[HandIn]) -> None:
@@ -97,7 +98,7 @@ class Groups:
                 group.taken_out.append(handin)
                 continue
             group.members.append(handin)
-            followers = (name for name, causes in handin.record.follows.items() if causes == (unit,))
+            followers = (name for name, causes in handin.record.follows.items() if [*causes] == [unit])
             group.at_stake += sum(handin.record.subtotals[name].points.lost for name in (unit, *followers))
             if group.decision:
                 self._counting_for[handin.id].append(group)
@@ -115,6 +116,15 @@ class Groups:
         if not (change and change.value):
             return False
         return change.value.text == group.key or change.version.code == handin.record.version.code
+
+
+def _without_the_charges(points: Points, gains: Mapping[str, float], excused: Sequence[str]) -> SetPoints:
+    """For a unit that only fails because of others, some of which are accepted as right."""
+    if len(excused) == len(gains):
+        return SetPoints(points.possible, _("It only fails because of `{unit}`.", unit=excused[0]), is_accepted=True)
+    gained = Fraction(sum(gains[unit] for unit in excused)).limit_denominator()
+    reason = _("`{unit}` is accepted as right, so it costs nothing here.", unit=excused[0])
+    return SetPoints(min(points.earned + gained, points.possible), reason)
 
 
 def revision_of(decisions: Decisions) -> int:

@@ -66,8 +66,8 @@ class Record:
     flags: tuple[Flag, ...]
     figures: dict[str, Figure]
     signatures: dict[str, Signature] = field(default_factory=dict)
-    follows: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each unit that loses points only because others are wrong, those others."""
+    follows: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each unit that loses points only because others are wrong: what mending each of those would gain."""
 
     @classmethod
     def of(
@@ -163,11 +163,15 @@ def contents_of(work: Work, answers: Answers) -> Contents:
     return Contents(files, {name: answer.passage for name, answer in answers.items()})
 
 
-def _units_to_blame(unit: UnitResult) -> tuple[str, ...]:
+def _units_to_blame(unit: UnitResult) -> dict[str, float]:
     """None if it has a fault of its own."""
     if unit.signature or any(check.status != "blocked" and not check.waived for check in unit.faults):
-        return ()
-    return tuple(sorted({each.cause.partition(".")[0] for each in unit.deductions} - {unit.id}))
+        return {}
+    gains: dict[str, float] = {}
+    for each in unit.deductions:
+        if (cause := each.cause.partition(".")[0]) != unit.id:
+            gains[cause] = gains.get(cause, 0) + each.at_stake
+    return gains
 
 
 def records_in(out: Path, folder: str) -> Iterator[Record]:
