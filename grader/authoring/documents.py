@@ -1,8 +1,11 @@
 """What students read in a handout: the statement as a page, and the walkthrough as a notebook."""
 
+import json
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import nbformat
@@ -13,7 +16,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.checks.space import Space
 from grader.course.course import LoadedAssignment
-from grader.errors import AuthoringError
+from grader.course.masters.cells import RawCell, is_code, text_of
+from grader.course.masters.notebook import with_cells
 from grader.reports.page import environment
 from grader.rubric import Rubric
 from grader.text import LANGUAGES, Language, Translator
@@ -31,10 +35,8 @@ del sys.modules["imp"]
 
 
 def documents(loaded: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
-    """A name and a text for each, in every language that has a statement."""
+    """A name and a text for each, in every language that has a statement. A course need not have one."""
     languages = [language for language in LANGUAGES if (loaded.folder / f"statement.{language}.md").exists()]
-    if not languages:
-        raise AuthoringError(f"{loaded.folder}: write statement.en.md or statement.fr.md.")
     for language in languages:
         yield f"statement.{language}.html", _statement(loaded, rubric, language)
         path = loaded.folder / f"walkthrough.{language}.md"
@@ -99,3 +101,42 @@ def _notebook(text: str, language: Language) -> str:
     cells.insert(bool(parts[0]), v4.new_code_cell(AUTORELOAD))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))
+
+
+def with_self_checks(loaded: LoadedAssignment, rubric: Rubric) -> dict[str, str]:
+    """The starter. In a notebook, a cell that checks a question follows it and its tests."""
+    files, hidden = dict(loaded.starter), loaded.hidden_checks(rubric)
+    for path in (path for path in files if path.lower().endswith(".ipynb")):
+        cells, units = json.loads(files[path])["cells"], defaultdict(list)
+        for unit in (loaded.assignment.units[name] for name in rubric.units):
+            if unit.target and unit.target.file == path and not hidden.issuperset(unit.checks):
+                units[_end_of_its_question(cells, unit.target.name, loaded.solution[path])].append(unit.id)
+        for at in sorted(units, reverse=True):
+            cells.insert(at, _self_check_cell(units[at], path, has_ids="id" in cells[0]))
+        files[path] = with_cells(files[path], cells)
+    return files
+
+
+def _end_of_its_question(cells: list[RawCell], name: str, solution: str) -> int:
+    """A name that only the solution gives lies in the first gap after the cells that come before it there."""
+    defines = re.compile(rf"^(def|class) {name}\b|^([\w ,]*, *)?{name}\b[\w ,]*=", re.MULTILINE)
+    texts = [text_of(each) for each in cells]
+    at = next((at for at, text in enumerate(texts) if is_code(cells[at]) and defines.search(text)), None)
+    if at is None:
+        before = takewhile(lambda text: not defines.search(text), map(text_of, json.loads(solution)["cells"]))
+        at = 0
+        for text in filter(None, before):
+            at = texts.index(text, at) + 1 if text in texts[at:] else at
+    at += 1
+    while at < len(cells) and is_code(cells[at]) and not re.search(r"^(def|class) |YOUR CODE", texts[at], re.MULTILINE):
+        at += 1
+    return at
+
+
+def _self_check_cell(units: list[str], path: str, has_ids: bool) -> RawCell:
+    to_the_top = posixpath.relpath(".", posixpath.dirname(path) or ".")
+    lines = ["# Save the notebook first. / Enregistrez d’abord le carnet."]
+    lines += [] if to_the_top == "." else ["import sys", f"sys.path.append({to_the_top!r})"]
+    lines += ["import selfcheck", f"selfcheck.check({', '.join(map(json.dumps, units))})"]
+    cell: RawCell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    return cell | {"source": "\n".join(lines)} | ({"id": f"check-{units[0]}"[:64]} if has_ids else {})

@@ -16,12 +16,16 @@ from grader.submission.files import Files
 def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
     assert unit.target is not None
     checks = [check for check in unit.correctness if context.rubric.weight(check)]
+    if all(check.is_an_own_test for check in checks):  # they may rightly ask for no more than a shape
+        return []
     problems: list[str] = []
     passes: list[set[Check]] = []
     for name in FILLINGS:
         wrappers = {unit.target.name: (partial(impostor, name, unit.target.method),)}
         files = Files.of(context.loaded.solution)
-        result = grade(context, files, "verify", only=[unit.id], wrappers=wrappers, finds_lines=False)
+        result = grade(
+            context, files, "verify", only=[unit.id], wrappers=wrappers, finds_lines=False, is_meant_to_fail=True
+        )
         statuses = {unit[check.id]: check.status for check in result.units[0].checks}
         passed = {check for check, status in statuses.items() if status == "passed"}
         if "missing" not in statuses.values():  # a stub fails whatever its checks say

@@ -15,9 +15,13 @@ PLACES = {
 }
 
 
-def new_assignment(course: Path, name: str) -> list[Path]:
+def require_an_id(name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or name == "data":
         raise GraderError(f"`{name}` cannot be an id. Use lower-case letters, digits, - and _, starting with a letter.")
+
+
+def new_assignment(course: Path, name: str) -> list[Path]:
+    require_an_id(name)
     paths = {source: course / place.replace("ID", name) for source, place in PLACES.items()}
     for path in paths.values():
         if path.exists():

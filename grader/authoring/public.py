@@ -10,7 +10,7 @@ import yaml
 
 from grader.checks.declare import Check
 from grader.course.course import LoadedAssignment
-from grader.course.solution import read_solution, starter
+from grader.course.solution import MARKER, read_starter
 from grader.course.variants import read_entries
 from grader.errors import AuthoringError
 from grader.rubric import Rubric
@@ -24,9 +24,11 @@ def public_course(loaded: LoadedAssignment, rubric: Rubric, language: Language) 
         content = _without(path.read_text("utf-8"), ours).encode() if ours else path.read_bytes()
         yield path.relative_to(root).as_posix(), content
     for each in loaded.lineage:
-        for name, text in read_solution(root / "reference" / each.id).items():
+        for name, text in read_starter(root / "reference" / each.id).items():
             if name not in loaded.left_out:
-                yield f"reference/{each.id}/{name}", starter(text).encode()
+                yield f"reference/{each.id}/{name}", text.encode()
+                if MARKER.search(text):  # supplied code that keeps its markers
+                    yield f"reference/{each.id}.starter/{name}", text.encode()
     yield f"reference/{loaded.id}.variants.yaml", _dump(_hints(loaded))
     yield f"rubrics/{loaded.id}.yaml", _dump(_public_rubric(loaded, rubric) | {"language": language})
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from grader.authoring.documents import documents
+from grader.authoring.documents import documents, with_self_checks
 from grader.authoring.leaks import leaks
 from grader.authoring.public import public_course
 from grader.authoring.verify import quick_problems
@@ -22,7 +22,7 @@ from grader.packaging import engine_files, requirements
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
 
-NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "desk", "__main__.py"}
+NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "desk", "importing", "__main__.py"}
 ONLY_IF_USED = "checks/central.py"
 STUDENTS_NEED = {
     "cloudpickle",
@@ -74,7 +74,7 @@ def _assemble(context: Context, folder: Path) -> None:
         **{name: content for name, content in written.items() if name.endswith(".html")},
         "requirements.txt": f"{needs}matplotlib\npytest\n".encode(),
     }
-    work = written | {name: text.encode() for name, text in loaded.starter.items()}
+    work = written | {name: text.encode() for name, text in with_self_checks(loaded, rubric).items()} | loaded.data
     manifest = {
         "assignment": loaded.id,
         "points": float(rubric.total),

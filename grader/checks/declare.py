@@ -81,6 +81,8 @@ class Check:
     place: AuthorsLine
     is_from_a_contract: bool = False
     """Then `place` is where the contract is called, and not a probe's definition."""
+    is_an_own_test: bool = False
+    """It runs one of the instructor's own tests. Its probe gets `home`, the globals of the unit's file."""
     kind: Kind = "value"
     weight: float = 1
     cases: Cases = ({},)
@@ -165,6 +167,8 @@ class Unit:
     """Its probes get the student's own objects, and not stand-ins that turn everything into arrays."""
     libraries: tuple[str, ...] = ()
     """What its probes need imported."""
+    reads: tuple[str, ...] = ()
+    """Further top-level names of its file that must be loaded."""
 
     def use_torch(self, *libraries: str) -> None:
         self.is_live, self.libraries = True, (*self.libraries, "torch", *libraries)

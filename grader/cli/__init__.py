@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from grader import __version__
-from grader.cli.authoring import list_assignments, new, release, verify
+from grader.cli.authoring import import_assignment, list_assignments, new, release, verify
 from grader.cli.classroom import batch, gradescope, mark
 from grader.cli.grade import grade
 from grader.cli.options import course_option, language_option
@@ -30,7 +30,9 @@ class _Commands(click.Group):
             raise click.ClickException(f"{error.filename or 'System error'}: {error.strerror or error}.") from error
 
 
-@click.group(cls=_Commands, commands=[grade, batch, mark, gradescope, release, verify, new, list_assignments])
+@click.group(
+    cls=_Commands, commands=[grade, batch, mark, gradescope, release, verify, new, import_assignment, list_assignments]
+)
 @course_option
 @language_option
 @click.version_option(__version__, prog_name="grader")

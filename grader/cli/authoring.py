@@ -1,5 +1,6 @@
-"""`grader list`, `new`, `verify` and `release`."""
+"""`grader list`, `new`, `import`, `verify` and `release`."""
 
+import re
 from pathlib import Path
 
 import click
@@ -97,6 +98,50 @@ def new(assignment: str, course: Path) -> None:
     from grader.authoring.new import new_assignment
 
     click.echo("\n".join(map(str, new_assignment(course, assignment))))
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.PATH)
+@click.option("--root", type=options.PATH, help="The folder that they run in. Default: the first one's.")
+@click.option("--id", "name", help="The assignment's id. Default: from the first file's name.")
+@click.option("--tests", multiple=True, type=options.PATH, help="A further notebook or file that holds tests.")
+@click.option("--starter", type=options.PATH, help="The folder of the students' files, if no marker shows the gaps.")
+@click.option("--markers", nargs=2, metavar="BEGIN END", help="Your own comments around a solution.")
+@click.option("--course", type=options.PATH, default=".", help="Where to make it. Default: this folder.")
+@options.jobs_option
+@install_option
+@options.trust_option
+def import_assignment(
+    files: tuple[Path, ...],
+    root: Path | None,
+    name: str | None,
+    tests: tuple[Path, ...],
+    starter: Path | None,
+    markers: tuple[str, str] | None,
+    course: Path,
+    jobs: int,
+    install_torch: bool,
+    trust: bool,
+) -> None:
+    """Make a graded assignment of a solved notebook, or of solved files and their tests."""
+    from grader.authoring.new import require_an_id
+    from grader.course.markers import USUAL, Markers
+    from grader.importing.importer import Imported, import_master
+    from grader.importing.master import read_master
+    from grader.importing.summary import summary_of
+    from grader.reports.progress import after_a_while
+    from grader.reports.words import printable
+
+    name = name or re.sub(r"^(?![a-z])", "hw-", re.sub(r"[^a-z0-9_]+", "-", files[0].stem.lower()).strip("-"))[:40]
+    require_an_id(name)
+    master = read_master(files, tests, root or files[0].parent, starter, Markers.spelt(*markers) if markers else USUAL)
+
+    def run() -> Imported:
+        with after_a_while() as progress:
+            return import_master(master, name, course, jobs=jobs, trust=trust, progress=progress)
+
+    imported = with_torch_if_needed(run, lambda _imported: False, install_torch)
+    click.echo(printable("\n".join(summary_of(imported, master, name, course))))
 
 
 @click.command("list")

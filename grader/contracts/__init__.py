@@ -26,14 +26,24 @@ from grader.contracts.modules.networks import Network, has_layers, network
 from grader.contracts.modules.tracing import OP_LABELS, Op, as_table, tracing
 from grader.contracts.objects import operators, variable
 from grader.contracts.optimizers import optimizer
+from grader.contracts.own_tests import Tests
 from grader.contracts.plane import clusters, separates
+from grader.contracts.samplers import sampler
 from grader.contracts.steppers import Stepper
 from grader.contracts.stochastic import stochastic_layer
 from grader.contracts.values import Parameter
 
 DEFAULT = Omitted.DEFAULT
+AS_TESTED = dict.fromkeys(
+    (
+        *("one-sample", "equal-sizes", "large-values", "small-values"),
+        *("exact-zeros", "integer-values", "same-inputs", "float32"),
+    )
+)
+"""For `unusual`: it rules out what only a statement that mentions it can ask for."""
 
 __all__ = [
+    "AS_TESTED",
     "DEFAULT",
     "OP_LABELS",
     "Batches",
@@ -43,6 +53,7 @@ __all__ = [
     "Spy",
     "Stepper",
     "Terms",
+    "Tests",
     "Tuning",
     "activation",
     "any_sampler",
@@ -70,6 +81,7 @@ __all__ = [
     "preactivations",
     "rises",
     "same_up_to_scale",
+    "sampler",
     "separates",
     "stays_finite",
     "stochastic_layer",

@@ -69,6 +69,8 @@ class Terms(TypedDict, total=False):
     """Another id for a stock mistake, or None to drop it."""
     via: Callable[[Any], Any]
     """From the unit to the thing under test, as for a function that returns a class."""
+    after: Sequence[Unit]
+    """The units that this one calls. A mistake in one of those is not charged again here."""
     tolerance: float
     loop_free: bool | Mapping[str, str]
     """A mapping says what each size counts."""
@@ -199,6 +201,7 @@ class Contract:
         settings.pop("like", None)
         for key in ("after", "requires"):
             settings[key] = self._resolved(settings.get(key, ()))
+        settings["after"] += self.terms.get("after", ())
         assert bound[0] is not None
         return Check(
             unit=self.unit,

@@ -6,18 +6,18 @@ import importlib
 import importlib.util
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 
 from grader.checks.declare import Assignment, Check, Part
 from grader.checks.mistakes import Variant
-from grader.course.solution import read_solution, starter
+from grader.course.solution import read_data, read_solution, read_starter
 from grader.course.validation import validate
 from grader.course.variants import read_variants
 from grader.course.yamlfile import YamlFile, suggestion
@@ -26,6 +26,7 @@ from grader.packaging import PACKAGE
 from grader.rubric import Rubric
 from grader.submission.listing import is_debris
 
+Content = TypeVar("Content", str, bytes)
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
@@ -166,13 +167,20 @@ class LoadedAssignment:
 
     @cached_property
     def solution(self) -> dict[str, str]:
-        folders = (self.course.root / "reference" / loaded.id for loaded in self.lineage)
-        files = {path: text for folder in folders for path, text in read_solution(folder).items()}
-        return {path: text for path, text in files.items() if path not in self.left_out}
+        return self._inherited(read_solution)
 
     @cached_property
     def starter(self) -> dict[str, str]:
-        return {path: starter(text) for path, text in self.solution.items()}
+        return self._inherited(read_starter)
+
+    @cached_property
+    def data(self) -> dict[str, bytes]:
+        """The other files of the reference. Students get them, and so does a hand-in that lacks one."""
+        return self._inherited(read_data)
+
+    def _inherited(self, read: Callable[[Path], dict[str, Content]]) -> dict[str, Content]:
+        folders = (self.course.root / "reference" / loaded.id for loaded in self.lineage)
+        return {path: each for folder in folders for path, each in read(folder).items() if path not in self.left_out}
 
     @property
     def variants_path(self) -> Path:

@@ -115,7 +115,7 @@ def open_key(loaded: LoadedAssignment, launcher: Launcher, seed: str | None, cac
     inputs, cache = InputSource(seed or fingerprint(loaded.solution), loaded.datasets), cache or Cache()
     conditions = Conditions(launcher, inputs, REFERENCE_LIMITS, loaded.assignment.tensors)
     folders = [loaded.course.root / "reference" / each.id for each in loaded.lineage]
-    reference = Reference(loaded.assignment, loaded.solution, folders, conditions, cache)
+    reference = Reference(loaded.assignment, loaded.solution, folders, conditions, cache, loaded.data)
     return AnswerKey(inputs, loaded.variants, cache, reference)
 
 

@@ -32,6 +32,8 @@ class Located:
     """The targets of earlier units that are held."""
     reserved: frozenset[str]
     """Names that belong to the assignment, and so are no misspelling of this unit's."""
+    is_tried_once: bool = False
+    """Only on the slice of top-level code that it needs, even if it fails there."""
 
     def symbols(self, candidate: Candidate | None) -> dict[Target, Symbol] | Target:
         """What the probes are given, or else the target that is nowhere to be found."""
@@ -66,7 +68,7 @@ def search_in(context: Context, files: Files, use: Collection[str], names: Mappi
     for name, accepted in (names or {}).items():
         aliases[name.lower()] = (accepted, *aliases.get(name.lower(), (name,)))
     chosen = tuple(find_typed(name, files.code) for name in use)
-    return Search(Tree(files, context.starter), aliases, context.loaded.foreign, chosen)
+    return Search(Tree(files, context.starter, context.loaded.data), aliases, context.loaded.foreign, chosen)
 
 
 def locate(context: Context, search: Search, unit: Unit, earlier: Mapping[Unit, Assessment]) -> Located:

@@ -45,7 +45,7 @@ def _signature(located: Located, assessed: Assessment) -> Hashable:
     mode = assessed.harness.definition.program.mode if assessed.harness else None
     if mode is None or mode.after or len(located.candidates) > 1 or isinstance(symbols, Target):
         return None
-    program = plan_program(tree, symbols, mode, located.unit.is_live)
+    program = plan_program(tree, symbols, mode, located.unit.is_live, located.unit.reads)
     cites_lines = not (assessed.is_perfect or assessed.is_missing)
     statements = tuple(ast.dump(node, include_attributes=cites_lines) for node in _nodes(program, tree) if node)
     steps = (step for script in program.scripts.values() for step in script.steps)

@@ -40,6 +40,7 @@ def grade(
     verbose: bool = False,
     wrappers: Wrappers | None = None,
     finds_lines: bool = True,
+    is_meant_to_fail: bool = False,
     threads: int = 1,
     memory: Memory | None = None,
     progress: Callable[[str], None] = lambda _doing: None,
@@ -54,7 +55,7 @@ def grade(
             return assess(context, Runner(replace(definition, wrappers=wrappers or {}), conditions, history), earlier)
 
         progress(context.translate(_("Checking `{unit}`", unit=unit.id)))
-        located = locate(context, search, unit, earlier)
+        located = replace(locate(context, search, unit, earlier), is_tried_once=is_meant_to_fail)
         if memory and (remembered := memory.recall(located, earlier)):
             recalled.add(unit)
             return remembered

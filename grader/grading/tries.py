@@ -59,7 +59,7 @@ class _Tries:
     def _best(self, first: LoadMode) -> Assessment:
         sliced = self._program(first)
         best = before = self.assess(self._definition(sliced))
-        for program in () if best.is_perfect else self._further(sliced, best):
+        for program in () if best.is_perfect or self.located.is_tried_once else self._further(sliced, best):
             other = self.assess(self._definition(program))
             is_better_as_defined = program.mode.extent is Extent.AS_DEFINED and other.quality > best.quality
             if is_better_as_defined and (program.leaves_out_a_change_in_use or _gives_wrong_results(before)):
@@ -107,7 +107,7 @@ class _Tries:
                 yield as_defined
 
     def _program(self, mode: LoadMode) -> Program:
-        return plan_program(self.tree, self.symbols, mode, self.located.unit.is_live)
+        return plan_program(self.tree, self.symbols, mode, self.located.unit.is_live, self.located.unit.reads)
 
     def _definition(self, program: Program) -> Definition:
         """If another file attaches a function to the unit, the report shows that one, and not the one it replaced."""

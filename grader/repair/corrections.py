@@ -166,10 +166,10 @@ def other_numbers(number: float) -> list[str]:
 def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
     field = "attr" if isinstance(node.func, ast.Attribute) else "id"
     name = getattr(node.func, field, "")
-    others = [each for family in FAMILIES if name in family for each in family]
+    meant = [each for family in FAMILIES if name in family for each in family]
     if name and surveyed.of(node) is None and name not in KNOWN_FUNCTIONS:  # the call failed, and may be misspelt
-        others += difflib.get_close_matches(name, KNOWN_FUNCTIONS, 2, 0.75)
-    for other in dict.fromkeys(each for each in others if each != name):
+        meant += difflib.get_close_matches(name, KNOWN_FUNCTIONS, 2, 0.75)
+    for other in dict.fromkeys(each for each in meant if each != name):
         yield Edit(
             EditKind.FUNCTION, {node: altered(node, func=altered(node.func, **{field: other}))}, recipe=name + other
         )

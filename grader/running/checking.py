@@ -30,7 +30,9 @@ def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict
         except Exception as error:
             verdicts[check] = problems.grader_fault(error, harness.course)
     ordinary = definition.unit.ordinary
-    returns_a_placeholder = any(each.status == "failed" for each in verdicts.values()) and definition.is_the_starters
+    returns_a_placeholder = (
+        any(each.status in ("failed", "error") for each in verdicts.values()) and definition.is_the_starters
+    )
     if returns_a_placeholder or _is_a_stub(harness, observations, verdicts):
         return dict.fromkeys(verdicts, NOT_WRITTEN)
     if ordinary and all(check in verdicts and verdicts[check].passed for check in ordinary):

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class Reference:
     """Where the solution's files lie. A later folder's file replaces an earlier one's."""
     conditions: Conditions
     cache: Cache
+    data: Mapping[str, bytes] = field(default_factory=dict)
     history: History = field(default_factory=History)
     _runners: dict[Unit, Runner] = field(default_factory=dict)
 
@@ -65,13 +66,20 @@ class Reference:
 
     def _definition(self, unit: Unit, files: Mapping[str, str], variants: Variants) -> Definition:
         changed = Files.of({path: text for path, text in files.items() if text != self.solution[path]})
-        search, symbols = Search(Tree(Files({**self._sources, **changed.code})), {}), {}
-        for target in unit.targets:
-            if not (found := search.candidates(target)):
-                raise AuthoringError(f"The reference for {self.folders[-1].name} does not define `{target.name}`.")
-            symbols[target] = found[0].symbol
-        program = plan_program(search.tree, symbols, LoadMode(Extent.ALL), unit.is_live)
-        return Definition(unit, search.tree, None, program, wrappers_of(self.assignment, variants), variants)
+        tree = Tree(Files({**self._sources, **changed.code}), data=self.data)
+        return replace(define(unit, tree), wrappers=wrappers_of(self.assignment, variants), variants=variants)
+
+
+def define(unit: Unit, tree: Tree) -> Definition:
+    """A unit as an author's files have it. A notebook also trains and plots, so only what the unit needs is run."""
+    search, symbols = Search(tree, {}), {}
+    for target in unit.targets:
+        if not (found := search.candidates(target)):
+            raise AuthoringError(f"The reference does not define `{target.name}`.")
+        symbols[target] = found[0].symbol
+    is_a_notebook = any(tree.sources[each.path].is_notebook for each in symbols.values())
+    mode = LoadMode(Extent.NEEDED if is_a_notebook else Extent.ALL)
+    return Definition(unit, tree, None, plan_program(tree, symbols, mode, unit.is_live, unit.reads))
 
 
 class _ReferenceRunner(Runner):

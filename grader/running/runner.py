@@ -74,7 +74,7 @@ class Runner:
         unit, program = definition.unit, definition.program
         wrappers = cloudpickle.dumps(definition.wrappers) if definition.wrappers else b""
         load = Load(program, unit.target.qualified if unit.target else "", conditions.tensors, unit.is_live, wrappers)
-        files = definition.tree.copy(program.scripts)
+        files = definition.tree.copy(program, unit.target.file if unit.target else None)
         self._public = Session(conditions.launcher, load, files, conditions.limits, history)
         # Nothing that code has seen of a hidden check's inputs may come out, even as a note.
         self._hidden = Session(conditions.launcher, load, files, conditions.limits, history.forked())
@@ -200,6 +200,7 @@ class Runner:
             tuple(replace(each, given=each.given | files, swaps=swaps) for each in drawn),
             shown,
             forbidden,
+            check.is_an_own_test,
         )
 
     def _observe(self, check: Check, request: Observe, extra_seconds: float = 0) -> Outcomes:

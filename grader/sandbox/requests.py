@@ -73,6 +73,8 @@ class Observe:
     cases: tuple[Case, ...]
     mode: Mode = "plain"
     forbidden: tuple[str, ...] = ()
+    gives_home: bool = False
+    """The probe also gets `home`, the globals of the unit's file."""
 
 
 Request = Enter | Load | Observe

@@ -19,7 +19,7 @@ from grader.text import _, joined
 
 DIGITS = 4
 """To which the wrong results must agree. Honest differences, such as the order of a sum, lie far below."""
-LAYOUT, VARIABLE = re.compile(r"#.*|\s"), re.compile(r"(?<![.\w])[^\W\d]\w*\b(?!\()")
+VARIABLE = re.compile(r"(?<![.\w])[^\W\d]\w*\b(?!\()")
 
 
 def signature_of(
@@ -72,7 +72,7 @@ def _in_any_words(code: str) -> str:
     def numbered(name: re.Match[str]) -> str:
         return name[0] if keyword.iskeyword(name[0]) else numbers.setdefault(name[0], f"${len(numbers)}")
 
-    return LAYOUT.sub("", VARIABLE.sub(numbered, code))
+    return "".join(VARIABLE.sub(numbered, re.sub("#.*", "", code)).split())
 
 
 def _wrong_results(known: Explanation) -> str | None:

@@ -35,8 +35,8 @@ def _is_written(function: ast.FunctionDef) -> bool:
 
 
 def is_the_starters(node: ast.stmt, starter: ast.stmt) -> bool:
-    """The starter has a gap, and nothing is written in it. What is supplied around the gap may return a placeholder."""
-    return any(map(is_a_gap, ast.walk(starter))) and _code_in(node) == _code_in(starter)
+    """Nothing is written in it. What is supplied around the gap may return a placeholder, or raise."""
+    return code_in(node) == code_in(starter)
 
 
 def is_added_to(name: str, statement: ast.stmt) -> bool:
@@ -58,8 +58,8 @@ def _is_filler(node: ast.AST) -> bool:
     return is_a_gap(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
-def _code_in(node: object) -> object:
+def code_in(node: object) -> object:
     """Its syntax tree as nested lists, without gaps, docstrings and `...`."""
     if isinstance(node, ast.AST):
-        return [type(node), *(_code_in(each) for _name, each in ast.iter_fields(node))]
-    return [_code_in(each) for each in node if not _is_filler(each)] if isinstance(node, list) else node
+        return [type(node), *(code_in(each) for _name, each in ast.iter_fields(node))]
+    return [code_in(each) for each in node if not _is_filler(each)] if isinstance(node, list) else node

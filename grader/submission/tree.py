@@ -1,8 +1,9 @@
 """A hand-in beside the starter, and which of their files an import is meant to lead to."""
 
+import posixpath
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import IntEnum, auto
 from functools import cache
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from grader.results import Location
 from grader.submission import names
 from grader.submission.files import Files
-from grader.submission.program import Copy
+from grader.submission.program import Copy, Program
 from grader.submission.source import Source
 
 SUPPLIED = "(starter)/"
@@ -36,7 +37,11 @@ def is_installed(module: str) -> bool:
 
 
 class Tree:
-    def __init__(self, files: Files, starter: Mapping[str, Source] | None = None) -> None:
+    def __init__(
+        self, files: Files, starter: Mapping[str, Source] | None = None, data: Mapping[str, bytes] | None = None
+    ) -> None:
+        """`data` holds the course's data files, by their paths in the reference."""
+        self._data = {} if data is None else data
         self.files, self.own, self.starter = files, files.code, starter or {}
         self.sources = {**self.own, **self.starter}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
@@ -44,9 +49,17 @@ class Tree:
             if not source.is_notebook:
                 self._by_stem[_dotted(path)[-1]].append(path)
 
-    def copy(self, reached: Iterable[str]) -> Copy:
-        """The whole hand-in, and those of the starter's files that a unit reaches."""
-        supplied = {path: self.sources[path].content for path in reached if path not in self.own}
+    def copy(self, program: Program, expected: str | None) -> Copy:
+        """The whole hand-in, with the starter's files that a unit reaches, and the course's data that it lacks.
+
+        The data lies where it does in the reference, seen from the unit's file, which has the path `expected` there.
+        """
+        supplied = {path: self.sources[path].content for path in program.scripts if path not in self.own}
+        start = posixpath.dirname(expected) if expected and expected.lower().endswith(".ipynb") else ""
+        for path, content in self._data.items():
+            place = posixpath.normpath(posixpath.join(program.root, posixpath.relpath(path, start or ".")))
+            if not place.startswith("../"):
+                supplied[place] = content
         return Copy(supplied | self.files.contents, self.files.folders)
 
     def locate(self, origin: str, line: int, columns: tuple[int, int] | None = None) -> Location | None:

@@ -121,9 +121,12 @@ class _Worker:
 
         def start() -> Any:
             self._rng.seed(case.seed)
-            subject = _subject(self._symbols, None if is_live else log)
-            probe = partial(self._probe(request.probe), subject, self._rng, **case.sizes, **case.given)
-            return log.timed(probe) if is_live else probe()
+            subject = _subject(self._symbols, None if is_live or request.gives_home else log)
+            home = (
+                {"home": vars(self._runtime.importer.module(self._request.program.home))} if request.gives_home else {}
+            )
+            probe = partial(self._probe(request.probe), subject, self._rng, **case.sizes, **case.given, **home)
+            return log.timed(probe) if is_live or request.gives_home else probe()
 
         try:
             with forbidding(request.forbidden, self._runtime.home):

@@ -218,6 +218,11 @@ def unwrapped(code: Any) -> Any:
     return code._target if isinstance(code, Subject) else code
 
 
+def own_object(code: Any, name: str) -> Any:
+    """For a probe that gets the student's own objects: the one of this name, whether or not it gets others."""
+    return getattr(code, name) if isinstance(code, Namespace) else code
+
+
 def _is_view_of(view: Any, original: Any) -> bool:
     """Whether a probe's copy still equals the student's object that it was made from."""
     if isinstance(view, Subject):

@@ -21,13 +21,17 @@ Need = tuple[str, str]
 """A file, and a name that is looked up in it."""
 
 
-def plan_program(tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, is_live: bool) -> Program:
-    """`symbols` says where each of a unit's targets was found. The unit's own comes first."""
+def plan_program(
+    tree: Tree, symbols: Mapping[Target, Symbol], mode: LoadMode, is_live: bool, reads: Iterable[str] = ()
+) -> Program:
+    """`symbols` says where each of a unit's targets was found, its own first. `reads` are more names beside that."""
     own = next((target for target, symbol in symbols.items() if symbol.path in tree.own), next(iter(symbols)))
     home, is_a_slice = symbols[own].path, mode.extent is Extent.NEEDED
     planner = _Planner(tree, home, tree.root_of(home, own.file), mode)
     wanted = [(symbol.path, symbol.name) for symbol in symbols.values()]
-    planner.follow([*wanted, *((path, name) for path in mode.after for _path, name in wanted)])
+    planner.follow(
+        [*wanted, *((home, name) for name in reads), *((path, name) for path in mode.after for _path, name in wanted)]
+    )
     if not is_a_slice:
         planner.reach_everything()
     scripts, left_out = {}, []

@@ -42,7 +42,8 @@ def stay_on_the_cpu() -> None:
 
     contextlib.ExitStack().enter_context(OnCpu())  # for the rest of the process
     for backend in (torch.cuda, torch.mps, torch.xpu, torch.accelerator):
-        vars(backend).update(dict.fromkeys(("synchronize", "empty_cache", "set_device"), lambda *_device: None))
+        for name in ("synchronize", "empty_cache", "set_device"):  # an optimizer's import refuses one function twice
+            setattr(backend, name, lambda *_device: None)
 
 
 def run_plainly() -> None:

@@ -1,0 +1,81 @@
+"""What students must write: each function, class or variable that the solution has and the starter lacks."""
+
+import ast
+import keyword
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from grader.importing.master import Master
+from grader.submission.statements import DEFINITIONS, Statement
+from grader.submission.stubs import code_in
+
+RESERVED = ("np", "torch", "contracts", "assignment", "unit", "tests", "hidden", "Path", "Assignment")
+"""The other names in a `checks.py`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    id: str
+    name: str
+    path: str
+    statement: Statement
+    is_announced: bool
+    """The starter has its name. Otherwise it is a helper of the solution's, unless a test names it."""
+
+    @property
+    def is_a_variable(self) -> bool:
+        return not isinstance(self.statement.node, DEFINITIONS)
+
+    @property
+    def variable(self) -> str:
+        """That holds its unit, in `checks.py`."""
+        return f"{self.id}_" if self.id in RESERVED or keyword.iskeyword(self.id) else self.id
+
+    def function(self, method: str = "") -> ast.FunctionDef | None:
+        node = self.statement.node
+        parts = node.body if isinstance(node, ast.ClassDef) else [node]
+        return next((it for it in parts if isinstance(it, ast.FunctionDef) and method in ("", it.name)), None)
+
+
+def withheld_statements(master: Master, path: str) -> list[Statement]:
+    """Those of a file that students do not get as they are, other than its tests."""
+    given = master.students_tree.own.get(path)
+    shown = {repr(code_in(each.node)) for each in given.parsed.statements} if given else set()
+    source = master.tree.own[path]
+    tests = {cell.number for cell in master.cells.get(path, ()) if cell.is_test or cell.starter is None}
+    statements = (each for each in source.parsed.statements if source.parsed.cells[each.origin].number not in tests)
+    return [each for each in statements if repr(code_in(each.node)) not in shown]
+
+
+def answers_in(master: Master) -> list[Answer]:
+    """In the order of the files, except that each comes after those that it calls."""
+    found: dict[tuple[str, str], Answer] = {}
+    for path in master.solved:
+        given = master.students_tree.own.get(path)
+        announced = {name for each in (given.parsed.statements if given else ()) for name in each.binds}
+        for statement in withheld_statements(master, path):
+            for name in _names_of(statement):
+                is_taken = any(each.id == name.lower() and key != (path, name) for key, each in found.items())
+                unit = f"{name}_{PurePosixPath(path).stem}" if is_taken else name
+                unit = "".join(each if each.isalnum() else "_" for each in unit.lower())
+                found[path, name] = Answer(unit, name, path, statement, name in announced)
+    return list(_callees_first(list(found.values())))
+
+
+def _names_of(statement: Statement) -> list[str]:
+    is_an_assignment = isinstance(statement.node, (*DEFINITIONS, ast.Assign))
+    return sorted(statement.binds) if is_an_assignment and not statement.is_in_main_block else []
+
+
+def _callees_first(answers: list[Answer]) -> Iterator[Answer]:
+    seen: set[Answer] = set()
+
+    def visited(answer: Answer) -> Iterator[Answer]:
+        if answer not in seen:
+            seen.add(answer)
+            for other in (it for it in answers if it.name in answer.statement.reads and not it.is_a_variable):
+                yield from visited(other)
+            yield answer
+
+    return (each for answer in answers for each in visited(answer))

@@ -1,0 +1,241 @@
+"""From the calls that an answer was seen to get: its kind of contract, its arguments, and which sizes are tied."""
+
+import ast
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+from grader.importing.answers import Answer
+from grader.importing.drafts import Draft, Slot, ValuePath
+from grader.importing.recording import Described, SeenCall
+
+Leaves = dict[ValuePath, Described]
+METHODS = {"": "", "module": "forward", "model": "loss", "autograd": "apply"}
+"""By family, the calls that a contract is learnt from."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """The fullest call, as a draft with no sizes yet, and the other calls of the same form."""
+
+    draft: Draft
+    leaves: Leaves
+    others: list[Leaves]
+    functions: list[ast.FunctionDef]
+    """The definitions that take its arguments."""
+
+    def length_of(self, slot: Slot, leaves: Leaves | None = None) -> int | None:
+        path, axis = slot
+        value = (self.leaves if leaves is None else leaves).get(path)
+        if value is None or (axis is None) != (value.kind != "array"):
+            return None
+        return value.shape[axis] if axis is not None else value.value if type(value.value) is int else None
+
+
+def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answer]) -> Example | None:
+    """None if no call can be drawn again, or it is a backward pass that goes with its forward pass."""
+    own = [call for call in calls if call.unit == answer.id]
+    if optimizer := next((call for call in own if call.family == "optimizer"), None):
+        return Example(_optimizer(answer, optimizer), {}, [], [])
+    if any(call.is_direct and _caches_of(call, answer) for call in own):
+        return None
+    usable = [call for call in own if METHODS.get(call.family) == call.method and _can_be_drawn(call)]
+    if not usable:
+        return None
+    call = max(usable, key=_fullness)
+    method = "forward" if call.family == "autograd" else call.method
+    function, constructor = answer.function(method), answer.function("__init__") if call.built else None
+    if function is None or function.args.vararg or function.args.posonlyargs:
+        return None
+    alike = [_completed(each, function, constructor) for each in usable]
+    completed = _completed(call, function, constructor)
+    leaves = _leaves_of(completed)
+    others = [each for each in map(_leaves_of, alike) if _has_the_form_of(each, leaves)]
+    draft = _draft_of(
+        answer, completed, function, [each for each in calls if answer.id in each.made_by.values()], answers
+    )
+    if draft is None:
+        return None
+    leaves = {path: _as_seen_in_all(path, value, others) for path, value in leaves.items()}
+    given, built = (_with_leaves(part, getattr(completed, part), leaves) for part in ("given", "built"))
+    is_torch = call.family in ("module", "autograd") or any(each.is_a_tensor for each in leaves.values())
+    draft = replace(draft, given=given, built=built if call.family in ("module", "model") else None, is_torch=is_torch)
+    return Example(draft, leaves, others, [function, *filter(None, [constructor])])
+
+
+def literal_of(value: Described) -> Any:
+    items = [literal_of(each) for each in value.items.values()]
+    return value.value if value.kind == "literal" else items if value.kind == "list" else tuple(items)
+
+
+def is_a_setting(value: Described) -> bool:
+    is_a_sequence = value.kind in ("list", "tuple") and all(map(is_a_setting, value.items.values()))
+    return value.kind == "literal" or is_a_sequence
+
+
+def _caches_of(call: SeenCall, answer: Answer) -> list[str]:
+    """The arguments that are another answer's cache, whose form each student chooses."""
+    made = (name for name, maker in call.made_by.items() if maker != answer.id)
+    return [name for name in made if call.given[name].kind != "array" or "cache" in name]
+
+
+def _can_be_drawn(call: SeenCall) -> bool:
+    values = (*call.given.values(), *call.built.values())
+    has_a_result = call.returned.value is not None or call.returned.kind != "literal" or bool(call.changed)
+    return has_a_result and call.returned.kind != "opaque" and not any(each.is_opaque for each in values)
+
+
+def _fullness(call: SeenCall) -> tuple[object, ...]:
+    """A test's own call, with the most arrays and axes, and the smallest whole numbers, such as a stride of 1."""
+    leaves = _leaves_of(call).values()
+    arrays = [each for each in leaves if each.kind == "array"]
+    floats, axes = sum(it.dtype == "f" for it in arrays), sum(size > 1 for it in arrays for size in it.shape)
+    numbers, entries = sum(it.value for it in leaves if type(it.value) is int), sum(prod(it.shape) for it in arrays)
+    return call.is_direct, len(arrays), axes, floats, -numbers, -entries
+
+
+def _leaves_of(call: SeenCall) -> Leaves:
+    def inside(path: ValuePath, value: Described) -> Iterator[tuple[ValuePath, Described]]:
+        if value.kind in ("array", "type") or is_a_setting(value):
+            yield path, value
+        else:
+            yield from (leaf for key, each in value.items.items() for leaf in inside((*path, key), each))
+
+    parts = ((part, name, value) for part in ("given", "built") for name, value in getattr(call, part).items())
+    return dict(leaf for part, name, value in parts for leaf in inside((part, name), value))
+
+
+def _with_leaves(part: str, arguments: Mapping[str, Described], leaves: Leaves) -> dict[str, Described]:
+    def rebuilt(path: ValuePath, value: Described) -> Described:
+        return leaves.get(path) or replace(value, items={k: rebuilt((*path, k), it) for k, it in value.items.items()})
+
+    return {name: rebuilt((part, name), value) for name, value in arguments.items()}
+
+
+def _has_the_form_of(leaves: Leaves, fullest: Leaves) -> bool:
+    arrays = {path: each for path, each in leaves.items() if each.kind == "array"}
+    return all(path in fullest and len(fullest[path].shape) == len(each.shape) for path, each in arrays.items())
+
+
+def _as_seen_in_all(path: ValuePath, value: Described, calls: list[Leaves]) -> Described:
+    """An array is drawn from all that any call had there. One that is constant, as first weights are, is free."""
+    arrays = [each[path] for each in calls if path in each and each[path].kind == "array"]
+    if value.kind != "array":
+        return value
+    low, high = min(each.low for each in arrays), max(each.high for each in arrays)
+    kind = "f" if any(each.dtype == "f" for each in arrays) else value.dtype
+    is_constant = kind == "f" and all(each.low == each.high for each in arrays) and "var" not in path[-1]
+    is_whole = all(each.is_whole for each in arrays)
+    high = value.high if kind == "i" else high  # labels stay below a size of the fullest call
+    return replace(value, low=-1 if is_constant else low, high=high, dtype=kind, is_whole=is_whole)
+
+
+def _completed(call: SeenCall, function: ast.FunctionDef, constructor: ast.FunctionDef | None) -> SeenCall:
+    """With the defaults that the call left out: those of the signature, and those that the code reads from a dict."""
+    given = _with_defaults(call.given, function, is_positional=True)
+    for name, key, default in _keys_with_defaults(function):
+        if name in given and given[name].kind == "dict" and key not in given[name].items:
+            given[name] = replace(given[name], items=given[name].items | {key: default})
+    return replace(call, given=given, built=_with_defaults(call.built, constructor, False) if constructor else {})
+
+
+def _with_defaults(
+    passed: Mapping[str, Described], function: ast.FunctionDef, is_positional: bool
+) -> dict[str, Described]:
+    signature = function.args
+    defaults = dict(zip((each.arg for each in reversed(signature.args)), reversed(signature.defaults), strict=False))
+    found = {}
+    for name in (each.arg for each in (*signature.args, *signature.kwonlyargs)):
+        if value := passed.get(name) or (name in defaults and _constant(defaults[name])):
+            found[name] = value
+        elif found and is_positional:
+            break
+    return found
+
+
+def _keys_with_defaults(function: ast.FunctionDef) -> Iterator[tuple[str, str, Described]]:
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(name), "get" | "setdefault"), [ast.Constant(str(key)), default]):
+                if value := _constant(default):
+                    yield name, key, value
+
+
+def _constant(node: ast.expr) -> Described | None:
+    with contextlib.suppress(ValueError):
+        if isinstance(value := ast.literal_eval(node), bool | int | float | str | None):
+            return Described("literal", value)
+    return None
+
+
+def _optimizer(answer: Answer, call: SeenCall) -> Draft:
+    """With the tests' own settings: sound orders of a weight decay and a step differ where the rate is large."""
+    settings = {name: literal_of(each) for name, each in call.built.items() if is_a_setting(each)}
+    epsilon = next((name for name in settings if name.startswith("eps")), None)
+    options = {"settings": repr([{name: each for name, each in settings.items() if name != epsilon}])}
+    options |= {"epsilon": repr(epsilon)} if epsilon else {}
+    options |= {} if isinstance(answer.statement.node, ast.ClassDef) else {"via": "lambda get: get()"}
+    return Draft("optimizer", (answer,), options | {"unusual": "contracts.AS_TESTED"}, is_torch=True)
+
+
+def _draft_of(
+    answer: Answer, call: SeenCall, function: ast.FunctionDef, followers: list[SeenCall], answers: Sequence[Answer]
+) -> Draft | None:
+    floats = [name for name, each in call.given.items() if each.dtype == "f"]
+    if call.family in ("module", "model"):
+        return Draft(call.family, (answer,))
+    if call.family == "autograd":
+        return Draft("function", (answer,), {"wrt": repr(floats), "is_a_loss": repr(not call.returned.shape)})
+    names = _names_of_the_results(function, call.returned)
+    results = list(call.returned.items.values()) if len(names) > 1 else [call.returned]
+    has_a_cache = len(names) > 1 and "cache" in names[-1]
+    backward = [each for each in followers if each.is_direct and len(each.given) == len(names) > 1]
+    units = [each for each in answers if any(it.unit == each.id for it in backward)]
+    layers = (_layer((answer, *units), call, names[:-1], each.returned) for each in backward if not call.is_random)
+    if paired := next(filter(None, layers), None):
+        return paired
+    kept = len(names) - has_a_cache
+    if any(each.is_opaque for each in results[:kept]):
+        return None
+    options = {"returns": repr(names[:kept] if kept > 1 else names[0])}
+    if has_a_cache:
+        options["call"] = f"lambda function, *arguments: function(*arguments)[{f':{kept}' if kept > 1 else 0}]"
+    if call.is_random:
+        return Draft("sampler", (answer,), options)
+    if call.returned.kind == "literal" and call.returned.value is None:
+        options = {"returns": "()", "changes": repr(list(call.changed))}
+    elif wrt := [name for name in floats if call.given[name].needs_gradient and call.returned.needs_gradient]:
+        options["wrt"] = repr(wrt)
+    iterables = (
+        each.arg for each in function.args.args if each.annotation and "Iterable" in ast.unparse(each.annotation)
+    )
+    is_lazy = any(name in call.given and call.given[name].items for name in iterables)
+    return Draft("plain_function", (answer,), options, unusual={"any-iterable": True} if is_lazy else {})
+
+
+def _layer(units: tuple[Answer, ...], call: SeenCall, outputs: list[str], returned: Described) -> Draft | None:
+    """Each gradient that the backward pass returned is that of the next input of its rank."""
+    gradients = list(returned.items.values()) if returned.kind == "tuple" else [returned]
+    inputs, wrt = iter(call.given.items()), []
+    for gradient in gradients:
+        wrt.append(next((name for name, it in inputs if it.dtype == "f" and len(it.shape) == len(gradient.shape)), ""))
+    if "" in wrt or not all(each.kind == "array" for each in gradients):
+        return None
+    options = {"returns": repr([*outputs, *(f"d{name}" for name in wrt)]), "wrt": repr(wrt)}
+    stores = [f"{name}.{key}" for name, table in call.changed.items() for key, it in table.items.items() if it.shape]
+    options |= {"stores": repr(stores)} if stores else {}
+    return Draft("layer", units, options)
+
+
+def _names_of_the_results(function: ast.FunctionDef, returned: Described) -> list[str]:
+    """As its last `return` has them, where that names them."""
+    returns = sorted((it for it in ast.walk(function) if isinstance(it, ast.Return)), key=lambda it: it.lineno)
+    value = returns[-1].value if returns else None
+    parts = value.elts if isinstance(value, ast.Tuple) else [value]
+    count = len(returned.items) if returned.kind == "tuple" else 1
+    names = [each.id for each in parts if isinstance(each, ast.Name)]
+    if len({name.lower() for name in names}) == len(parts) == count:
+        return names
+    return [f"output_{at}" for at in range(1, count + 1)] if count > 1 else ["output"]

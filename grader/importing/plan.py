@@ -1,0 +1,131 @@
+"""Decides how each answer is checked: by a contract, by the master's own tests or by both. It shares the points."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from grader.checks.declare import Assignment, Check
+from grader.contracts.own_tests import FAILURE, PASSED, as_check
+from grader.errors import AuthoringError
+from grader.importing.answers import Answer
+from grader.importing.drafts import Draft
+from grader.importing.recording import NOWHERE, Laboratory, SeenCall, target_of, tried
+from grader.importing.their_tests import TheirTest
+from grader.importing.widening import Widened
+from grader.sandbox.replies import Outcome
+
+SECONDS = 30
+MOST_COMPARED = 2
+
+
+@dataclass
+class UnitPlan:
+    answer: Answer
+    draft: Draft | None = None
+    tests: list[TheirTest] = field(default_factory=list)
+    points: Fraction = Fraction(0)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_checked(self) -> bool:
+        return self.draft is not None or bool(self.tests)
+
+
+class UnitPlanner:
+    def __init__(self, laboratory: Laboratory, answers: Sequence[Answer], calls: Sequence[SeenCall]) -> None:
+        self._laboratory, self._calls = laboratory, calls
+        self.plans = {answer: UnitPlan(answer) for answer in answers}
+        self.notes: list[str] = []
+
+    def take_a_contract(self, answer: Answer, widened: Widened) -> None:
+        self.plans[answer].notes += widened.notes
+        for each in widened.draft.answers if widened.draft else ():
+            self.plans[each].draft = widened.draft
+
+    def take_tests(self, tests: Sequence[TheirTest]) -> None:
+        """A test goes to the last answer that it names. An answer that has no check then borrows one that reaches it.
+
+        Failing that, what a cell only prints of it is compared with the solution's.
+        """
+        asserting = [each for each in tests if each.asserts]
+        for plan in self.plans.values():
+            self._keep(plan, [each for each in asserting if each.named[-1] is plan.answer])
+        sound = [each for plan in self.plans.values() for each in plan.tests]
+        for plan in (each for each in self.plans.values() if each.answer.is_announced and not each.tests):
+            reaching = sorted(
+                (it for it in sound if plan.answer in it.reached),
+                key=lambda it: (plan.answer not in it.named, len(it.reached)),
+            )
+            if plan.draft is None:
+                self._keep(plan, reaching[:MOST_COMPARED], is_borrowed=True)
+            if not plan.is_checked and (count := self._results_to_compare(plan.answer)):
+                printing = [each for each in tests if not each.asserts and plan.answer in each.named]
+                printing = [each for each in printing if not self._is_random(each)]
+                compared = [replace(each, test=replace(each.test, compares=count)) for each in printing]
+                self._keep(plan, compared[:MOST_COMPARED], is_borrowed=True)
+
+    def share_out(self, worth: Sequence[tuple[Fraction, Sequence[Answer]]]) -> None:
+        """Each test's points go to the answers that it is the first to reach, or else to the last that it names.
+
+        Where the master gives no points, each unit has one.
+        """
+        checked = [plan for plan in self.plans.values() if plan.is_checked]
+        paid: set[Answer] = set()
+        for points, answers in worth:
+            plans = [plan for plan in checked if plan.answer in answers]
+            owners = [plan for plan in plans if plan.answer not in paid or plan is plans[-1]]
+            for plan in owners:
+                plan.points += points / len(owners)
+            paid.update(answers if points else ())
+        for plan in checked if not any(each.points for each in checked) else ():
+            plan.points = Fraction(1)
+
+    def _keep(self, plan: UnitPlan, tests: list[TheirTest], is_borrowed: bool = False) -> None:
+        """Those that pass on the solution by themselves, and not on the starter."""
+        if not tests:
+            return
+        tests = [replace(each, test=replace(each.test, is_random=self._is_random(each))) for each in tests]
+        outcomes = zip(tests, self._outcomes(plan, tests, True), self._outcomes(plan, tests, False), strict=True)
+        for test, solved, unsolved in outcomes:
+            if why := _why_it_fails(solved):
+                self.notes += (
+                    [] if is_borrowed else [f"{test.test.where}: left out, since the solution fails it: {why}"]
+                )
+            elif not (_why_it_fails(unsolved) or test.test.compares):
+                self.notes += [] if is_borrowed else [f"{test.test.where}: left out, since the starter passes it."]
+            else:
+                plan.tests.append(test)
+
+    def _outcomes(self, plan: UnitPlan, tests: list[TheirTest], is_solved: bool) -> Iterator[Outcome]:
+        master, unit = self._laboratory.master, Assignment("").unit("unit", "", target_of(plan.answer))
+        checks: list[Check] = []
+        for each in tests:
+            contents = {path: master.solution[path] for path in each.test.files}
+            checks.append(as_check(unit, each.name, replace(each.test, contents=contents), NOWHERE))
+        found = [Outcome(values={PASSED: ""})] * len(tests)
+        tree = master.tree if is_solved else master.students_tree
+        with contextlib.suppress(AuthoringError), self._laboratory.runner(unit, SECONDS, tree) as runner:
+            found = [tried(runner, check) for check in checks]
+        return iter(found)
+
+    def _is_random(self, test: TheirTest) -> bool:
+        units = {each.id for each in test.reached}
+        return any(call.is_random for call in self._calls if call.unit in units)
+
+    def _results_to_compare(self, answer: Answer) -> int:
+        """Of a function that draws nothing: all but a cache."""
+        calls = [call for call in self._calls if call.unit == answer.id]
+        if not calls or any(call.is_random or call.method for call in calls):
+            return 0
+        is_followed = any(answer.id in call.made_by.values() for call in self._calls)
+        return max(len(calls[0].returned.items) - is_followed, 1)
+
+
+def _why_it_fails(outcome: Outcome) -> str:
+    if outcome.problem:
+        return f"{outcome.problem.type}: {outcome.problem.message[:100]}"
+    if PASSED in outcome.values:
+        return "" if outcome.values[PASSED] == 1 else str(outcome.values.get(FAILURE) or "it does not run")
+    has_numbers = any(not isinstance(each, str) for each in outcome.values.values())
+    return "" if has_numbers and outcome.is_finite else "it returns no numbers"

@@ -1,0 +1,63 @@
+"""What an import tells the instructor."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.importing.importer import Imported
+from grader.importing.master import Master
+from grader.importing.plan import UnitPlan
+
+MOST_PLACES = 4
+KINDS = {
+    "plain_function": "a function",
+    "layer": "a layer's pass",
+    "sampler": "a random function",
+    "function": "an autograd function",
+    "module": "a module",
+    "model": "a network",
+    "optimizer": "an optimizer",
+}
+
+
+def summary_of(imported: Imported, master: Master, name: str, course: Path) -> Iterator[str]:
+    checked = [plan for plan in imported.plans if plan.is_checked]
+    written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
+    total = sum(plan.points for plan in checked) + sum(cell.points or 0 for cell in written)
+    yield f"{name}: {len(checked)} units and {len(written)} written questions, for {float(total):g} points."
+    for plan in checked:
+        yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
+        if plan.notes:
+            yield f"    {'Widened' if plan.draft else 'No contract'}: {'; '.join(plan.notes)}."
+    unchecked = (plan for plan in imported.plans if not plan.is_checked)
+    yield from _section(
+        "Not checked", [f"{it.answer.name}: {(it.notes or ['no test that runs can check it'])[0]}" for it in unchecked]
+    )
+    yield from _section("The solution fails these tests, which no student is charged for", imported.failed_tests)
+    yield from _section("Passed over", [f"{_some(places)}: {why}" for why, places in imported.passed_over.items()])
+    yield from _section("Look at these", imported.notes)
+    yield from _section("`verify` finds these, which stop a release", imported.problems)
+    withheld = [path for path, text in master.starter.items() if not text]
+    yield f"Students get: {_some([path for path in (*master.starter, *master.data) if path not in withheld], 12)}."
+    yield from [f"They do not get: {_some(withheld, 12)}."] if withheld else []
+    yield f"Checks: {course / 'assignments' / name / 'checks.py'}\nPoints: {course / 'rubrics' / name}.yaml"
+    where = "" if course.resolve() == Path.cwd() else f" --course {shlex.quote(str(course))}"
+    yield f"Next: grader release {name}{where}\nThen: grader batch SUBMISSIONS --assignment {name}{where}"
+
+
+def _how_it_is_checked(plan: UnitPlan) -> str:
+    hidden = sum(each.is_hidden for each in plan.tests)
+    ways = [f"compared with the solution as {KINDS[plan.draft.contract]}"] if plan.draft else []
+    if any(each.test.compares for each in plan.tests):
+        ways.append("what your cells show of it is compared with the solution's")
+    elif plan.tests:
+        ways.append(f"{len(plan.tests)} of your tests" + (f", {hidden} hidden" if hidden else ""))
+    return "; ".join(ways)
+
+
+def _section(title: str, lines: list[str]) -> Iterator[str]:
+    yield from [f"{title}:", *(f"  {line}" for line in dict.fromkeys(lines))] if lines else []
+
+
+def _some(names: list[str], most: int = MOST_PLACES) -> str:
+    return "; ".join(names[:most]) + (f"; and {len(names) - most} more" if len(names) > most else "")
