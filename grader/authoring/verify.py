@@ -80,7 +80,8 @@ def _with_seed(context: Context, seed: str) -> list[str]:
 def _on_its_seed(context: Context, where: str = "") -> list[str]:
     """The reference must get full marks, and the starter none."""
     reference = graded(context, context.loaded.solution)
-    starter = grade(context, Files.of(context.loaded.starter), "verify", finds_lines=False, is_meant_to_fail=True)
+    untouched, names = Files.of(context.loaded.starter), [unit.id for unit in context.units]
+    starter = grade(context, untouched, "verify", only=names, finds_lines=False, is_meant_to_fail=True)
     if faults := [flag.detail for flag in (*reference.flags, *starter.flags) if flag.reason == "fault"]:
         return faults
     checks = context.loaded.assignment.checks

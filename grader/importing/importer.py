@@ -13,14 +13,14 @@ from grader.course.course import Course
 from grader.errors import GraderError, NeedsTorchError
 from grader.grading.context import open_context
 from grader.importing.answers import Answer, answers_in
-from grader.importing.examples import example_of
+from grader.importing.drafting.examples import example_of
+from grader.importing.drafting.widening import widened
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan, UnitPlanner
 from grader.importing.recording import Laboratory, SeenCall
 from grader.importing.scripts import ScriptStep, seconds_for, steps_in
 from grader.importing.their_tests import Assertions, Cutter, TheirTest
 from grader.importing.updating import require_room, update
-from grader.importing.widening import widened
 from grader.importing.writing import course_files
 from grader.sandbox.confinement.selftest import open_sandbox
 

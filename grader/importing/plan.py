@@ -9,10 +9,10 @@ from grader.checks.declare import Assignment, Check
 from grader.contracts.own_tests import FAILURE, PASSED, as_check
 from grader.errors import AuthoringError
 from grader.importing.answers import Answer
-from grader.importing.drafts import Draft
+from grader.importing.drafting.drafts import Draft
+from grader.importing.drafting.widening import Widened
 from grader.importing.recording import NOWHERE, Laboratory, SeenCall, target_of, tried
 from grader.importing.their_tests import TheirTest
-from grader.importing.widening import Widened
 from grader.sandbox.replies import Outcome
 
 SECONDS = 30

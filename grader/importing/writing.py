@@ -14,7 +14,7 @@ import yaml
 from grader.contracts.own_tests import OwnTest
 from grader.course.masters.cells import MasterCell, is_code, text_of
 from grader.course.validation import MARKS_COLUMNS
-from grader.importing.drafts import as_a_call
+from grader.importing.drafting.drafts import as_a_call
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
 from grader.importing.recording import target_of

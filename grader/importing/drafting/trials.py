@@ -12,7 +12,7 @@ from grader import contracts
 from grader.checks.declare import Assignment, Check, Unit
 from grader.checks.space import Scenario, Space
 from grader.checks.types.differences import is_exact
-from grader.importing.drafts import Draft
+from grader.importing.drafting.drafts import Draft
 from grader.importing.recording import Laboratory, target_of, tried
 from grader.importing.spy import twice
 from grader.running.runner import Runner

@@ -7,12 +7,12 @@ from typing import Any
 
 from grader.checks.situations import Aspect
 from grader.checks.space import Scenario
-from grader.importing.documented import words_for
-from grader.importing.drafts import Draft
-from grader.importing.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.documented import words_for
+from grader.importing.drafting.drafts import Draft
+from grader.importing.drafting.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.sizing import MOST_ENTRIES, Sizer
+from grader.importing.drafting.trials import HangError, Trials, differ
 from grader.importing.recording import Laboratory
-from grader.importing.sizing import MOST_ENTRIES, Sizer
-from grader.importing.trials import HangError, Trials, differ
 
 MOST_VALUES, MOST_CASES, MOST_PRUNINGS = 3, 3, 12
 LARGE_EPSILON, STRENGTH = 0.3, 0.7

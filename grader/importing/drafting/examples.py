@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from grader.importing.answers import Answer
-from grader.importing.drafts import Draft, Slot, ValuePath
+from grader.importing.drafting.drafts import Draft, Slot, ValuePath
 from grader.importing.recording import Described, SeenCall
 
 Leaves = dict[ValuePath, Described]

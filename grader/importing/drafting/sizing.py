@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from grader.importing.documented import axes_of
-from grader.importing.drafts import Draft, Length, Slot, ValuePath
-from grader.importing.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.documented import axes_of
+from grader.importing.drafting.drafts import Draft, Length, Slot, ValuePath
+from grader.importing.drafting.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.trials import Trials, differ
 from grader.importing.recording import Described
-from grader.importing.trials import Trials, differ
 
 SMALL, MOST_AXES, MOST_SLOTS_APART, MOST_ENTRIES = 12, 8, 2, 20_000
 LIKE_A_SIZE = re.compile(r"^d_|dim|size|features|channels|len|width|height")
