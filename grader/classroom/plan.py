@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.classroom.intake import belonging, marks
 from grader.classroom.intake.class_list import ClassList
 from grader.classroom.intake.download import Entry, read_download
-from grader.classroom.intake.enrolment import enrol
+from grader.classroom.intake.enrolment import enrol, take_their_dates
 from grader.classroom.intake.roster import Person, read_roster
 from grader.classroom.intake.uploads import Upload
 from grader.classroom.options import BatchOptions
@@ -54,7 +54,8 @@ def read_entries(course: Course, options: BatchOptions, register: Register) -> l
     rosters = [read_roster(path, with_dates=False) for path in options.rosters]
     not_students = {key for roster in rosters for key in roster.test_students}
     listed = {person.id for roster in rosters for person in roster.people}
-    entries = read_download(options.download, project_names(course), listed | not_students)
+    assignment = options.assignment or register.assignment
+    entries = read_download(options.download, project_names(course), listed | not_students, assignment)
     belonging.keep_ids(entries, register)
     return [entry for entry in entries if not (entry.layout == "canvas" and entry.id in not_students)] or entries
 
@@ -69,6 +70,8 @@ def make_plan(course: Course, options: BatchOptions, entries: list[Entry], regis
     rosters = [read_roster(path, with_dates=rubric.late is not None) for path in options.rosters]
     uploads = [Upload.plan(roster, loaded.id, options.column) for roster in rosters if roster.platform]
     people = enrol(rosters, entries)
+    if rubric.late:
+        take_their_dates(people, entries)
     require_comparable_dates(people, rubric)
     class_list = ClassList({entry.id: entry.name for entry in entries}, people, register)
     sheet = marks.find_marks(OutputFolder(options.out), options.marks)

@@ -1,6 +1,5 @@
 """`grader list`, `new`, `import`, `verify` and `release`."""
 
-import re
 from pathlib import Path
 
 import click
@@ -127,12 +126,12 @@ def import_assignment(
     from grader.authoring.new import require_an_id
     from grader.course.markers import USUAL, Markers
     from grader.importing.importer import Imported, import_master
-    from grader.importing.master import read_master
+    from grader.importing.master import default_id, read_master
     from grader.importing.summary import summary_of
     from grader.reports.progress import after_a_while
     from grader.reports.words import printable
 
-    name = name or re.sub(r"^(?![a-z])", "hw-", re.sub(r"[^a-z0-9_]+", "-", files[0].stem.lower()).strip("-"))[:40]
+    name = name or default_id(files[0])
     require_an_id(name)
     master = read_master(files, tests, root or files[0].parent, starter, Markers.spelt(*markers) if markers else USUAL)
 

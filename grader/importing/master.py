@@ -20,11 +20,13 @@ from grader.errors import COURSE_FOLDERS, GraderError
 from grader.submission import files as handins
 from grader.submission.files import Files
 from grader.submission.listing import MB, is_debris
+from grader.submission.names import fold
 from grader.submission.source import Source
 from grader.submission.tree import Tree
 
 MOST_FILES = 20_000
 """That are looked through, for the ones that the master names."""
+NO_MARKERS = Markers("(?!)", "(?!)")
 SECRET = re.compile(r"hidden|private|secret", re.IGNORECASE)
 CODE_IN_PROSE = re.compile(r"(?s)```.*?```|<pre>.*?</pre>")
 
@@ -50,6 +52,13 @@ class Master:
     def students_tree(self) -> Tree:
         return Tree(Files.of({path: text for path, text in self.starter.items() if text}), data=self.data)
 
+    @cached_property
+    def right_hand_in(self) -> Tree:
+        """The least that a right student has: the solved files and what they import, over the starter."""
+        theirs = [*self.solved, *imported_by(self.tree, [self.tree.own[path] for path in self.solved])]
+        files = {path: self.solution[path] if path in theirs else text for path, text in self.starter.items()}
+        return Tree(Files.of({path: text for path, text in files.items() if text}), data=self.data)
+
     def is_secret(self, path: str) -> bool:
         return path in self.tests and path not in self.solved and bool(SECRET.search(PurePosixPath(path).name))
 
@@ -69,6 +78,13 @@ def read_master(
     _make_the_starter(master, dict(_files_under(starter)) if starter else {}, markers)
     _take_the_data(master, {name: path for name, path in present.items() if not handins.is_code(name)})
     return master
+
+
+def default_id(first: Path) -> str:
+    """From a file's name, or from its folder's where it lies as nbgrader has it, in `source/ASSIGNMENT/`."""
+    folder = first.resolve().parent
+    words = re.findall(r"[a-z0-9_]+", fold(folder.name if folder.parent.name == "source" else first.stem))
+    return "-".join(words if words and words[0][0].isalpha() else ["hw", *words])[:40]
 
 
 def imported_by(tree: Tree, sources: Iterable[Source]) -> list[str]:
@@ -126,10 +142,10 @@ def _text_of(path: Path) -> str:
 
 
 def _make_the_starter(master: Master, given: dict[str, Path], markers: Markers) -> None:
-    """A module that the students' code imports is supplied as it is. One that only a solution imports is withheld."""
+    """No marked solution goes out, in whichever file it lies. A module that only a solution imports is withheld."""
     for path in master.solution:
         twin = _twin_of(path, given) if path in master.solved else None
-        gapped = _with_gaps(master, path, markers if twin is None else Markers("(?!)", "(?!)"))
+        gapped = _with_gaps(master, path, markers if twin is None else NO_MARKERS)
         master.starter[path] = "" if master.is_secret(path) else gapped if twin is None else _text_of(twin)
     shown = Files.of({path: text for path, text in master.starter.items() if text}).code
     needed = imported_by(Tree(Files(shown)), [shown[path] for path in master.solved if path in shown])
@@ -137,10 +153,10 @@ def _make_the_starter(master: Master, given: dict[str, Path], markers: Markers) 
     for path in (each for each in master.solution if each not in (*master.solved, *master.tests)):
         if path not in (*needed, *of_the_tests):
             master.starter[path] = ""
-        elif path in needed and master.starter[path] != master.solution[path]:
-            master.starter[path] = master.solution[path]
+        elif master.starter[path] != master.solution[path]:
             master.notes.append(
-                f"{path} has marked solutions, and goes to students whole, since their code imports it."
+                f"{path} has marked solutions, so students get it with gaps, which earn nothing. "
+                "Name it as a FILE to grade it, or remove its markers to supply it."
             )
     for path in master.cells.keys() & master.solved:
         _remove_solutions_from_the_prose(master, path, is_their_own=_twin_of(path, given) is not None)

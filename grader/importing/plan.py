@@ -104,7 +104,7 @@ class UnitPlanner:
             contents = {path: master.solution[path] for path in each.test.files}
             checks.append(as_check(unit, each.name, replace(each.test, contents=contents), NOWHERE))
         found = [Outcome(values={PASSED: ""})] * len(tests)
-        tree = master.tree if is_solved else master.students_tree
+        tree = master.right_hand_in if is_solved else master.students_tree
         with contextlib.suppress(AuthoringError), self._laboratory.runner(unit, SECONDS, tree) as runner:
             found = [tried(runner, check) for check in checks]
         return iter(found)

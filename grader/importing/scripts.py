@@ -1,6 +1,8 @@
 """What there is to run in each of a master's files: its statements, its doctests and its pytest tests."""
 
 import ast
+import contextlib
+import doctest
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -60,10 +62,17 @@ def _is_a_loose_test(statement: Statement) -> bool:
 
 def _doctests(answer: Answer, cell: int | None) -> Iterator[ScriptStep]:
     definitions = (each for each in ast.walk(answer.statement.node) if isinstance(each, DEFINITIONS))
-    texts = [text for each in definitions if ">>>" in (text := ast.get_docstring(each) or "")]
+    texts = [text for each in definitions if _expects_something(text := ast.get_docstring(each) or "")]
     if texts:
         test = OwnTest(f"the docstring of `{answer.name}`", doctest="\n\n".join(texts))
         yield ScriptStep(test, cell=cell, name=f"{answer.id}_doctest")
+
+
+def _expects_something(docstring: str) -> bool:
+    """Examples with no output and no assertion only show how to call it."""
+    with contextlib.suppress(ValueError):
+        return any(each.want or "assert" in each.source for each in doctest.DocTestParser().get_examples(docstring))
+    return False
 
 
 def _pytest_tests(source: Source) -> Iterator[ScriptStep]:

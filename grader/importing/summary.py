@@ -1,7 +1,7 @@
 """What an import tells the instructor."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from pathlib import Path
 
 from grader.importing.importer import Imported
@@ -24,7 +24,7 @@ def summary_of(imported: Imported, master: Master, name: str, course: Path) -> I
     checked = [plan for plan in imported.plans if plan.is_checked]
     written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
     total = sum(plan.points for plan in checked) + sum(cell.points or 0 for cell in written)
-    yield f"{name}: {len(checked)} units and {len(written)} written questions, for {float(total):g} points."
+    yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} points."
     for plan in checked:
         yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
         if plan.notes:
@@ -57,6 +57,10 @@ def _how_it_is_checked(plan: UnitPlan) -> str:
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:
     yield from [f"{title}:", *(f"  {line}" for line in dict.fromkeys(lines))] if lines else []
+
+
+def _count(things: Sized, noun: str) -> str:
+    return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"
 
 
 def _some(names: list[str], most: int = MOST_PLACES) -> str:

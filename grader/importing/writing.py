@@ -66,7 +66,7 @@ def _checks(name: str, master: Master, plans: Sequence[UnitPlan]) -> str:
         draft.source(_called_by(draft.answers[0].statement.reads, draft.answers[0].id, plans)) for draft in drafts
     ]
     added = [line for plan in plans for line in _additions(plan, plans, "tests", is_hidden=False)]
-    opening = f'tests = contracts.Tests(HERE / "tests.yaml", HERE.parents[1] / "reference" / {name!r})'
+    opening = f"tests = contracts.Tests(HERE / 'tests.yaml', HERE.parents[1] / 'reference' / {name!r})"
     parts = [
         '"""Made by `grader import`. Edit it freely: importing again keeps your changes."""',
         *(["from pathlib import Path"] if has_tests else []),

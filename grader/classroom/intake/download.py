@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
+from grader.classroom.intake.sheets import label
 from grader.classroom.store.register import Version
 from grader.errors import GraderError, RefusedError
 from grader.submission.files import ARCHIVES, CODE, Files, NoCodeError, read_parts
@@ -24,6 +25,8 @@ CANVAS = re.compile(
     r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))(?P<file>(?!\.(?:py|ipynb|zip)$).+))",
     re.S,
 )
+TIMESTAMP = "timestamp.txt"
+"""Which nbgrader leaves in `submitted/STUDENT/ASSIGNMENT/`."""
 PAPERWORK = (".csv", ".tsv", ".xlsx", ".ods", ".txt", ".md", ".json", ".yaml", ".html", ".ini", ".db")
 
 Layout = Literal["moodle", "canvas", "folders"]
@@ -44,6 +47,8 @@ class Entry:
     parts: list[tuple[str, Part]] = field(default_factory=list)
     source: str = ""
     """Its file or folder in the download, where no platform gives it an id."""
+    submitted: str = ""
+    """The date that came with it."""
 
     @cached_property
     def version(self) -> Version:
@@ -73,21 +78,31 @@ def _opened(path: Path, _process: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
-def read_download(path: Path, project: Collection[str], known: Collection[str] = ()) -> list[Entry]:
+def read_download(
+    path: Path, project: Collection[str], known: Collection[str] = (), assignment: str | None = None
+) -> list[Entry]:
     """`project` holds the top-level names of a student's project, which tell one from a class.
 
-    `known` holds the roster's ids, which settle a file name that can be read in two ways.
+    `known` holds the roster's ids, which settle a file name that can be read in two ways. `assignment` is needed
+    where each student has a folder for every assignment.
     """
-    listing = _unwrapped(_list(path), project)
+    listing = _list(path)
+    if collected := _collected_by_nbgrader(listing):
+        entries = list(_nbgrader(path, collected, _folder_of(assignment, collected, project, path)))
+    else:
+        entries = _one_for_each_name(path, _unwrapped(listing, project), project, known)
+    if not 0 < len(entries) <= MAX_HANDINS:
+        raise GraderError(f"{path} holds {f'more than {MAX_HANDINS}' if entries else 'no'} hand-ins.")
+    return sorted(entries, key=lambda entry: (fold(entry.name), entry.id))
+
+
+def _one_for_each_name(path: Path, listing: Listing, project: Collection[str], known: Collection[str]) -> list[Entry]:
     if len(set(listing) & set(project)) > 1:
         raise GraderError(f"{path} looks like one hand-in, not a class. Use `grader grade` for it.")
     entries = list(_moodle(path, listing)) or _canvas(path, listing, known)
     claimed = {id(part) for entry in entries for _name, part in entry.parts}
     rest = {top: parts for top, parts in listing.items() if not any(id(part) in claimed for _name, part in parts)}
-    entries += _folders(path, rest, taken={entry.id for entry in entries})
-    if not 0 < len(entries) <= MAX_HANDINS:
-        raise GraderError(f"{path} holds {f'more than {MAX_HANDINS}' if entries else 'no'} hand-ins.")
-    return sorted(entries, key=lambda entry: (fold(entry.name), entry.id))
+    return [*entries, *_folders(path, rest, taken={entry.id for entry in entries})]
 
 
 def _list(path: Path) -> Listing:
@@ -124,13 +139,62 @@ def _unwrapped(listing: Listing, project: Collection[str]) -> Listing:
     if len(listing) != 1 or any(map(MOODLE.fullmatch, listing)):
         return listing
     (parts,) = listing.values()
-    match parts:
-        case [("", Path() as folder)]:
-            inner = _unwrapped(_list(folder), project) if folder.is_dir() and not folder.is_symlink() else {}
-        case _:
-            inner = _unwrapped(_grouped(parts), project)
+    inner = _unwrapped(_inside(parts), project)
     from_platform = any(MOODLE.fullmatch(top) or CANVAS.search(top) for top in inner)
     return inner if from_platform or (len(inner) > 1 and not set(inner) & set(project)) else listing
+
+
+def _inside(parts: list[tuple[str, Part]]) -> Listing:
+    match parts:
+        case [("", Path() as folder)]:
+            return _list(folder) if folder.is_dir() and not folder.is_symlink() else {}
+        case _:
+            return _grouped(parts)
+
+
+def _child(parts: list[tuple[str, Part]], name: str) -> Part | None:
+    match parts:
+        case [("", Path() as folder)]:
+            return folder / name if (folder / name).is_file() and not (folder / name).is_symlink() else None
+        case _:
+            return dict(parts).get(name)
+
+
+def _collected_by_nbgrader(listing: Listing) -> dict[str, Listing]:
+    """Each student's folders, if most students have one with a timestamp."""
+    students = {name: _inside(parts) for name, parts in listing.items()}
+    stamped = sum(any(_child(parts, TIMESTAMP) for parts in folders.values()) for folders in students.values())
+    if 2 * stamped > len(students):
+        return students
+    return _collected_by_nbgrader(*students.values()) if len(students) == 1 else {}
+
+
+def _folder_of(assignment: str | None, students: dict[str, Listing], project: Collection[str], path: Path) -> str:
+    """The one of that name, or else the only one that holds a file of the project."""
+    folders = [(name, parts) for each in students.values() for name, parts in each.items()]
+    names = {name for name, parts in folders if _child(parts, TIMESTAMP)}
+    named = {name for name in names if label(name) == label(assignment or "")}
+    holding = {name for name, parts in folders if name in names and _inside(parts).keys() & set(project)}
+    if len(found := named or holding or names) > 1:
+        raise GraderError(
+            f"{path} holds the assignments {', '.join(sorted(found))}. "
+            "Name one with --assignment, whose id must be that of its folders."
+        )
+    return found.pop()
+
+
+def _nbgrader(path: Path, students: dict[str, Listing], folder: str) -> Iterator[Entry]:
+    """A student who has no such folder has handed nothing in."""
+    for student, folders in students.items():
+        if parts := folders.get(folder):
+            name, stamp = clean(student), _child(parts, TIMESTAMP)
+            submitted = _first_line(path, stamp) if stamp else ""
+            yield Entry(name, name, "folders", path, parts=parts, source=name, submitted=submitted)
+
+
+def _first_line(download: Path, part: Part) -> str:
+    with part.open("rb") if isinstance(part, Path) else _opened(download, os.getpid()).open(part) as stream:
+        return stream.readline(100).decode(errors="replace").strip()
 
 
 def _moodle(path: Path, listing: Listing) -> Iterator[Entry]:

@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from grader.classroom.intake.download import Entry
+from grader.classroom.intake.download import TIMESTAMP, Entry
 from grader.classroom.intake.roster import Person, Roster
 from grader.classroom.intake.sheets import identity, label
+from grader.dates import parse_date
 from grader.errors import GraderError
 from grader.submission.names import fold
 
@@ -33,6 +34,16 @@ def enrol(rosters: Sequence[Roster], entries: Sequence[Entry]) -> list[Person]:
         if not owners:
             strays.append(Person(entry.id, entry.name, upload=entry.id, is_listed=False))
     return [*people.values(), *strays]
+
+
+def take_their_dates(people: Sequence[Person], entries: Sequence[Entry]) -> None:
+    """The date that came with a hand-in counts where no roster gives one."""
+    dates = {entry.id: entry.submitted for entry in entries}
+    for person in (each for each in people if dates.get(each.upload) and not each.submitted):
+        try:
+            person.submitted = parse_date(dates[person.upload])
+        except ValueError as error:
+            raise GraderError(f"The {TIMESTAMP} of {person.name}: {error}.") from error
 
 
 def _merged(rosters: Sequence[Roster]) -> dict[str, Person]:

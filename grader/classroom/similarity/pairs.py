@@ -103,7 +103,7 @@ def of_this_year(people: Sequence[Person], records: Mapping[str, Record]) -> lis
 def of_an_earlier_year(context: Context, download: Path, project: Collection[str], out: Path) -> Iterator[Compared]:
     """They are read, and never run."""
     rules = digest(context.rubric.model_dump_json(), context.versions)
-    for entry in read_download(download, project):
+    for entry in read_download(download, project, assignment=context.loaded.id):
         files, _refusal, version = entry.examine()
         state = f"{STATE}/earlier/{digest(version, rules)}"
         if not (out / state / PROFILE).exists():

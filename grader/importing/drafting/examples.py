@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -14,6 +15,8 @@ from grader.importing.recording import Described, SeenCall
 Leaves = dict[ValuePath, Described]
 METHODS = {"": "", "module": "forward", "model": "loss", "autograd": "apply"}
 """By family, the calls that a contract is learnt from."""
+REAL = re.compile(r"(d|grad_?)?([wxzb]|weights?|bias|theta|scores|logits|features|inputs?|out(put)?|grad)_?\d*", re.I)
+NARROWER = r"positive|negative|probabil|binary|integer|\bints?\b|count|ind(ex|ices)|\bids\b|pixel|one.hot|between|\[0|>"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,24 @@ def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answ
     is_torch = call.family in ("module", "autograd") or any(each.is_a_tensor for each in leaves.values())
     draft = replace(draft, given=given, built=built if call.family in ("module", "model") else None, is_torch=is_torch)
     return Example(draft, leaves, others, [function, *filter(None, [constructor])])
+
+
+def with_any_reals(example: Example) -> Example | None:
+    """Tests are typed with small positive whole numbers. An input that the field takes to be real is set free.
+
+    None if there is no such input, or the docstring speaks of a narrower range.
+    """
+    texts = " ".join(ast.get_docstring(each) or "" for each in example.functions)
+    freed = {
+        path: replace(each, low=-1, dtype="f", is_whole=False, counts_up=False, sums_to_one=())
+        for path, each in example.leaves.items()
+        if each.dtype in ("f", "i") and each.shape and (each.low >= 0 or each.dtype == "i")
+        if REAL.fullmatch(path[-1]) and not re.search(rf"\b{path[-1]}\b.{{0,100}}({NARROWER})", texts, re.I)
+    }
+    leaves, draft = example.leaves | freed, example.draft
+    built = None if draft.built is None else _with_leaves("built", draft.built, leaves)
+    draft = replace(draft, given=_with_leaves("given", draft.given, leaves), built=built)
+    return replace(example, draft=draft, leaves=leaves) if freed else None
 
 
 def literal_of(value: Described) -> Any:

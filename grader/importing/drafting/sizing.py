@@ -15,6 +15,7 @@ from grader.importing.recording import Described
 
 SMALL, MOST_AXES, MOST_SLOTS_APART, MOST_ENTRIES = 12, 8, 2, 20_000
 LIKE_A_SIZE = re.compile(r"^d_|dim|size|features|channels|len|width|height")
+LETTERS = "NDMKLPQRSTUV"
 TAKEN = ("rng", "np", "contracts", "Class", "situations", "case", "code")
 
 
@@ -209,7 +210,8 @@ class Sizer:
         """While sizes are tried, each is a parameter, so that one text serves for all their values."""
         extents = dict.fromkeys((slot for slot in self._labels if slot[1] is not None), Length(1))
         sizes: dict[str, int] = {}
-        for tie in self._ties:
+        order = list(self._labels)
+        for tie in sorted(self._ties, key=lambda each: min(map(order.index, each.slots))):
             if is_final and not tie.is_free:
                 extents |= dict.fromkeys(tie.slots, Length(tie.length)) if self._is_a_size(tie) else {}
             else:
@@ -224,10 +226,10 @@ class Sizer:
 
     def _name_of(self, tie: Tie, taken: Mapping[str, int]) -> str:
         numbers = [path[-1] for path, axis in tie.slots if axis is None]
-        path, axis = tie.slots[0]
-        usual = "N" if axis == 0 and not taken else f"{path[1]}_{axis}"
-        reserved = {path[-1] for path, value in self._example.leaves.items() if is_a_setting(value)} - set(numbers)
-        return _free_name([*numbers, *filter(None, map(self._labels.get, tie.slots)), usual], {*taken, *reserved})
+        settings = {path[-1] for path, value in self._example.leaves.items() if is_a_setting(value)} - set(numbers)
+        own = [*numbers, *filter(None, map(self._labels.get, tie.slots))]
+        unused = [letter for letter in LETTERS if letter not in self._labels.values()]
+        return _free_name([*own, *unused], {*taken, *settings})
 
     def _settings(
         self, extents: Mapping[Slot, Length], sizes: Mapping[str, int]

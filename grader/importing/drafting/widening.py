@@ -9,7 +9,7 @@ from grader.checks.situations import Aspect
 from grader.checks.space import Scenario
 from grader.importing.drafting.documented import words_for
 from grader.importing.drafting.drafts import Draft
-from grader.importing.drafting.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.examples import Example, is_a_setting, literal_of, with_any_reals
 from grader.importing.drafting.sizing import MOST_ENTRIES, Sizer
 from grader.importing.drafting.trials import HangError, Trials, differ
 from grader.importing.recording import Laboratory
@@ -28,11 +28,18 @@ class Widened:
 def widened(example: Example, laboratory: Laboratory) -> Widened:
     with Trials(laboratory) as trials:
         try:
-            sizer = Sizer(example, trials)
-            draft = sizer.sized() if example.leaves else example.draft
-            draft = draft and _pruned(_varied(example, _with_cases(example, draft, trials), trials), trials)
+            if (freed := with_any_reals(example)) and (found := _widened(freed, trials)).draft:
+                names = (f"`{path[-1]}`" for path, each in example.leaves.items() if each != freed.leaves[path])
+                return Widened(found.draft, [f"{', '.join(names)} may now hold any real numbers", *found.notes])
+            return _widened(example, trials)
         except HangError:
             return Widened(None, ["it does not end on inputs that are drawn at random"])
+
+
+def _widened(example: Example, trials: Trials) -> Widened:
+    sizer = Sizer(example, trials)
+    draft = sizer.sized() if example.leaves else example.draft
+    draft = draft and _pruned(_varied(example, _with_cases(example, draft, trials), trials), trials)
     if draft is None:
         return Widened(None, [f"on inputs that are drawn at random, {trials.problem}"])
     return Widened(draft, [*sizer.notes, *_widenings(example, draft)])
