@@ -28,6 +28,8 @@ FILLINGS: dict[str, Filling] = {
 }
 PLUMBING = ("__getattr__", "__getattribute__", "__setattr__", "__setstate__", "__deepcopy__", "__iter__")
 DEEPEST = 4
+EXACT = (int, str, np.integer, np.bool_)
+"""Inside a result, these are sizes or names, and stay. As the whole result, one gives way to another."""
 
 
 def impostor(filling: str, method: str | None, reference: Any) -> Any:
@@ -35,9 +37,15 @@ def impostor(filling: str, method: str | None, reference: Any) -> Any:
     fill = FILLINGS[filling]
     if isinstance(reference, type):
         return _class(fill, reference, [method] if method else _methods_of(reference))
-    if isinstance(reference, int | str):
-        return f"not {reference}" if isinstance(reference, str) else reference + 1
+    if isinstance(reference, EXACT):
+        return _another(reference)
     return _function(fill, reference) if callable(reference) else _filled(fill, reference)
+
+
+def _another(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"not {value}"
+    return not value if isinstance(value, bool | np.bool_) else value + 1
 
 
 def _methods_of(Class: type) -> list[str]:
@@ -56,7 +64,8 @@ def _function(fill: Filling, reference: Callable[..., Any]) -> Callable[..., Any
     @functools.wraps(reference)
     def made_up(*args: Any, **options: Any) -> Any:
         """It works on copies, so that nothing is done right to its arguments."""
-        return _filled(fill, reference(*copy.deepcopy(args), **copy.deepcopy(options)))
+        returned = reference(*copy.deepcopy(args), **copy.deepcopy(options))
+        return _another(returned) if isinstance(returned, EXACT) else _filled(fill, returned)
 
     return made_up
 

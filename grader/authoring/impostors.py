@@ -1,5 +1,6 @@
 """Puts noise, zeros and a constant in place of a unit, to find the checks that cannot fail."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,13 +15,15 @@ from grader.submission.files import Files
 
 
 def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
+    """An instructor's own tests are left out, since they may rightly ask for no more than a shape."""
     assert unit.target is not None
-    checks = [check for check in unit.correctness if context.rubric.weight(check)]
-    if all(check.is_an_own_test for check in checks):  # they may rightly ask for no more than a shape
+    context = replace(context, skips_own_tests=True)
+    checks = [check for check in unit.correctness if context.rubric.weight(check) and not check.is_an_own_test]
+    if not checks and any(check.is_an_own_test for check in unit.checks):
         return []
     problems: list[str] = []
     passes: list[set[Check]] = []
-    for name in FILLINGS:
+    for name in (each for each in FILLINGS if each != "zeros" or not _is_zero_by_design(context, checks)):
         wrappers = {unit.target.name: (partial(impostor, name, unit.target.method),)}
         files = Files.of(context.loaded.solution)
         result = grade(
@@ -40,6 +43,13 @@ def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
         if never_failed and (is_about_a_result or _accepts_anything(context, check)):
             problems.append(f"{check.place}: {check.name} passes with noise, zeros or a constant in place of the unit.")
     return problems
+
+
+def _is_zero_by_design(context: Context, checks: list[Check]) -> bool:
+    """The reference gives only zeros wherever a contract tries it, as a function that makes first weights may."""
+    outcomes = (outcome for check in checks for outcome in context.key.answer(check))
+    values = (value for outcome in outcomes for value in outcome.values.values() if not isinstance(value, str))
+    return all(check.is_from_a_contract for check in checks) and not any(np.any(value) for value in values)
 
 
 def _accepts_anything(context: Context, check: Check) -> bool:

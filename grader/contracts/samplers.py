@@ -4,12 +4,15 @@ import sys
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from grader.checks.claims import Array, Findings, Rng, Trial, holds
+from grader.checks.claims import Array, Doubt, Findings, Rng, Trial, holds
 from grader.checks.declare import Unit
+from grader.checks.types.base import HasProperty
+from grader.checks.types.differences import is_exact, slopes
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.driver import Driver, Inputs, Results, as_names, named
 from grader.contracts.exploring import Offer
@@ -19,24 +22,47 @@ from grader.text import _
 MOST_CALLS, ENOUGH_ENTRIES = 400, 20_000
 DEVIATIONS = 3.2
 """For the largest gap between two distributions. A right sampler exceeds it less than once in 100 million times."""
-DRAWS = "draws at random"
+DRAWS, REPEATS = "draws at random", "repeats its draws"
 
 
 def sampler(
     unit: Unit,
+    backward: Sequence[Unit] = (),
     *,
     inputs: Inputs,
     returns: str | Sequence[str] = "output",
     call: Callable[..., Any] = lambda function, *arguments: function(*arguments),
+    wrt: str | Sequence[str] = (),
     **terms: Unpack[Terms],
 ) -> None:
-    """It is called again and again on the same arguments. Where the reference draws nothing, it must be equal."""
+    """It is called again and again on the same arguments. Where the reference draws nothing, it must be equal.
+
+    With `backward`, it returns an output and a cache, from which each of those gives the gradients for `wrt`.
+    """
     driver = _Sampler(inputs=inputs, outputs=as_names(returns), call=call, takes_tensors=unit.is_live)
     contract = Contract(unit, driver, terms)
     title = _("Its results have the right shape and the right distribution.")
     contract.require("distribution", title, _Sampler.samples, _alike_in_law, ordinary=True, weight=4)
     contract.explore(Offer(()), _Sampler.samples, judge=_alike_in_law)
     contract.close()
+    for each in backward:
+        assert unit.target is not None and each.target is not None
+        each.uses = (*each.uses, unit.target)
+        pair = _RandomPair(inputs=inputs, forward=unit.target.name, backward=each.target.name, wrt=as_names(wrt))
+        contract = Contract(each, pair, terms)
+        title = _("The gradients agree with central differences of your own forward pass.")
+        contract.declare(
+            "numerical_gradient",
+            title,
+            _RandomPair.slopes,
+            HasProperty(),
+            kind="gradient",
+            judge=_exact,
+            after=[unit],
+            weight=4,
+        )
+        contract.explore(Offer(()), _RandomPair.slopes, HasProperty(), judge=_exact, after=[unit, "numerical_gradient"])
+        contract.close()
 
 
 def state_of_the_generators() -> object:
@@ -69,6 +95,41 @@ class _Sampler(Driver):
         for name, value in named(returned, self.outputs).items():
             found |= in_parts(name, value)
         return {name: each.detach().numpy() if hasattr(each, "detach") else each for name, each in found.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RandomPair(Driver):
+    forward: str
+    backward: str
+    wrt: Sequence[str]
+
+    def slopes(self, code: Any, rng: Rng, /, **case: Any) -> Results:
+        """Every forward pass starts from one seed, so that it makes the same draws."""
+        arguments, seed = self.inputs(rng, **case), rng.randint(2**30)
+
+        def ahead(**changed: Array) -> Any:
+            np.random.seed(seed)
+            return getattr(code, self.forward)(*deepcopy(arguments | changed).values())
+
+        def weighted(name: str, at: Array) -> Any:
+            return np.sum(ahead(**{name: at})[0] * upstream)
+
+        output, cache = ahead()
+        upstream = rng.standard_normal(np.shape(output))
+        if output is None or (returned := getattr(code, self.backward)(upstream.copy(), cache)) is None:
+            raise NotImplementedError
+        gradients = named(returned, self.wrt)
+        tables = {name: slopes(partial(weighted, name), arguments[name], gradients[name], rng) for name in self.wrt}
+        return tables | {REPEATS: np.array_equal(output, ahead()[0])}
+
+
+def _exact(trial: Trial) -> Findings:
+    if not trial[REPEATS]:
+        yield Doubt(_("The forward pass does not follow numpy's seed, so its gradient cannot be measured."))
+        return
+    for name in (each for each in trial.expected if each != REPEATS):
+        message = _("The gradient for `{name}` is not that of your forward pass.", name=name)
+        yield holds(is_exact(trial.seen.get(name, "")), message)
 
 
 def _alike_in_law(trial: Trial) -> Findings:

@@ -36,6 +36,7 @@ class Context:
     translate: Translator
     skips_hidden: bool = False
     """A handout has only the names of the hidden checks."""
+    skips_own_tests: bool = False
 
     @cached_property
     def hidden(self) -> frozenset[Check]:
@@ -43,11 +44,10 @@ class Context:
         return self.loaded.hidden_checks(self.rubric)
 
     def checks_of(self, unit: Unit) -> tuple[Check, ...]:
-        return tuple(
-            check
-            for check in unit.checks
-            if self.rubric.runs(check) and not (self.skips_hidden and check in self.hidden)
-        )
+        return tuple(check for check in unit.checks if self.rubric.runs(check) and not self._skips(check))
+
+    def _skips(self, check: Check) -> bool:
+        return (self.skips_hidden and check in self.hidden) or (self.skips_own_tests and check.is_an_own_test)
 
     @cached_property
     def starter_names(self) -> frozenset[str]:

@@ -34,7 +34,7 @@ HOW_TO_MARK = (
 class Imported:
     plans: list[UnitPlan]
     passed_over: dict[str, list[str]]
-    """By reason, the places whose statements did not run."""
+    """By reason, the places whose statements did not run, or whose tests do not count."""
     failed_tests: list[str]
     notes: list[str]
     problems: list[str]
@@ -64,7 +64,8 @@ def import_master(
         units = [it for it in answers if _is_asked_for(it, tests)]
         planner = UnitPlanner(laboratory, units, calls)
         progress("Trying other sizes and settings")
-        examples = {answer: example for answer in units if (example := example_of(answer, calls, units))}
+        settled = [answer for answer in units if planner.has_one_right_result(answer)]
+        examples = {answer: example for answer in settled if (example := example_of(answer, calls, units))}
         for answer, each in zip(examples, pool.map(lambda it: widened(it, laboratory), examples.values()), strict=True):
             planner.take_a_contract(answer, each)
         progress("Trying each test by itself")
@@ -76,10 +77,9 @@ def import_master(
     slowest = max((each.seconds for plan in plans for each in plan.tests), default=0)
     kept = list(update(course, name, course_files(name, master, plans, slowest)))
     progress("Verifying the course")
-    passed_over, failed = _what_did_not_run(scripts, assertions)
-    return Imported(
-        plans, passed_over, failed, [*master.notes, *planner.notes, *kept], _problems(course, name, jobs, trust)
-    )
+    passed_over, failed = _what_did_not_run(scripts)
+    problems = _problems(course, name, jobs, trust)
+    return Imported(plans, passed_over | planner.left_out, failed, [*master.notes, *kept], problems)
 
 
 def _libraries_of(master: Master) -> list[str]:
@@ -129,22 +129,23 @@ def _points_of(
             yield cell.points or Fraction(0), before
 
 
-def _what_did_not_run(
-    scripts: dict[str, list[ScriptStep]], assertions: Assertions
-) -> tuple[dict[str, list[str]], list[str]]:
+def _what_did_not_run(scripts: dict[str, list[ScriptStep]]) -> tuple[dict[str, list[str]], list[str]]:
     """The first failure in each cell, by its reason, and every assertion that fails."""
     passed_over: dict[str, list[str]] = defaultdict(list)
     failed, seen = [], set()
     for step in (each for steps in scripts.values() for each in steps if each.error):
-        if step.error.startswith(("AssertionError", "MismatchError")) and (
-            step.statement is None or assertions.are_in(step.statement)
-        ):
+        if step.error.startswith(("AssertionError", "MismatchError")) and _is_about_an_answer(step, scripts):
             failed.append(f"{step.test.where}: {step.test.code.splitlines()[0][:80] if step.test.code else step.error}")
         elif step.test.where not in seen:
             follows_another = step.error.startswith("NameError") and passed_over
             passed_over["it needs what did not run above" if follows_another else step.error].append(step.test.where)
         seen.add(step.test.where)
     return dict(passed_over), failed
+
+
+def _is_about_an_answer(step: ScriptStep, scripts: dict[str, list[ScriptStep]]) -> bool:
+    """A cell that only sets things up may assert too, as that a folder was named."""
+    return any(each.reached for steps in scripts.values() for each in steps if each.test.where == step.test.where)
 
 
 def _nothing_to_check(plans: list[UnitPlan], scripts: dict[str, list[ScriptStep]]) -> str:

@@ -7,6 +7,7 @@ in their folder could be another solution.
 import ast
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -178,9 +179,13 @@ def _with_gaps(master: Master, path: str, markers: Markers) -> str:
         master.cells[path] = master_cells(path, text, markers)
         return student_notebook(text, master.cells[path])
     try:
-        return with_gaps(without_regions(text, HIDDEN_TESTS), markers, at_the_top="")
+        shown = without_regions(text, HIDDEN_TESTS)
+        gapped = with_gaps(shown, markers, at_the_top="")
     except MarkerError as error:
         raise GraderError(f"{path}:{error.args[0]}: {error.args[1]}") from error
+    removed = Counter(shown.split("\n")) - Counter(gapped.split("\n"))
+    holds_no_solution = all(line.strip() in ("", "pass") for line in removed)
+    return shown if holds_no_solution else gapped
 
 
 def _remove_solutions_from_the_prose(master: Master, path: str, is_their_own: bool) -> None:

@@ -1,6 +1,7 @@
 """Decides how each answer is checked: by a contract, by the master's own tests or by both. It shares the points."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -17,11 +18,13 @@ from grader.sandbox.replies import Outcome
 
 SECONDS = 30
 MOST_COMPARED = 2
+DECOMPOSITIONS = {"eig", "eigh", "eigs", "eigsh", "svd", "svds", "qr", "null_space", "pca_lowrank"}
 
 
 @dataclass
 class UnitPlan:
     answer: Answer
+    callees: set[str]
     draft: Draft | None = None
     tests: list[TheirTest] = field(default_factory=list)
     points: Fraction = Fraction(0)
@@ -35,8 +38,19 @@ class UnitPlan:
 class UnitPlanner:
     def __init__(self, laboratory: Laboratory, answers: Sequence[Answer], calls: Sequence[SeenCall]) -> None:
         self._laboratory, self._calls = laboratory, calls
-        self.plans = {answer: UnitPlan(answer) for answer in answers}
-        self.notes: list[str] = []
+        self.plans = {
+            answer: UnitPlan(answer, {each for call in calls if call.unit == answer.id for each in call.callees})
+            for answer in answers
+        }
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        """By reason, the places of tests that do not count."""
+
+    def has_one_right_result(self, answer: Answer) -> bool:
+        """The vectors of a decomposition may have either sign, so nothing that rests on one is compared."""
+        callees = (other for other in self.plans if other.id in self.plans[answer].callees)
+        if found := DECOMPOSITIONS & {name for each in (answer, *callees) for name in each.statement.mentions}:
+            self.plans[answer].notes[:] = [f"`{min(found)}` has more than one right result"]
+        return not found
 
     def take_a_contract(self, answer: Answer, widened: Widened) -> None:
         self.plans[answer].notes += widened.notes
@@ -88,14 +102,17 @@ class UnitPlanner:
         tests = [replace(each, test=replace(each.test, is_random=self._is_random(each))) for each in tests]
         outcomes = zip(tests, self._outcomes(plan, tests, True), self._outcomes(plan, tests, False), strict=True)
         for test, solved, unsolved in outcomes:
-            if why := _why_it_fails(solved):
-                self.notes += (
-                    [] if is_borrowed else [f"{test.test.where}: left out, since the solution fails it: {why}"]
-                )
-            elif not (_why_it_fails(unsolved) or test.test.compares):
-                self.notes += [] if is_borrowed else [f"{test.test.where}: left out, since the starter passes it."]
-            else:
+            why = _why_it_fails(solved)
+            if not (why or _why_it_fails(unsolved) or test.test.compares):
+                why = "the starter passes it"
+            elif why.startswith("NotImplementedError"):
+                why = "it needs a gap filled in a file that is not graded"
+            elif why:
+                why = f"by itself, it fails on the solution with {why}"
+            if not why:
                 plan.tests.append(test)
+            elif not is_borrowed:
+                self.left_out[why].append(test.test.where)
 
     def _outcomes(self, plan: UnitPlan, tests: list[TheirTest], is_solved: bool) -> Iterator[Outcome]:
         master, unit = self._laboratory.master, Assignment("").unit("unit", "", target_of(plan.answer))
@@ -116,7 +133,7 @@ class UnitPlanner:
     def _results_to_compare(self, answer: Answer) -> int:
         """Of a function that draws nothing: all but a cache."""
         calls = [call for call in self._calls if call.unit == answer.id]
-        if not calls or any(call.is_random or call.method for call in calls):
+        if not calls or any(call.is_random or call.method for call in calls) or not self.has_one_right_result(answer):
             return 0
         is_followed = any(answer.id in call.made_by.values() for call in self._calls)
         return max(len(calls[0].returned.items) - is_followed, 1)

@@ -72,6 +72,8 @@ class SeenCall:
     returned: Described
     is_direct: bool
     is_random: bool
+    callees: list[str]
+    """The answers that this one was ever seen to call."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import re
 import signal
 import sys
 import time
+import types
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,7 +26,9 @@ from grader.sandbox.child.subject import own_object
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # no child can import this package
 
 Json = dict[str, Any]
-LOOKED_AT_IN_A_STEP, KEPT_OF_A_KIND, MOST_ITEMS = 30, 14, 40
+ALIKE_LOOKED_AT, UNLIKE_LOOKED_AT = 8, 100
+"""In one step, of calls to one answer: those whose arguments have one outline, and how many outlines."""
+KEPT_OF_A_KIND, MOST_ITEMS = 20, 40
 OPAQUE: Json = {"kind": "opaque"}
 
 
@@ -44,7 +47,7 @@ def spied_on(
     home: Globals,
 ) -> Json:
     """Both mappings give answers' ids by name: those in modules, and those that these steps define."""
-    spy, namespace, outcomes = _Spy(), home if is_at_home else {"__name__": "__main__"}, []
+    spy, namespace, outcomes = _CallWatcher(), home if is_at_home else {"__name__": "__main__"}, []
     for name, unit in loaded.items():
         with contextlib.suppress(Exception):
             spy.watch_everywhere(unit, own_object(code, name))
@@ -52,7 +55,8 @@ def spied_on(
         outcomes.append(spy.run(test, seconds, namespace))
         for name in defined.keys() & namespace.keys():
             namespace[name] = spy.watched(defined[name], namespace[name])
-    return {"json": np.frombuffer(json.dumps({"steps": outcomes, "calls": spy.calls}).encode(), np.uint8)}
+    calls = [call | {"callees": list(spy.callees.get(call["unit"], ()))} for call in spy.calls]
+    return {"json": np.frombuffer(json.dumps({"steps": outcomes, "calls": calls}).encode(), np.uint8)}
 
 
 def twice(probe: Callable[..., Json], code: Any, rng: Any, /, **case: Any) -> Json:
@@ -109,7 +113,7 @@ def _described_array(value: Any) -> Json:
     }
 
 
-class _Spy:
+class _CallWatcher:
     def __init__(self) -> None:
         self.calls: list[Json] = []
         self._kept: dict[tuple[str, bool], set[str]] = {}
@@ -119,10 +123,12 @@ class _Spy:
         """Those of each step's first calls, which the many calls of a numerical gradient must not push out."""
         self._running: list[str] = []
         self._called: dict[str, None] = {}
-        self._reached: Counter[str] = Counter()
+        self._reached: dict[str, Counter[str]] = {}
+        """By answer, how many calls had each outline."""
+        self.callees: dict[str, dict[str, None]] = {}
 
     def run(self, test: OwnTest, seconds: float, namespace: Globals) -> Json:
-        self._called, self._reached, self._running = {}, Counter(), []
+        self._called, self._reached, self._running = {}, {}, []
         start, error = time.process_time(), ""
         try:
             with _within(seconds):
@@ -162,10 +168,11 @@ class _Spy:
         @functools.wraps(function)
         def watched(*args: Any, **options: Any) -> Any:
             is_direct = not self._running
-            self._reached[unit] += 1
+            for caller in self._running:
+                self.callees.setdefault(caller, {})[unit] = None
             self._called |= {unit: None} if is_direct else {}
             call = None
-            if self._reached[unit] <= LOOKED_AT_IN_A_STEP or method == "__init__":
+            if self._is_worth_a_look(unit, method, [*args, *options.values()]):
                 with contextlib.suppress(TypeError, ValueError):
                     given = inspect.signature(like or function).bind(*([None] if like else []), *args, **options)
                     call = self._before(unit, method, dict(given.arguments), is_direct)
@@ -183,6 +190,15 @@ class _Spy:
         watched.is_watched = True  # type: ignore[attr-defined]
         return watched
 
+    def _is_worth_a_look(self, unit: str, method: str, arguments: list[Any]) -> bool:
+        """A numerical gradient or a training loop makes thousands of calls that are all alike."""
+        counts = self._reached.setdefault(unit, Counter())
+        if len(counts) > UNLIKE_LOOKED_AT:
+            return method == "__init__"
+        outline = repr([method, id(arguments[0]) if method and arguments else 0, *map(_outline_of, arguments)])
+        counts[outline] += 1
+        return counts[outline] <= ALIKE_LOOKED_AT or method == "__init__"
+
     def _before(self, unit: str, method: str, given: Json, is_direct: bool) -> Callable[[Any], None]:
         """Describes the arguments, and returns what to do with the result."""
         instance = given.pop(next(iter(given))) if method and given else None
@@ -191,6 +207,8 @@ class _Spy:
         makers = {name: maker for name, each in given.items() for cache, maker in caches if each is cache}
 
         def after(returned: Any) -> None:
+            if not method and _family_of(type(returned)) == "module":
+                self._watch_a_built_module(unit, returned, before)
             if method == "__init__":
                 self._built_from[id(instance)] = instance, before
             elif (
@@ -208,6 +226,11 @@ class _Spy:
 
         return after
 
+    def _watch_a_built_module(self, unit: str, module: Any, arguments: Json) -> None:
+        """A function that returns a module stands for its class."""
+        self._built_from[id(module)] = module, arguments
+        module.forward = types.MethodType(self._wrapped(unit, type(module).forward, "forward"), module)
+
     def _keep(self, call: Json) -> None:
         """One for each form of the arguments."""
         kept = self._kept.setdefault((f"{call['unit']}.{call['method']}", call["is_direct"]), set())
@@ -215,6 +238,12 @@ class _Spy:
         if form not in kept and len(kept) < KEPT_OF_A_KIND:
             kept.add(form)
             self.calls.append(call)
+
+
+def _outline_of(value: Any) -> Any:
+    if type(value) is dict:
+        return [each for each in value.values() if isinstance(each, int | float | str)]
+    return value if isinstance(value, int | float | str) else getattr(value, "shape", None)
 
 
 def _form_of(value: Json) -> Any:

@@ -14,7 +14,7 @@ import yaml
 from grader.contracts.own_tests import OwnTest
 from grader.course.masters.cells import MasterCell, is_code, text_of
 from grader.course.validation import MARKS_COLUMNS
-from grader.importing.drafting.drafts import as_a_call
+from grader.importing.drafting.drafts import Draft, as_a_call
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
 from grader.importing.recording import target_of
@@ -62,9 +62,7 @@ def _checks(name: str, master: Master, plans: Sequence[UnitPlan]) -> str:
     drafts = {id(plan.draft): plan.draft for plan in plans if plan.draft}.values()
     has_tests = any(not each.is_hidden for plan in plans for each in plan.tests)
     units = [_declaration(master, plan) for plan in plans]
-    contracts = [
-        draft.source(_called_by(draft.answers[0].statement.reads, draft.answers[0].id, plans)) for draft in drafts
-    ]
+    contracts = [draft.source(_called_by(draft, plans)) for draft in drafts]
     added = [line for plan in plans for line in _additions(plan, plans, "tests", is_hidden=False)]
     opening = f"tests = contracts.Tests(HERE / 'tests.yaml', HERE.parents[1] / 'reference' / {name!r})"
     parts = [
@@ -86,9 +84,13 @@ def _declaration(master: Master, plan: UnitPlan) -> str:
     return as_a_call(f"{answer.variable} = assignment.unit", arguments)
 
 
-def _called_by(names: frozenset[str], unit: str, plans: Sequence[UnitPlan]) -> list[str]:
-    earlier = plans[: [plan.answer.id for plan in plans].index(unit)]
-    return [plan.answer.variable for plan in earlier if plan.answer.name in names]
+def _called_by(draft: Draft, plans: Sequence[UnitPlan]) -> list[str]:
+    """The units before it that it names, or was seen to reach."""
+    own = [plan for plan in plans if plan.draft is draft]
+    names = {name for plan in own for name in plan.answer.statement.reads}
+    reached = {unit for plan in own for unit in plan.callees}
+    earlier = (plan.answer for plan in plans[: plans.index(own[0])])
+    return [answer.variable for answer in earlier if answer.name in names or answer.id in reached]
 
 
 def _additions(plan: UnitPlan, plans: Sequence[UnitPlan], variable: str, is_hidden: bool) -> Iterator[str]:

@@ -52,7 +52,14 @@ class Definition:
             each for each in supplied if isinstance(each, ast.stmt) and getattr(each, "name", "") == target.name
         ]
         node = stubs.member(candidate.node, target.method)
-        return any(stubs.is_the_starters(node, stubs.member(each, target.method)) for each in starters)
+        unchanged = [it for each in starters if stubs.is_the_starters(node, it := stubs.member(each, target.method))]
+        has_a_gap = any(stubs.is_a_gap(part) for each in unchanged for part in ast.walk(each))
+        return has_a_gap or (bool(unchanged) and not self._leads_to_written_code(node))
+
+    def _leads_to_written_code(self, node: ast.stmt) -> bool:
+        """A supplied adapter stays as it is, and the work lies in what it names."""
+        written = {each.name.partition(".")[0] for each in self.functions}
+        return any(isinstance(each, ast.Name) and each.id in written for each in ast.walk(node))
 
     def contains(self, place: Place) -> bool:
         """Whether a place lies in the unit's own `def` or `class`."""

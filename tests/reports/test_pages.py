@@ -79,8 +79,11 @@ def test_causes_come_before_their_consequences(result):
     assert fixes[0].points > 1  # its own point, and the network's that it blocks
 
 
-def test_a_result_reads_back_whole(result, report):
-    assert read_result(report.with_name("result.json")) == result
+def test_a_result_reads_back_whole_but_for_what_would_tell_a_student_their_group(result, report):
+    units = tuple(dataclasses.replace(unit, signature=None) for unit in result.units)
+
+    assert any(unit.signature for unit in result.units)
+    assert read_result(report.with_name("result.json")) == dataclasses.replace(result, units=units)
 
 
 def class_page(context, folder, count):

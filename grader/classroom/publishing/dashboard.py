@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.classroom.publishing.gradebook import Gradebook, GradebookRow, Marked
-from grader.classroom.written.answers import Answer
+from grader.classroom.written.answers import WrittenAnswer
 from grader.classroom.written.store import document_names, read_answers
 from grader.reports.page import environment
 from grader.results import UNDECIDED
@@ -45,7 +45,7 @@ def render_index(book: Gradebook, **extras: Any) -> str:
 def render_answers(book: Gradebook, out: Path) -> Iterator[str]:
     """Piece by piece, since a large class's answers, with their plots, may not fit in memory."""
 
-    def answers_to(name: str) -> Iterator[tuple[Marked, Team, Answer, dict[str, str]]]:
+    def answers_to(name: str) -> Iterator[tuple[Marked, Team, WrittenAnswer, dict[str, str]]]:
         for marked, team in book.teams:
             answers = read_answers(out / marked.handin.record.state)
             yield marked, team, answers[name], document_names(answers, marked.handin.folder)

@@ -37,7 +37,7 @@ class AnswerPart:
 
 
 @dataclass
-class Answer:
+class WrittenAnswer:
     parts: list[AnswerPart] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """Why more is shown than the answer, or less."""
@@ -47,7 +47,7 @@ class Answer:
     passage: Passage = field(default_factory=Passage)
 
 
-Answers = dict[str, Answer]
+Answers = dict[str, WrittenAnswer]
 
 
 class Finder:
@@ -57,12 +57,12 @@ class Finder:
         self._unread = [path for path in unread if suffix(path) in (PDF, ".md")]
         self._outlines: dict[str, Outline] = {}
 
-    def answers(self) -> dict[str, Answer]:
+    def answers(self) -> dict[str, WrittenAnswer]:
         return {name: self._answer(name) for name in self._rubric.manual}
 
-    def _answer(self, name: str) -> Answer:
+    def _answer(self, name: str) -> WrittenAnswer:
         item = self._rubric.manual[name]
-        heading, answer = item.heading or item.title or name, Answer()
+        heading, answer = item.heading or item.title or name, WrittenAnswer()
         paths = self._named(item.file, answer) or self._documents()
         is_named = bool(item.file and not answer.notices)
         with_the_heading = [path for path in paths if self._sections(path, heading)]
@@ -93,7 +93,7 @@ class Finder:
         following = [cell.outputs if cell.kind == "code" else cell.text for each in sections for cell in each.following]
         return own, following, pictures
 
-    def _named(self, patterns: Sequence[str], answer: Answer) -> list[str]:
+    def _named(self, patterns: Sequence[str], answer: WrittenAnswer) -> list[str]:
         named = [path for path in self._work if any(_fits(path, pattern) for pattern in patterns)]
         if patterns and not named:
             answer.notices.append(_("No file is named `{name}`, so all were searched.", name=", ".join(patterns)))
@@ -112,7 +112,7 @@ class Finder:
 
         return sorted([path for path in paths if not is_of_another(path)] or paths, key=staleness)
 
-    def _add_sections(self, answer: Answer, paths: list[str], heading: str) -> None:
+    def _add_sections(self, answer: WrittenAnswer, paths: list[str], heading: str) -> None:
         for path in paths:
             render = Renderer(self._work, path, self._translate).cells
             for section in self._sections(path, heading):
@@ -131,7 +131,7 @@ class Finder:
         is_mentioned = "pdf" in re.sub(r"https?://\S+", "", prose.lower())
         return self._most_likely([path for path in self._work if suffix(path) == PDF and is_mentioned])
 
-    def _add_whole(self, answer: Answer, paths: list[str], heading: str, is_named: bool) -> None:
+    def _add_whole(self, answer: WrittenAnswer, paths: list[str], heading: str, is_named: bool) -> None:
         for path in paths:
             html = "" if suffix(path) == PDF else Renderer(self._work, path, self._translate).whole(with_anchors=False)
             answer.parts.append(AnswerPart(path, html))

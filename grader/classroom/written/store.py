@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from grader.classroom.written.answers import Answer, Answers
+from grader.classroom.written.answers import Answers, WrittenAnswer
 from grader.classroom.written.kept import PDF, Work, suffix
 from grader.classroom.written.pdf import inert_pdf
 from grader.classroom.written.render import Renderer
@@ -15,18 +15,18 @@ from grader.reports.page import environment
 from grader.text import Translator
 
 ANSWERS = "answers.json"
-_JSON = TypeAdapter(dict[str, Answer])
+_JSON = TypeAdapter(dict[str, WrittenAnswer])
 
 
-def save_answers(answers: Mapping[str, Answer], state: Path) -> None:
+def save_answers(answers: Mapping[str, WrittenAnswer], state: Path) -> None:
     write_whole(state / ANSWERS, _JSON.dump_json(dict(answers)))
 
 
-def read_answers(state: Path) -> dict[str, Answer]:
+def read_answers(state: Path) -> dict[str, WrittenAnswer]:
     return _JSON.validate_json((state / ANSWERS).read_bytes())
 
 
-def document_names(answers: Mapping[str, Answer], folder: str) -> dict[str, str]:
+def document_names(answers: Mapping[str, WrittenAnswer], folder: str) -> dict[str, str]:
     """For each file that holds an answer, its copy in the output folder. A student's name for it is not used."""
     paths = sorted({part.path for answer in answers.values() for part in answer.parts})
     endings = (PDF if suffix(path) == PDF else ".html" for path in paths)

@@ -199,7 +199,12 @@ class OneCall(Differentiable):
 
     def in_their_forms(self, arguments: Arguments) -> list[Any]:
         is_lazy = Situation.ANY_ITERABLE in self.situations
-        return [(item for item in each) if is_lazy and isinstance(each, list) else each for each in arguments.values()]
+        return [(it for it in each) if is_lazy and _is_a_collection(each) else each for each in arguments.values()]
+
+
+def _is_a_collection(value: object) -> bool:
+    """A tuple of numbers is a shape or a pair of settings."""
+    return isinstance(value, list) or (isinstance(value, tuple) and not all(map(np.isscalar, value)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 def axes_of(parameter: str, rank: int, functions: Sequence[ast.FunctionDef]) -> list[str]:
     """From `x: ... of shape (N, D)` in a docstring, or `Float[Tensor, "... n d"]`. An axis with no name is empty."""
     for function in functions:
-        annotations = (each.annotation for each in function.args.args if each.arg == parameter and each.annotation)
-        for text in (text for each in annotations for text in _strings_in(each)):
+        for text in _annotated_shapes(parameter, function):
             names = text.replace("...", "").split()
             if len(names) == rank or ("..." in text and len(names) < rank):
                 return [""] * (rank - len(names)) + list(map(_as_a_name, names))
@@ -21,11 +20,22 @@ def axes_of(parameter: str, rank: int, functions: Sequence[ast.FunctionDef]) -> 
     return [""] * rank
 
 
+def takes_leading_axes(parameter: str, functions: Sequence[ast.FunctionDef]) -> int:
+    """For `Float[Tensor, "... n d"]`, how many axes follow them. Otherwise 0."""
+    shapes = (text.split() for function in functions for text in _annotated_shapes(parameter, function))
+    return next((len(names) - 1 for names in shapes if names[:1] == ["..."]), 0)
+
+
 def words_for(name: str, nodes: Sequence[ast.AST]) -> list[str]:
     """The strings that the code compares a setting of this name with."""
     comparisons = (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Compare))
     about_it = (each for each in comparisons if re.search(rf"\b{re.escape(name)}\b", ast.unparse(each.left)))
     return list(dict.fromkeys(text for each in about_it for other in each.comparators for text in _strings_in(other)))
+
+
+def _annotated_shapes(parameter: str, function: ast.FunctionDef) -> Iterator[str]:
+    annotations = (each.annotation for each in function.args.args if each.arg == parameter and each.annotation)
+    return (text for each in annotations for text in _strings_in(each))
 
 
 def _own_lines(entry: str) -> str:

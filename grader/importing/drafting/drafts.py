@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from grader.importing.answers import Answer
@@ -75,7 +76,7 @@ class Draft:
         unusual = f"contracts.AS_TESTED | {dict(self.unusual)!r}" if self.unusual else "contracts.AS_TESTED"
         found = {"cases": repr([dict(self.sizes), *map(dict, self.cases)]), "unusual": unusual}
         ahead, back = ({name: list(values) for name, values in each.items() if values} for each in self.vary)
-        if len(self.answers) == 1 or (ahead == back and self.has_exact_gradients):
+        if self.contract != "layer" or (ahead == back and self.has_exact_gradients):
             return found | ({"vary": repr(ahead)} if ahead else {})
         checks = {} if self.has_exact_gradients else {"checks": {"numerical_gradient": None}}
         return found | {"on_forward": repr({"vary": ahead}), "on_backward": repr({"vary": back, **checks})}
@@ -95,11 +96,9 @@ class Draft:
         items = {key: self._drawn((*path, key), each) for key, each in value.items.items()}
         if value.kind == "dict":
             return "{" + ", ".join(f"{key!r}: {each}" for key, each in items.items()) + "}"
-        return (
-            f"[{', '.join(items.values())}]"
-            if value.kind == "list"
-            else f"({''.join(f'{it}, ' for it in items.values())})"
-        )
+        runs = ((text, len(list(run))) for text, run in groupby(items.values()))
+        parts = [f"*({text} for _ in range({n}))" if n > 2 else ", ".join([text] * n) for text, n in runs]
+        return f"[{', '.join(parts)}]" if value.kind == "list" else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
 
     def _array(self, path: ValuePath, array: Described) -> str:
         sizes = [str(self.extents[path, axis]) for axis in range(len(array.shape))]

@@ -2,11 +2,10 @@
 
 import ast
 import contextlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 from grader.importing.answers import Answer
 from grader.importing.drafting.drafts import Draft, Slot, ValuePath
@@ -15,8 +14,8 @@ from grader.importing.recording import Described, SeenCall
 Leaves = dict[ValuePath, Described]
 METHODS = {"": "", "module": "forward", "model": "loss", "autograd": "apply"}
 """By family, the calls that a contract is learnt from."""
-REAL = re.compile(r"(d|grad_?)?([wxzb]|weights?|bias|theta|scores|logits|features|inputs?|out(put)?|grad)_?\d*", re.I)
-NARROWER = r"positive|negative|probabil|binary|integer|\bints?\b|count|ind(ex|ices)|\bids\b|pixel|one.hot|between|\[0|>"
+ANY_FORWARD = cast(ast.FunctionDef, ast.parse("def forward(): ...").body[0])
+"""That of a module which a function builds, and whose text is therefore torch's."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,13 @@ class Example:
     others: list[Leaves]
     functions: list[ast.FunctionDef]
     """The definitions that take its arguments."""
+
+    def with_leaves(self, changed: Leaves) -> "Example":
+        leaves, draft = self.leaves | changed, self.draft
+        built = None if draft.built is None else _with_leaves("built", draft.built, leaves)
+        others = [each for each in self.others if _has_the_form_of(each, leaves)]
+        draft = replace(draft, given=_with_leaves("given", draft.given, leaves), built=built)
+        return replace(self, draft=draft, leaves=leaves, others=others)
 
     def length_of(self, slot: Slot, leaves: Leaves | None = None) -> int | None:
         path, axis = slot
@@ -50,6 +56,8 @@ def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answ
     call = max(usable, key=_fullness)
     method = "forward" if call.family == "autograd" else call.method
     function, constructor = answer.function(method), answer.function("__init__") if call.built else None
+    if call.family == "module" and isinstance(answer.statement.node, ast.FunctionDef):
+        function, constructor = ANY_FORWARD, answer.statement.node
     if function is None or function.args.vararg or function.args.posonlyargs:
         return None
     alike = [_completed(each, function, constructor) for each in usable]
@@ -61,29 +69,11 @@ def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answ
     )
     if draft is None:
         return None
-    leaves = {path: _as_seen_in_all(path, value, others) for path, value in leaves.items()}
-    given, built = (_with_leaves(part, getattr(completed, part), leaves) for part in ("given", "built"))
     is_torch = call.family in ("module", "autograd") or any(each.is_a_tensor for each in leaves.values())
-    draft = replace(draft, given=given, built=built if call.family in ("module", "model") else None, is_torch=is_torch)
-    return Example(draft, leaves, others, [function, *filter(None, [constructor])])
-
-
-def with_any_reals(example: Example) -> Example | None:
-    """Tests are typed with small positive whole numbers. An input that the field takes to be real is set free.
-
-    None if there is no such input, or the docstring speaks of a narrower range.
-    """
-    texts = " ".join(ast.get_docstring(each) or "" for each in example.functions)
-    freed = {
-        path: replace(each, low=-1, dtype="f", is_whole=False, counts_up=False, sums_to_one=())
-        for path, each in example.leaves.items()
-        if each.dtype in ("f", "i") and each.shape and (each.low >= 0 or each.dtype == "i")
-        if REAL.fullmatch(path[-1]) and not re.search(rf"\b{path[-1]}\b.{{0,100}}({NARROWER})", texts, re.I)
-    }
-    leaves, draft = example.leaves | freed, example.draft
-    built = None if draft.built is None else _with_leaves("built", draft.built, leaves)
-    draft = replace(draft, given=_with_leaves("given", draft.given, leaves), built=built)
-    return replace(example, draft=draft, leaves=leaves) if freed else None
+    built = completed.built if call.family in ("module", "model") else None
+    draft = replace(draft, given=completed.given, built=built, is_torch=is_torch)
+    example = Example(draft, leaves, others, [function, *filter(None, [constructor])])
+    return example.with_leaves({path: _as_seen_in_all(path, value, others) for path, value in leaves.items()})
 
 
 def literal_of(value: Described) -> Any:
@@ -167,7 +157,7 @@ def _with_defaults(
 ) -> dict[str, Described]:
     signature = function.args
     defaults = dict(zip((each.arg for each in reversed(signature.args)), reversed(signature.defaults), strict=False))
-    found = {}
+    found = dict(passed) if function is ANY_FORWARD else {}
     for name in (each.arg for each in (*signature.args, *signature.kwonlyargs)):
         if value := passed.get(name) or (name in defaults and _constant(defaults[name])):
             found[name] = value
@@ -214,8 +204,8 @@ def _draft_of(
     has_a_cache = len(names) > 1 and "cache" in names[-1]
     backward = [each for each in followers if each.is_direct and len(each.given) == len(names) > 1]
     units = [each for each in answers if any(it.unit == each.id for it in backward)]
-    layers = (_layer((answer, *units), call, names[:-1], each.returned) for each in backward if not call.is_random)
-    if paired := next(filter(None, layers), None):
+    paired = next(filter(None, (_layer((answer, *units), call, names[:-1], each.returned) for each in backward)), None)
+    if paired and not call.is_random:
         return paired
     kept = len(names) - has_a_cache
     if any(each.is_opaque for each in results[:kept]):
@@ -223,6 +213,8 @@ def _draft_of(
     options = {"returns": repr(names[:kept] if kept > 1 else names[0])}
     if has_a_cache:
         options["call"] = f"lambda function, *arguments: function(*arguments)[{f':{kept}' if kept > 1 else 0}]"
+    if call.is_random and paired and kept == len(units) == 1:
+        return Draft("sampler", paired.answers, options | {"wrt": paired.options["wrt"]})
     if call.is_random:
         return Draft("sampler", (answer,), options)
     if call.returned.kind == "literal" and call.returned.value is None:

@@ -1,5 +1,6 @@
 """Works out which sizes of an example are tied, by trying them apart, and makes the free ones small and distinct."""
 
+import ast
 import keyword
 import math
 import re
@@ -14,6 +15,7 @@ from grader.importing.drafting.trials import Trials, differ
 from grader.importing.recording import Described
 
 SMALL, MOST_AXES, MOST_SLOTS_APART, MOST_ENTRIES = 12, 8, 2, 20_000
+LEAST_BATCH = 5
 LIKE_A_SIZE = re.compile(r"^d_|dim|size|features|channels|len|width|height")
 LETTERS = "NDMKLPQRSTUV"
 TAKEN = ("rng", "np", "contracts", "Class", "situations", "case", "code")
@@ -49,6 +51,7 @@ class Sizer:
         for tie in list(self._ties):
             self._split(tie)
         self._tell_apart()
+        self._enlarge_the_batch()
         entries = [
             math.prod(self._length(path, at) for at in range(len(it.shape))) for path, it in self._arrays.items()
         ]
@@ -90,16 +93,16 @@ class Sizer:
 
     def _make_it_run(self) -> bool:
         """A rate of dropout may have to be 0. A backward pass may follow another rule than its forward pass does."""
-        if self._runs():
+        if self.runs_as_it_is():
             return True
         problem = self._trials.problem
         if "gradients" in problem:
             self._is_exact = False
             self.notes.append("the solution's gradients are not those of its forward pass: look at it")
-            return self._runs()
+            return self.runs_as_it_is()
         for path in (path for path, each in self._example.leaves.items() if type(each.value) is float):
             self._zeros = {path: 0.0}
-            if "random" in problem and self._runs():
+            if "random" in problem and self.runs_as_it_is():
                 return True
         self._trials.problem = problem
         return False
@@ -152,7 +155,7 @@ class Sizer:
         for slots in (*by_name[::-1], *(list(each) for count in counts for each in combinations(axes[::-1], count))):
             rest = [slot for slot in tie.slots if slot not in slots]
             shares_a_name = {self._labels[it] for it in slots} & {self._labels[it] for it in rest} - {""}
-            if not counts or shares_a_name or all(slot[1] is None for slot in rest):
+            if not counts or shares_a_name or not all(map(self._is_looked_at, (slots, rest))):
                 continue
             before, tie.slots, step = tie.slots, rest, self._step(tie)
             self._ties.append(apart := Tie(slots, tie.seen, tie.length, is_free=True))
@@ -165,6 +168,12 @@ class Sizer:
             self._ties.remove(apart)
             tie.slots = before
 
+    def _is_looked_at(self, slots: list[Slot]) -> bool:
+        """A solution takes any shape for an array that it ignores, though a student may rightly use that array."""
+        nodes = (node for function in self._example.functions for node in ast.walk(function))
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        return any(axis is not None and (path[1] in names or self._example.draft.built) for path, axis in slots)
+
     def _tell_apart(self) -> None:
         """No axis can then stand in for another. A size stays below those that were larger, as a filter's must."""
         for tie in sorted((each for each in self._ties if each.is_free), key=lambda each: -each.seen):
@@ -174,6 +183,14 @@ class Sizer:
                 lengths = (tie.length + steps * self._step(tie) for steps in (1, -1, 2, 3))
                 unused = (it for it in lengths if it not in (each.length for each in others if each.seen == tie.seen))
                 any(self._resized(tie, each) for each in unused if 1 < each < min(larger, default=each + 1))
+
+    def _enlarge_the_batch(self) -> None:
+        """Over two or three samples, a variance or a fitted line is degenerate."""
+        first = next((tie for tie in self._ties if tie.is_free and any(axis == 0 for _path, axis in tie.slots)), None)
+        others = [each.length for each in self._ties if each is not first]
+        if first and first.length < LEAST_BATCH:
+            lengths = range(LEAST_BATCH, LEAST_BATCH + 4)
+            any(self._resized(first, each) for each in lengths if each not in others and not each % self._step(first))
 
     def _is_a_size(self, tie: Tie) -> bool:
         return any(axis is not None for _path, axis in tie.slots) or tie.slots[0] in self._bounds().values()
@@ -198,12 +215,12 @@ class Sizer:
         before = {each: each.length for each in (tie, *tie.multiples)}
         for each in before:
             each.length = length * each.seen // tie.seen
-        if not (runs := self._runs()):
+        if not (runs := self.runs_as_it_is()):
             for each, old in before.items():
                 each.length = old
         return runs
 
-    def _runs(self) -> bool:
+    def runs_as_it_is(self) -> bool:
         return self._trials.results(self._draft()) is not None
 
     def _draft(self, is_final: bool = False) -> Draft:

@@ -1,6 +1,7 @@
 """Tries in a draft what the tests never varied, and keeps what the solution handles."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,13 +10,16 @@ from grader.checks.situations import Aspect
 from grader.checks.space import Scenario
 from grader.importing.drafting.documented import words_for
 from grader.importing.drafting.drafts import Draft
-from grader.importing.drafting.examples import Example, is_a_setting, literal_of, with_any_reals
+from grader.importing.drafting.examples import Example, is_a_setting, literal_of
+from grader.importing.drafting.ranges import wider_arrays
 from grader.importing.drafting.sizing import MOST_ENTRIES, Sizer
 from grader.importing.drafting.trials import HangError, Trials, differ
 from grader.importing.recording import Laboratory
 
 MOST_VALUES, MOST_CASES, MOST_PRUNINGS = 3, 3, 12
-LARGE_EPSILON, STRENGTH = 0.3, 0.7
+LARGE_EPSILON, STRENGTH, OUT_OF_REACH = 0.3, 0.7, 1e4
+LIMIT = re.compile(r"clip|max.*norm|threshold|limit")
+"""Such a setting is also tried where nothing reaches it."""
 
 
 @dataclass
@@ -28,9 +32,12 @@ class Widened:
 def widened(example: Example, laboratory: Laboratory) -> Widened:
     with Trials(laboratory) as trials:
         try:
-            if (freed := with_any_reals(example)) and (found := _widened(freed, trials)).draft:
-                names = (f"`{path[-1]}`" for path, each in example.leaves.items() if each != freed.leaves[path])
-                return Widened(found.draft, [f"{', '.join(names)} may now hold any real numbers", *found.notes])
+            wider, notes = example, list[str]()
+            for leaves, note in wider_arrays(example):
+                if Sizer(proposed := wider.with_leaves(leaves), trials).runs_as_it_is():
+                    wider, notes = proposed, [*notes, note]
+            if notes and (found := _widened(wider, trials)).draft:
+                return Widened(found.draft, [*notes, *found.notes])
             return _widened(example, trials)
         except HangError:
             return Widened(None, ["it does not end on inputs that are drawn at random"])
@@ -96,10 +103,7 @@ def _varied(example: Example, draft: Draft, trials: Trials) -> Draft:
 
 
 def _proposals(example: Example, draft: Draft) -> Iterator[tuple[str, Any]]:
-    """The batch goes down to one sample. Other whole numbers only go down, since a larger stride may not fit."""
-    first = next((length for slot, length in draft.extents.items() if slot[1] == 0), None)
-    if first and first.size and first.factor == 1 and len(example.leaves[next(iter(draft.extents))[0]].shape) > 1:
-        yield first.size, 1
+    """Whole numbers only go down, since a larger stride may not fit. No size goes down to 1: nothing asks for that."""
     keeps_a_state = any(value.kind == "array" and len(path) > 2 for path, value in example.leaves.items())
     is_an_optimizer = keeps_a_state and any("rate" in name or name == "lr" for name in draft.settings)
     for path, name in draft.names.items():
@@ -126,7 +130,9 @@ def _neighbours(name: str, value: Any, is_a_count: bool) -> list[Any]:
         return [] if "seed" in name else [value - 1 if value else 1]
     if not isinstance(value, int | float):
         return []
-    return [LARGE_EPSILON if "eps" in name else float(f"{STRENGTH * value:.3g}") if value else STRENGTH]
+    if "eps" in name or not value:
+        return [LARGE_EPSILON if "eps" in name else STRENGTH]
+    return [float(f"{factor * value:.3g}") for factor in (STRENGTH, OUT_OF_REACH)[: 1 + bool(LIMIT.search(name))]]
 
 
 def _pruned(draft: Draft, trials: Trials) -> Draft | None:
