@@ -38,7 +38,7 @@ def test_the_commands_run(page, tmp_path):
         write(tmp_path, {"work/loss.py": (tmp_path / "course/reference/hw/loss.py").read_bytes()})
     else:
         (tmp_path / "work").mkdir()
-        for name in ("examples", "Makefile", ".venv", "pyproject.toml", "constraints.txt"):
+        for name in ("docs", "examples", "Makefile", ".venv", "pyproject.toml", "constraints.txt"):
             (tmp_path / "work" / name).symlink_to(ROOT / name)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 

@@ -27,7 +27,7 @@ def public_course(loaded: LoadedAssignment, rubric: Rubric, language: Language) 
         for name, text in read_starter(root / "reference" / each.id).items():
             if name not in loaded.left_out:
                 yield f"reference/{each.id}/{name}", text.encode()
-                if MARKER.search(text):  # supplied code that keeps its markers
+                if MARKER.search(text) or name.lower().endswith(".ipynb"):  # which is then read as it is
                     yield f"reference/{each.id}.starter/{name}", text.encode()
     yield f"reference/{loaded.id}.variants.yaml", _dump(_hints(loaded))
     yield f"rubrics/{loaded.id}.yaml", _dump(_public_rubric(loaded, rubric) | {"language": language})

@@ -14,6 +14,7 @@ from grader.checks.mistakes import CONSISTENT, Variant, Wrappers
 from grader.course.course import Course
 from grader.grading.context import Context, open_key
 from grader.grading.pipeline import grade
+from grader.grading.schedule import threads_for_one_handin
 from grader.grading.workers import in_workers
 from grader.results import UNDECIDED, Result
 from grader.running.variants import apply_variants, wrappers_of
@@ -35,7 +36,7 @@ def rubrics_to_verify(course: Course, name: str) -> list[Path]:
 
 def quick_problems(context: Context, jobs: int) -> Iterator[str]:
     """Those that would give wrong grades, on the seed that grading uses. No handout goes out with one."""
-    faults = _on_its_seed(context)
+    faults = _on_its_seed(context, threads=min(jobs, threads_for_one_handin()))
     yield from faults
     for find in () if faults else (faults_of_the_reference, fooled_by_impostors):
         units = [unit for unit in context.units if unit.target]
@@ -77,11 +78,12 @@ def _with_seed(context: Context, seed: str) -> list[str]:
         return _on_its_seed(dataclasses.replace(context, key=key), f" with seed {seed}")
 
 
-def _on_its_seed(context: Context, where: str = "") -> list[str]:
+def _on_its_seed(context: Context, where: str = "", threads: int = 1) -> list[str]:
     """The reference must get full marks, and the starter none."""
-    reference = graded(context, context.loaded.solution)
-    untouched, names = Files.of(context.loaded.starter), [unit.id for unit in context.units]
-    starter = grade(context, untouched, "verify", only=names, finds_lines=False, is_meant_to_fail=True)
+    names = [unit.id for unit in context.units]
+    whole = partial(grade, context, student="verify", only=names, finds_lines=False, threads=threads)
+    reference = whole(Files.of(context.loaded.solution))
+    starter = whole(Files.of(context.loaded.starter), is_meant_to_fail=True)
     if faults := [flag.detail for flag in (*reference.flags, *starter.flags) if flag.reason == "fault"]:
         return faults
     checks = context.loaded.assignment.checks

@@ -274,11 +274,14 @@ def _target_of(used: str | Unit) -> Target:
 class Assignment:
     """`extends` names an assignment whose files this one's project also holds.
 
-    With `tensors`, the code under test is given torch tensors in place of the probes' arrays.
+    With `tensors`, the code under test is given torch tensors in place of the probes' arrays. `lends` lists files of
+    earlier work, which students get with gaps. Where a hand-in lacks one, grading uses the reference's.
     """
 
-    def __init__(self, title: str, *, extends: str | None = None, tensors: bool = False) -> None:
-        self.title, self.extends, self.tensors = Text(title), extends, tensors
+    def __init__(
+        self, title: str, *, extends: str | None = None, tensors: bool = False, lends: Sequence[str] = ()
+    ) -> None:
+        self.title, self.extends, self.tensors, self.lends = Text(title), extends, tensors, tuple(lends)
         self.units: dict[str, Unit] = {}
 
     def unit(
@@ -304,6 +307,8 @@ class Assignment:
         own, used = Target.parse(target) if target else None, tuple(map(_target_of, uses))
         if not (own or used):
             raise ValueError(f"{unit_id} needs a target, or something that it uses")
+        if own and self.lends and own.file in (None, "", *self.lends):
+            raise ValueError(f"{unit_id} is graded, so its target must name a file that the assignment does not lend")
         forbidden = (forbid,) if isinstance(forbid, str) else tuple(forbid)
         unit = self.units[unit_id] = Unit(unit_id, Text(title), own, used, forbidden=forbidden, part=part)
         if torch:

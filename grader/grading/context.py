@@ -56,7 +56,9 @@ class Context:
 
     @cached_property
     def starter(self) -> Mapping[str, Source]:
-        return as_starter(self.loaded.starter)
+        """What stands in for the files that a hand-in lacks."""
+        lent = {path: text for path, text in self.loaded.solution.items() if path in self.loaded.assignment.lends}
+        return as_starter(self.loaded.starter | lent)
 
     @property
     def conditions(self) -> Conditions:

@@ -4,7 +4,6 @@ Only what the named files lead to is taken: the modules that they import, and th
 in their folder could be another solution.
 """
 
-import ast
 import os
 import re
 from collections import Counter
@@ -15,8 +14,9 @@ from pathlib import Path, PurePosixPath
 
 from grader.authoring.leaks import is_copied, may_not_be_quoted, squeezed, withheld_code
 from grader.course.markers import HIDDEN_TESTS, USUAL, MarkerError, Markers, with_gaps, without_regions
-from grader.course.masters.cells import MasterCell, is_code, text_of
+from grader.course.masters.cells import MasterCell, is_code
 from grader.course.masters.notebook import master_cells, student_notebook
+from grader.course.solution import named_in
 from grader.errors import COURSE_FOLDERS, GraderError
 from grader.submission import files as handins
 from grader.submission.files import Files
@@ -43,6 +43,8 @@ class Master:
     """A file that students do not get is empty."""
     data: dict[str, bytes] = field(default_factory=dict)
     cells: dict[str, list[MasterCell]] = field(default_factory=dict)
+    lent: list[str] = field(default_factory=list)
+    """Modules that the students' code imports, and that have marked solutions of their own."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -155,6 +157,7 @@ def _make_the_starter(master: Master, given: dict[str, Path], markers: Markers) 
         if path not in (*needed, *of_the_tests):
             master.starter[path] = ""
         elif master.starter[path] != master.solution[path]:
+            master.lent += [path] if path in needed else []
             master.notes.append(
                 f"{path} has marked solutions, so students get it with gaps, which earn nothing. "
                 "Name it as a FILE to grade it, or remove its markers to supply it."
@@ -208,25 +211,14 @@ def _remove_solutions_from_the_prose(master: Master, path: str, is_their_own: bo
 
 
 def _take_the_data(master: Master, present: dict[str, Path]) -> None:
-    """A file whose name is in a string or in the prose, or whose folder is a string of its own."""
-    strings = {text for source in master.tree.own.values() for text in _strings_in(source)}
-    prose = [text_of(cell.raw) for cells in master.cells.values() for cell in cells if cell.starter]
-    said, folders = "\n".join([*strings, *prose]), {text.strip("./*") for text in strings} - {""}
-    homes = {str(PurePosixPath(path).parent) for path in master.solution}
-    beside_the_code = {path.name for name, path in present.items() if str(PurePosixPath(name).parent) in homes}
-    room = handins.MAX_DATA_BYTES
-    for name, path in present.items():
-        parents = [each for each in PurePosixPath(name).parents if each.name]
-        if not (path.name in said or any(f"/{it}".endswith(f"/{each}") for it in parents for each in folders)):
-            continue
-        if name not in said and str(PurePosixPath(name).parent) not in homes and path.name in beside_the_code:
+    homes = {PurePosixPath(path).parent for path in master.solution}
+    beside_the_code = {path.name for name, path in present.items() if PurePosixPath(name).parent in homes}
+    said, room = "\n".join(master.solution.values()), handins.MAX_DATA_BYTES
+    for name in named_in(master.solution, present):
+        path = present[name]
+        if name not in said and PurePosixPath(name).parent not in homes and path.name in beside_the_code:
             continue  # another folder's copy
         if (size := path.stat().st_size) > room or len(master.data) >= handins.MAX_DATA_FILES:
             master.notes.append(f"{name} is left out: an assignment's data may take {handins.MAX_DATA_BYTES // MB} MB.")
             continue
         master.data[name], room = path.read_bytes(), room - size
-
-
-def _strings_in(source: Source) -> Iterator[str]:
-    nodes = (node for statement in source.parsed.statements for node in ast.walk(statement.node))
-    return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

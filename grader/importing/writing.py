@@ -65,12 +65,13 @@ def _checks(name: str, master: Master, plans: Sequence[UnitPlan]) -> str:
     contracts = [draft.source(_called_by(draft, plans)) for draft in drafts]
     added = [line for plan in plans for line in _additions(plan, plans, "tests", is_hidden=False)]
     opening = f"tests = contracts.Tests(HERE / 'tests.yaml', HERE.parents[1] / 'reference' / {name!r})"
+    lends = [f"lends={master.lent!r}"] if master.lent else []
     parts = [
         '"""Made by `grader import`. Edit it freely: importing again keeps your changes."""',
         *(["from pathlib import Path"] if has_tests else []),
         *(["import numpy as np"] if "np." in "".join(contracts) else []),
         "from grader import contracts\nfrom grader.checks import Assignment",
-        "\n".join([f"assignment = Assignment({_title_of(name, master)!r})", *units]),
+        "\n".join([as_a_call("assignment = Assignment", [repr(_title_of(name, master)), *lends]), *units]),
         *(f"\n{each}" if each.startswith("def ") else each for each in contracts),
         *(["\n".join(["HERE = Path(__file__).parent", opening, *added])] if has_tests else []),
     ]

@@ -97,3 +97,29 @@ def test_a_bad_entry_is_refused_for_its_owner_alone(tmp_path):
     assert unknown.read().unopened == ("c.rar",)
     with pytest.raises(RefusedError):
         escaping.read()
+
+
+STAMP = b"2026-10-06 09:15:00.123456 UTC"
+
+
+def collected(*paths):
+    return {f"{path}/{name}": content for path in paths for name, content in (("a.py", CODE), ("timestamp.txt", STAMP))}
+
+
+def test_nbgraders_folder_gives_each_student_the_assignment_and_its_date(read):
+    files = collected("ada/ps1", "ada/ps2", "bob/ps1", "eve/ps2") | {"ada/ps2/utils/x.py": CODE}
+    entries = read(files)
+
+    assert {name: sorted(paths) for name, (_name, paths) in contents(entries).items()} == {
+        "ada": ["a.py", "x.py"],
+        "eve": ["a.py"],
+    }
+    assert entries[0].submitted == STAMP.decode()
+
+
+def test_nbgraders_folder_needs_the_assignments_name_where_nothing_else_tells(tmp_path):
+    write(tmp_path, collected("ada/ps1", "ada/PS 2"))
+
+    assert [entry.id for entry in read_download(tmp_path, [], assignment="ps-2")] == ["ada"]
+    with pytest.raises(GraderError, match="holds the assignments PS 2, ps1"):
+        read_download(tmp_path, [])

@@ -144,6 +144,6 @@ def _same_unless_random(trial: Trial) -> Findings:
             yield trial.close(name, trial.seen.get(name, NOTHING), expected)
         elif name == IS_RANDOM and is_random:
             yield holds(trial[name], _("The loss is the same at every call, though training should be random here."))
-        elif name.startswith(SLOPES) and name in trial.seen:
+        elif name.startswith(SLOPES) and name in trial.seen and is_exact(expected):  # or the draws fell on a kink
             message = _("The gradient for `{name}` is not that of your loss.", name=name.removeprefix(SLOPES))
             yield holds(is_exact(trial.seen[name]), message)

@@ -1,0 +1,208 @@
+"""`grader import`, from a master to grades."""
+
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.importing import masters
+from tests.importing.masters import Imported, texts
+from tests.support import ROOT, grader, notebook, read_json, write
+
+pytestmark = pytest.mark.slow
+EXAMPLE = (ROOT / "docs/hw2.ipynb").read_text("utf-8")
+STABLE = "(scores - scores.max(axis=1, keepdims=True))"
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    return Imported(tmp_path_factory.mktemp("example"), {"hw2.ipynb": EXAMPLE}, "hw2.ipynb")
+
+
+@pytest.fixture(scope="module")
+def layers(tmp_path_factory):
+    files = {"layers.py": masters.LAYERS, "try.ipynb": masters.PRINTING, "last_year.py": masters.LAYERS}
+    return Imported(tmp_path_factory.mktemp("layers"), files, "layers.py", "--tests", "try.ipynb")
+
+
+def failed(shares):
+    return [unit for unit, share in shares.items() if share < 1]
+
+
+def test_the_rubric_has_the_masters_points_and_written_questions(example):
+    rubric = yaml.safe_load(example.text("rubrics/hw.yaml"))
+
+    assert rubric["units"] == {"softmax": 3, "dense_forward": 2.5, "dense_backward": 2.5}
+    assert {name: item["points"] for name, item in rubric["manual"].items()} == {"large_scores": 2}
+    assert "`temperature` was always 1.0" in example.said
+    assert "verify" not in example.said
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "unit"),
+    [
+        ("weights = np.exp(shifted)", "weights = np.e ** shifted", None),
+        (" / temperature", "", "softmax"),
+        ("weights.sum(axis=1", "weights.sum(axis=0", "softmax"),
+        (STABLE, "scores", "softmax"),
+        ("dout @ w.T", "dout @ w", "dense_backward"),
+        ("dout.sum(axis=0)", "dout.sum(axis=1)", "dense_backward"),
+    ],
+)
+def test_mistakes_that_the_masters_visible_tests_let_through_lose_points(example, tmp_path, old, new, unit):
+    assert failed(example.shares(example.changed("hw2.ipynb", old, new), tmp_path)) == ([unit] if unit else [])
+
+
+def test_a_report_does_not_show_a_hidden_test(example, tmp_path):
+    example.result(example.changed("hw2.ipynb", STABLE, "scores", "1000.0", "3.0"), tmp_path)
+
+    assert not any("1000.0" in path.read_text("utf-8") for path in (tmp_path / "out").glob("re*"))
+
+
+def test_the_handout_is_the_notebook_without_its_secrets_and_checks_itself(example, tmp_path):
+    example.run("release", "hw", "--out", handout := tmp_path / "handout")
+    everything = b"".join(
+        path.read_bytes() for path in handout.rglob("*") if "hw" in str(path.relative_to(handout)) and path.is_file()
+    )
+    cells = texts((handout / "hw2.ipynb").read_text("utf-8"))
+
+    def self_check():
+        subprocess.run([sys.executable, "selfcheck.py", "--out", tmp_path / "own"], cwd=handout, check=False)
+        return {unit["id"]: unit["score"] for unit in read_json(tmp_path / "own/result.json")["units"]}
+
+    assert not any(secret in everything for secret in (b"np.exp(shifted)", b"1000.0", b"can then overflow"))
+    assert texts(EXAMPLE)[2] in cells
+    assert cells[cells.index("assert np.allclose(softmax(np.zeros((2, 2))), 0.5)") + 1].endswith('check("softmax")')
+    assert not any(self_check().values())
+    write(handout, wrong := example.changed("hw2.ipynb", "dout @ w.T", "dout @ w"))
+    graded = {unit["id"]: unit["score"] for unit in example.result(wrong, tmp_path)["units"]}
+    assert self_check()["dense_backward"] == graded["dense_backward"] < 2.5
+
+
+def test_an_nbgrader_folder_is_a_class(example, tmp_path):
+    wrong = example.changed("hw2.ipynb", " / temperature", "")["hw2.ipynb"]
+    work = {"ada/hw/hw2.ipynb": wrong, "ada/other/hw2.ipynb": EXAMPLE, "bob/hw/hw2.ipynb": EXAMPLE}
+    stamps = {path.replace("hw2.ipynb", "timestamp.txt"): "2026-10-06 09:15:00.123456 UTC" for path in work}
+    write(tmp_path / "submitted", work | stamps)
+
+    example.run("batch", tmp_path / "submitted", "--assignment", "hw", "--out", tmp_path / "class")
+
+    units = {name: read_json(tmp_path / f"class/students/{name}/result.json")["units"] for name in ("ada", "bob")}
+    assert units["ada"][0]["score"] < units["bob"][0]["score"] == 3
+
+
+def test_importing_again_follows_the_master_and_keeps_an_edit(tmp_path):
+    course = Imported(tmp_path, {"hw2.ipynb": EXAMPLE}, "hw2.ipynb")
+    write(tmp_path, {"rubrics/hw.yaml": course.text("rubrics/hw.yaml") + "language: fr\n"})
+    write(tmp_path, course.changed("hw2.ipynb", '"points": 3', '"points": 4'))
+
+    course.again()
+
+    rubric = yaml.safe_load(course.text("rubrics/hw.yaml"))
+    assert (rubric["units"]["softmax"], rubric["language"]) == (4, "fr")
+
+
+def test_all_that_is_passed_over_or_unchecked_is_said(layers):
+    for words in (
+        "cell 1: ModuleNotFoundError",
+        "cell 2: FileNotFoundError",
+        "cell 3: it takes more than",
+        "never_called: no test that runs",
+        "no student is charged for:\n  try.ipynb, cell 8",
+        "`pad` was always 1, and is now also 0",
+        "`eigh` has more than one right result",
+    ):
+        assert words in layers.said
+    assert "verify" not in layers.said
+    assert not list(layers.folder.glob("reference/**/last_year.py"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "unit"),
+    [
+        ('dout.shape[1] - cache["pad"]', '-cache["pad"]', "pad_backward"),
+        ("np.sqrt(x.var(axis=0) + eps)", "(x.std(axis=0) + eps)", "standardise"),
+        ("np.maximum(x, 0)", "abs(x)", "rectify"),
+        ("< keep) / keep", "> keep) / keep", "drop_forward"),
+        ("return dout * cache\n", "return dout * (cache > 0)\n", "drop_backward"),
+        ("np.zeros((rows, 2))", "np.ones((rows, 2))", "first_weights"),
+        ("np.random.rand(*x.shape) < keep", "np.random.rand(*x.shape[::-1]).T > 1 - keep", None),
+        ("np.linalg.eigh(x.T @ x)[1][:, -1]", "-np.linalg.eigh(x.T @ x)[1][:, -1]", None),
+    ],
+)
+def test_tests_that_only_print_become_checks(layers, tmp_path, old, new, unit):
+    assert failed(layers.shares(layers.changed("layers.py", old, new), tmp_path)) == ([unit] if unit else [])
+
+
+def test_an_otter_master_with_a_variable_and_data(tmp_path):
+    files = {"lab.ipynb": masters.OTTER, "data/heights.txt": "160\n183\n"}
+    course = Imported(tmp_path / "course", files, "lab.ipynb")
+
+    assert "1 unit and 1 written question, for 5 points" in course.said
+    assert course.shares(course.changed("lab.ipynb", "heights.sum() / len(heights)", "heights.mean()"), tmp_path) == {
+        "mean_height": 1
+    }
+    assert (
+        0
+        < course.shares(course.changed("lab.ipynb", "heights.sum() / len(heights)", "heights.max()"), tmp_path)[
+            "mean_height"
+        ]
+        < 1
+    )
+    assert "171.5" not in course.text("assignments/hw/tests.yaml")
+
+
+def test_pytest_files_own_markers_and_modules_that_are_not_graded(tmp_path):
+    files = {"stack.py": masters.STACK, "engine.py": masters.ENGINE, "application.py": masters.APPLICATION}
+    files["tests/test_stack.py"] = masters.STACK_TESTS
+    arguments = ["stack.py", "--tests", "tests/test_stack.py", "--markers", "# FILL IN", "# DONE"]
+    course = Imported(tmp_path / "course", files, *arguments)
+    course.run("release", "hw", "--out", tmp_path / "handout")
+
+    assert "Stack (1): 2 of your tests" in course.said
+    assert "`test_application`: it needs a gap filled" in course.said
+    assert not any(b"taken_twice" in path.read_bytes() for path in (tmp_path / "handout").rglob("*") if path.is_file())
+    assert course.shares({"stack.py": masters.STACK}, tmp_path / "alone") == {"stack": 1}
+    weakened = course.changed("stack.py", "append(", "insert(0, ") | {"tests/test_stack.py": "def test_order(): pass"}
+    assert course.shares(weakened, tmp_path / "weakened")["stack"] < 1
+
+
+def test_a_solution_beside_its_starter_with_doctests(tmp_path):
+    head = 'def half(x):\n    """\n    >>> half(3.0)\n    1.5\n    """\n'
+    files = {"solved/ops.py": head + "    return x / 2\n", "given/ops.py": head + "    raise NotImplementedError\n"}
+    course = Imported(tmp_path / "course", files, "solved/ops.py", "--starter", "given")
+
+    assert course.shares({"ops.py": head + "    return 0.5 * x\n"}, tmp_path) == {"half": 1}
+    assert course.shares({"ops.py": head + "    return x - 1.5\n"}, tmp_path)["half"] < 1
+    assert course.shares({"ops.py": files["given/ops.py"]}, tmp_path) == {"half": 0}
+
+
+def test_a_function_that_builds_a_module_and_leading_axes(tmp_path):
+    course = Imported(tmp_path / "course", {"nets.py": masters.NETWORKS}, "nets.py")
+    wrong = course.changed("nets.py", "LeakyReLU(slope)", "LeakyReLU(0.2)", "x * positions", "x * positions.view(-1)")
+
+    assert "verify" not in course.said
+    assert failed(course.shares({"nets.py": masters.NETWORKS}, tmp_path)) == []
+    assert failed(course.shares(wrong, tmp_path)) == ["block", "shifted"]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"hw.py": "def f(x):\n    return x\n"}, "Mark each solution"),
+        ({"hw.py": "def f(x):\n    # BEGIN SOLUTION\n    return x\n"}, "hw.py:2: `# BEGIN SOLUTION` has no partner"),
+        (
+            {"hw.py": "def f(x):\n    # BEGIN SOLUTION\n    return x\n    # END SOLUTION\n"},
+            "No test that runs calls `f`",
+        ),
+        ({"hw.ipynb": "not a notebook"}, "cannot be read as a notebook"),
+        ({"hw.ipynb": notebook("x = 1"), "rubrics/hw.yaml": "mine"}, "no import made it"),
+    ],
+)
+def test_a_master_that_cannot_come_in_is_refused_and_nothing_is_written(tmp_path, files, words):
+    done = grader("import", next(iter(files)), cwd=write(tmp_path, files))
+
+    assert done.returncode != 0
+    assert words in done.stderr
+    assert not (tmp_path / "assignments").exists()
