@@ -22,6 +22,10 @@ class NeedsTorchError(GraderError):
     """The assignment cannot be graded without PyTorch, which is not installed."""
 
 
+class UnconfinableError(GraderError):
+    """This machine has no sandbox that holds."""
+
+
 def blame(error: BaseException, course: Path) -> str:
     """An exception, with the last line of the course's own that it went through."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import re
 import shutil
@@ -19,10 +20,11 @@ from grader.authoring.verify import quick_problems
 from grader.errors import AuthoringError, GraderError
 from grader.grading.context import Context, cache_for, open_key
 from grader.packaging import engine_files, requirements
+from grader.places.place import Place
 from grader.selfcheck.handout import INSIDE, KEY, MANIFEST, REPORT_FOLDER, Handout
 from grader.selfcheck.recording import PUBLIC_SEED, record
 
-NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "desk", "importing", "__main__.py"}
+NOT_FOR_STUDENTS = {"authoring", "classroom", "cli", "desk", "importing", "places", "__main__.py"}
 ONLY_IF_USED = "checks/central.py"
 STUDENTS_NEED = {
     "cloudpickle",
@@ -39,12 +41,22 @@ STUDENTS_NEED = {
 }
 
 
-def release(context: Context, folder: Path, jobs: int = 1) -> Path:
+def release(place: Place, folder: Path, jobs: int = 1) -> Path:
     """Nothing is written unless the whole handout is sound. Returns the zip, which lies beside the folder."""
     folder = folder.resolve()
-    context = replace(context, rubric=context.rubric.model_copy(update={"data": {}}))  # students do not have it
     archive = folder.with_name(f"{folder.name}.zip")
     _require_replaceable(folder, archive)
+    zipped = place.call(partial(_handout, jobs=jobs))
+    with tempfile.TemporaryDirectory() as scratch:
+        zipfile.ZipFile(io.BytesIO(zipped)).extractall(scratch)
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(Path(scratch, place.context.loaded.id), folder, dirs_exist_ok=True)
+    archive.write_bytes(zipped)
+    return archive
+
+
+def _handout(context: Context, jobs: int) -> bytes:
+    context = replace(context, rubric=context.rubric.model_copy(update={"data": {}}))  # students do not have it
     if context.rubric.seed == PUBLIC_SEED:
         raise AuthoringError("The rubric's seed is the self-check's own. Choose another.")
     _refuse(quick_problems(context, jobs))
@@ -55,10 +67,7 @@ def release(context: Context, folder: Path, jobs: int = 1) -> Path:
         _refuse(flag.detail for flag in Handout(draft).check().flags)
         for cache in list(draft.rglob("__pycache__")):
             shutil.rmtree(cache)
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(draft, folder, dirs_exist_ok=True)
-        shutil.make_archive(str(archive.with_suffix("")), "zip", scratch, draft.name)
-    return archive
+        return Path(shutil.make_archive(str(draft), "zip", scratch, draft.name)).read_bytes()
 
 
 def _assemble(context: Context, folder: Path) -> None:

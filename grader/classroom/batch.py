@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from grader.classroom import migration
 from grader.classroom.grading.cache import CachedGrader, discard_old_records, folder_names
-from grader.classroom.grading.cluster import connected
-from grader.classroom.grading.running import run_handin
 from grader.classroom.intake import marks
 from grader.classroom.intake.download import Entry
 from grader.classroom.intake.importing import import_cells
@@ -31,8 +30,8 @@ from grader.classroom.store.log import Log
 from grader.classroom.store.register import LONG_AGO, Known, Version, digest
 from grader.course.course import BUNDLED, Course
 from grader.errors import GraderError
-from grader.grading.context import Context, open_context
-from grader.grading.workers import in_workers
+from grader.places.choosing import open_place
+from grader.places.place import Place
 from grader.reports.output import OutputFolder
 from grader.text import Translator
 
@@ -152,27 +151,22 @@ def _version_now(plan: Plan, row: RowKey) -> Version:
 
 def _grade(plan: Plan, store: Store, progress: Progress) -> tuple[dict[str, Record], int]:
     options, records, ran = plan.options, dict[str, Record](), 0
-    # With a cluster no code runs here, so this machine need not be able to confine any.
-    trust = options.trust or bool(options.cluster)
     loaded, project, earlier = plan.loaded, project_names(plan.loaded.course), list[pairs.Compared]()
-    with open_context(loaded, plan.rubric, language=options.language, trust=trust, private=options.private) as context:
+    settings: dict[str, Any] = {"private": options.private, "cluster": options.cluster, "jobs": options.jobs}
+    with open_place(loaded, plan.rubric, language=options.language, trust=options.trust, **settings) as place:
         for download in options.earlier:
-            earlier += pairs.of_an_earlier_year(context, download, project, store.out)
-        for entry, (record, did_run) in _graded(context, plan, store):
+            earlier += pairs.of_an_earlier_year(place.context, download, project, store.out)
+        for entry, (record, did_run) in _graded(place, plan, store):
             records[entry.id], ran = record, ran + did_run
             progress(len(records), len(plan.entries))
-    pairs.find_similar(context, [*pairs.of_this_year(plan.people, records), *earlier], OutputFolder(store.out))
+    pairs.find_similar(place.context, [*pairs.of_this_year(plan.people, records), *earlier], OutputFolder(store.out))
     return records, ran
 
 
-def _graded(context: Context, plan: Plan, store: Store) -> Iterator[tuple[Entry, tuple[Record, bool]]]:
-    options, folders = plan.options, folder_names(plan.entries)
-    decisions = Decisions(store.read_log(), plan.rubric, plan.register)
-    with connected(options.cluster, context, options.trust) if options.cluster else contextlib.nullcontext() as cluster:
-        run = cluster.run if cluster else partial(run_handin, context)
-        grader = CachedGrader(context, OutputFolder(store.out), decisions, run, options.trust)
-        spread = cluster.map if cluster else partial(in_workers, context, jobs=options.jobs)
-        yield from spread(lambda entry: grader.grade(entry, folders[entry.id]), plan.entries)
+def _graded(place: Place, plan: Plan, store: Store) -> Iterator[tuple[Entry, tuple[Record, bool]]]:
+    folders, decisions = folder_names(plan.entries), Decisions(store.read_log(), plan.rubric, plan.register)
+    grader = CachedGrader(place.context, OutputFolder(store.out), decisions, place.run, plan.options.trust)
+    return place.map(lambda entry: grader.grade(entry, folders[entry.id]), plan.entries)
 
 
 def _conclude(plan: Plan, store: Store, records: Mapping[str, Record], ran: int) -> Summary:

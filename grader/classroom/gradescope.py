@@ -33,7 +33,7 @@ def export(loaded: LoadedAssignment, rubric: Path, language: Language | None, pa
     root, paths = loaded.course.root, loaded.public_files + loaded.private_files
     files = {
         **{script.name: script.read_bytes() for script in SCRIPTS.iterdir()},
-        **dict(engine_files(without={"authoring", "cli", "desk", "selfcheck"})),
+        **dict(engine_files(without={"authoring", "cli", "desk", "importing", "places", "selfcheck"})),
         **{f"course/{file.relative_to(root).as_posix()}": file.read_bytes() for file in paths},
         "course/rubrics/rubric.yaml": rubric.read_bytes(),
         "language": (language or "").encode(),

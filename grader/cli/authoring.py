@@ -21,34 +21,21 @@ def verify(
     assignment: str | None, rubric: Path | None, seeds: int, mutate: bool, jobs: int, trust: bool, course: Path | None
 ) -> None:
     """Prove an assignment, or all of them, before it goes out."""
-    from grader.authoring.mutants import survivors
-    from grader.authoring.reach import never_reached
-    from grader.authoring.verify import problems_of, rubrics_to_verify
+    from grader.authoring.findings import findings_of
+    from grader.authoring.verify import rubrics_to_verify
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.context import open_context
+    from grader.places.choosing import open_place
 
     found, is_sound = find_course(course), True
     names = [assignment] if assignment else found.ids
     for path in [rubric] if rubric else [path for name in names for path in rubrics_to_verify(found, name)]:
         loaded, rules = choose_rubric(found, assignment, path)
         label = loaded.id if path.stem == loaded.id else f"{loaded.id}, with {path.name}"
-        with open_context(loaded, rules, language="en", trust=trust) as context:
-            problems = list(dict.fromkeys(problems_of(context, seeds, jobs)))
-            variants = {each.id for each in loaded.variants if each.unit in rules.units and not each.is_stock}
-            success = (
-                f"the reference gets full marks and the starter none on {seeds} seed{'s' * (seeds > 1)}; "
-                f"no impostor passes; variants of its own that are named: {len(variants)}."
-            )
-            remarks = [] if problems else never_reached(context)
-            click.echo("\n".join([*problems, *remarks, f"{label}: {'not ready.' if problems else success}"]))
-            is_sound &= not problems
-            if mutate and not problems:
-                count, unnoticed = survivors(context, jobs)
-                for each in unnoticed:
-                    place, after = f"reference/{loaded.id}/{each.path}:{each.line}", each.after.replace("\n", "; ")
-                    click.echo(f"Not caught: {place}: `{each.before}` -> `{after}`")
-                click.echo(f"{label}: the checks catch {count - len(unnoticed)} of {count} mutants.")
+        with open_place(loaded, rules, language="en", trust=trust) as place:
+            findings = findings_of(place, label, seeds, mutate, jobs)
+        click.echo("\n".join(findings.lines))
+        is_sound &= findings.is_sound
     if not is_sound:
         raise SystemExit(1)
 
@@ -76,14 +63,14 @@ def release(
     from grader.authoring.release import release as write_handout
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.context import open_context
+    from grader.places.choosing import open_place
 
     loaded, rules = choose_rubric(find_course(course), assignment, rubric)
     folder = out or Path("out/handouts", loaded.id)
 
     def run() -> Path:
-        with open_context(loaded, rules, language=lang, trust=trust) as context:
-            return write_handout(context, folder, jobs)
+        with open_place(loaded, rules, language=lang, trust=trust) as place:
+            return write_handout(place, folder, jobs)
 
     archive = with_torch_if_needed(run, lambda _archive: False, install_torch)
     click.echo(f"{folder}\n{archive}")
@@ -125,9 +112,8 @@ def import_assignment(
     """Make a graded assignment of a solved notebook, or of solved files and their tests."""
     from grader.authoring.new import require_an_id
     from grader.course.markers import USUAL, Markers
-    from grader.importing.importer import Imported, import_master
+    from grader.importing.importer import import_master
     from grader.importing.master import default_id, read_master
-    from grader.importing.summary import summary_of
     from grader.reports.progress import after_a_while
     from grader.reports.words import printable
 
@@ -135,12 +121,11 @@ def import_assignment(
     require_an_id(name)
     master = read_master(files, tests, root or files[0].parent, starter, Markers.spelt(*markers) if markers else USUAL)
 
-    def run() -> Imported:
+    def run() -> list[str]:
         with after_a_while() as progress:
             return import_master(master, name, course, jobs=jobs, trust=trust, progress=progress)
 
-    imported = with_torch_if_needed(run, lambda _imported: False, install_torch)
-    click.echo(printable("\n".join(summary_of(imported, master, name, course))))
+    click.echo(printable("\n".join(with_torch_if_needed(run, lambda _lines: False, install_torch))))
 
 
 @click.command("list")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,8 @@ def grade(
 
     from grader.course.course import find_course
     from grader.course.recognition import choose_rubric
-    from grader.grading.context import open_context
     from grader.grading.pipeline import grade as grade_files
-    from grader.grading.schedule import threads_for_one_handin
+    from grader.places.choosing import open_place
     from grader.reports.files import REPORT_FILES, report_folder, write_reports
     from grader.reports.output import OutputFolder
     from grader.reports.progress import after_a_while
@@ -65,11 +65,15 @@ def grade(
 
     def run() -> Result:
         with (
-            open_context(loaded, rules, language=lang, trust=trust, private=private) as context,
+            open_place(loaded, rules, language=lang, trust=trust, private=private) as place,
             after_a_while() as progress,
         ):
-            settings: dict[str, Any] = {"only": units or None, "use": use, "verbose": verbose, "progress": progress}
-            return grade_files(context, handin.files, handin.name, threads=threads_for_one_handin(), **settings)
+            settings: dict[str, Any] = {"only": units or None, "use": use, "verbose": verbose, "threads": None}
+            if place.is_here:
+                settings["progress"] = progress
+            else:
+                progress("Grading in a container")
+            return place.grade(partial(grade_files, files=handin.files, student=handin.name, **settings))
 
     result = with_torch_if_needed(run, lambda it: any(flag.is_for_lack_of_torch for flag in it.flags), install_torch)
     write_reports(result, output)

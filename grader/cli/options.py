@@ -22,7 +22,7 @@ trust_option = click.option("--trust", is_flag=True, help="Run the code without 
 jobs_option = click.option(
     "--jobs",
     type=click.IntRange(min=1),
-    default=len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1,
+    default=len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count(),
     help="How many to grade at once. Default: one for each core.",
 )
 

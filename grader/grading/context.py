@@ -21,7 +21,7 @@ from grader.running.inputs import InputSource
 from grader.running.reference import REFERENCE_LIMITS, Reference
 from grader.running.runner import Conditions
 from grader.sandbox.confinement.selftest import open_sandbox
-from grader.sandbox.launchers import Launcher
+from grader.sandbox.launchers import Launcher, Nowhere
 from grader.submission.source import Source
 from grader.submission.tree import as_starter
 from grader.text import Language, Translator
@@ -82,7 +82,7 @@ class Context:
     def versions(self) -> dict[str, str]:
         libraries = ("numpy", "torch") if self.tensors or any(unit.is_live for unit in self.units) else ("numpy",)
         return {"grader": __version__, "Python": python_version()} | {
-            name: metadata.version(name) for name in libraries
+            name: metadata.version(name) for name in libraries if find_spec(name)
         }
 
 
@@ -99,12 +99,21 @@ def open_context(
     """`private` lists what student code must not read, besides the course: submissions, results, the rubric."""
     loaded = loaded.under(rubric)
     _ = loaded.datasets  # a wrong folder is refused before any work, and forked workers share what is read
-    cache = None if disposable else cache_for(loaded, rubric.seed)
+    cache = cache_for(loaded, rubric.seed)
     unreadable = [*loaded.course.private, *loaded.folders.values(), *private, *([cache.folder.parent] if cache else [])]
     with (
         open_sandbox(unreadable, preload_for(loaded, rubric), trust=trust, disposable=disposable) as launcher,
         contextlib.closing(open_key(loaded, launcher, rubric.seed, cache)) as key,
     ):
+        yield Context(loaded, rubric, key, launcher, Translator(language or rubric.language, loaded.catalogues))
+
+
+@contextlib.contextmanager
+def open_for_reports(loaded: LoadedAssignment, rubric: Rubric, language: Language | None) -> Iterator[Context]:
+    """For when code runs elsewhere. This machine then needs neither a sandbox nor PyTorch."""
+    loaded = loaded.under(rubric)
+    with Nowhere() as launcher:
+        key = open_key(loaded, launcher, rubric.seed)
         yield Context(loaded, rubric, key, launcher, Translator(language or rubric.language, loaded.catalogues))
 
 
@@ -124,6 +133,10 @@ def open_key(loaded: LoadedAssignment, launcher: Launcher, seed: str | None, cac
 def preload_for(loaded: LoadedAssignment, rubric: Rubric) -> list[str]:
     """What the fork server imports once, for all its children. A child cannot read the engine's files."""
     libraries = loaded.libraries(rubric)
-    if "torch" in libraries and find_spec("torch") is None:
-        raise NeedsTorchError(f"{loaded.id} needs PyTorch with this rubric. Install it with: pip install torch")
+    require_torch(libraries, loaded.id)
     return ["grader.contracts", *libraries]
+
+
+def require_torch(libraries: Iterable[str], who: str) -> None:
+    if "torch" in libraries and find_spec("torch") is None:
+        raise NeedsTorchError(f"{who} needs PyTorch. Install it with: pip install torch")

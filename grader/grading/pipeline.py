@@ -19,7 +19,7 @@ from grader.grading.locate import locate, search_in
 from grader.grading.memory import Memory
 from grader.grading.notes import notes_on
 from grader.grading.redact import redact
-from grader.grading.schedule import assess_all
+from grader.grading.schedule import assess_all, threads_for_one_handin
 from grader.results import Flag, Result, Status
 from grader.running.definition import Definition
 from grader.running.runner import Runner
@@ -41,11 +41,15 @@ def grade(
     wrappers: Wrappers | None = None,
     finds_lines: bool = True,
     is_meant_to_fail: bool = False,
-    threads: int = 1,
+    threads: int | None = 1,
     memory: Memory | None = None,
     progress: Callable[[str], None] = lambda _doing: None,
 ) -> Result:
-    """`only` names the units to report on, `use` the files to prefer, and `names` further names to accept."""
+    """`only` names the units to report on, `use` the files to prefer, and `names` further names to accept.
+
+    With `threads=None`, it takes as many as help on this machine.
+    """
+    threads = threads or threads_for_one_handin()
     search, history = search_in(context, files, use, names), History()
     conditions = replace(context.conditions, is_verbose=verbose)
     recalled: set[Unit] = set()

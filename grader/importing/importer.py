@@ -1,17 +1,20 @@
 """An import, from the master to the course and to what the instructor is told."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from grader.authoring.verify import quick_problems
 from grader.course.course import Course
-from grader.errors import GraderError, NeedsTorchError
-from grader.grading.context import open_context
+from grader.errors import GraderError
+from grader.grading.context import Context
 from grader.importing.answers import Answer, answers_in
 from grader.importing.drafting.examples import example_of
 from grader.importing.drafting.widening import widened
@@ -19,10 +22,12 @@ from grader.importing.master import Master
 from grader.importing.plan import UnitPlan, UnitPlanner
 from grader.importing.recording import Laboratory, SeenCall
 from grader.importing.scripts import ScriptStep, seconds_for, steps_in
+from grader.importing.summary import closing_words, summary_of
 from grader.importing.their_tests import Assertions, Cutter, TheirTest
 from grader.importing.updating import require_room, update
 from grader.importing.writing import course_files
-from grader.sandbox.confinement.selftest import open_sandbox
+from grader.places.choosing import open_place, with_a_sandbox
+from grader.sandbox.launchers import Launcher
 
 HOW_TO_MARK = (
     "Mark each solution with # BEGIN SOLUTION and # END SOLUTION, name your own markers with --markers, "
@@ -30,69 +35,59 @@ HOW_TO_MARK = (
 )
 
 
-@dataclass(frozen=True)
-class Imported:
-    plans: list[UnitPlan]
-    passed_over: dict[str, list[str]]
-    """By reason, the places whose statements did not run, or whose tests do not count."""
-    failed_tests: list[str]
-    notes: list[str]
-    problems: list[str]
-    """Those that `verify` finds."""
+class Made(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    files: dict[str, bytes]
+    summary: list[str]
 
 
 def import_master(
     master: Master, name: str, course: Path, *, jobs: int, trust: bool, progress: Callable[[str], None]
-) -> Imported:
+) -> list[str]:
+    """Returns what the instructor is told."""
     require_room(course, name)
-    if not (answers := answers_in(master)):
+    if not answers_in(master):
         raise GraderError(f"Nothing is left for students to write in {', '.join(master.solved)}. {HOW_TO_MARK}")
+    progress("Running the master's tests, and trying other sizes and settings")
+    job = partial(_made, replace(master), name, jobs)  # a copy has no parsed trees, and so can travel
+    made = Made.model_validate_json(with_a_sandbox(job, course, _libraries_of(master), trust))
+    kept = list(update(course, name, made.files))
+    progress("Verifying the course")
+    return [*made.summary, *closing_words(master, name, course, kept, _problems(course, name, jobs, trust))]
+
+
+def _made(master: Master, name: str, jobs: int, launcher: Launcher) -> bytes:
+    answers, laboratory = answers_in(master), Laboratory(master, launcher)
     assertions = Assertions(master, answers)
     scripts = {path: steps_in(master, path, answers) for path in dict.fromkeys([*master.solved, *master.tests])}
-    with open_sandbox([course], _libraries_of(master), trust=trust) as launcher, ThreadPoolExecutor(jobs) as pool:
-        laboratory = Laboratory(master, launcher)
 
-        def record(path: str) -> list[SeenCall]:
-            limits = [
-                (step, seconds_for(step, _may_be_a_test(master, path, step, assertions))) for step in scripts[path]
-            ]
-            return laboratory.record(path, limits, answers) if limits else []
+    def record(path: str) -> list[SeenCall]:
+        limits = [(step, seconds_for(step, _may_be_a_test(master, path, step, assertions))) for step in scripts[path]]
+        return laboratory.record(path, limits, answers) if limits else []
 
-        progress("Running the master's tests")
+    with ThreadPoolExecutor(jobs) as pool:
         calls = [call for each in pool.map(record, scripts) for call in each]
         tests = [test for path, steps in scripts.items() for test in Cutter(master, path, steps, assertions).tests()]
         units = [it for it in answers if _is_asked_for(it, tests)]
         planner = UnitPlanner(laboratory, units, calls)
-        progress("Trying other sizes and settings")
         settled = [answer for answer in units if planner.has_one_right_result(answer)]
         examples = {answer: example for answer in settled if (example := example_of(answer, calls, units))}
         for answer, each in zip(examples, pool.map(lambda it: widened(it, laboratory), examples.values()), strict=True):
             planner.take_a_contract(answer, each)
-        progress("Trying each test by itself")
-        planner.take_tests(_among(tests, units))
+        planner.take_tests(_among(tests, units), pool)
     planner.share_out(list(_points_of(master, scripts, tests)))
     plans = list(planner.plans.values())
     if not any(plan.is_checked for plan in plans):
         raise GraderError(_nothing_to_check(plans, scripts))
     slowest = max((each.seconds for plan in plans for each in plan.tests), default=0)
-    kept = list(update(course, name, course_files(name, master, plans, slowest)))
-    progress("Verifying the course")
     passed_over, failed = _what_did_not_run(scripts)
-    problems = _problems(course, name, jobs, trust)
-    return Imported(plans, passed_over | planner.left_out, failed, [*master.notes, *kept], problems)
+    summary = list(summary_of(plans, passed_over | planner.left_out, failed, master, name))
+    return Made(files=course_files(name, master, plans, slowest), summary=summary).model_dump_json().encode()
 
 
 def _libraries_of(master: Master) -> list[str]:
     """Those that the fork server imports once."""
-    imports = {
-        each.module
-        for it in master.tree.own.values()
-        for statement in it.parsed.statements
-        for each in statement.imports
-    }
-    uses_torch = any(module.partition(".")[0] == "torch" for module in imports)
-    if uses_torch and find_spec("torch") is None:
-        raise NeedsTorchError("This assignment needs PyTorch. Install it with: pip install torch")
+    statements = (statement for source in master.tree.own.values() for statement in source.parsed.statements)
+    uses_torch = any(each.module.partition(".")[0] == "torch" for it in statements for each in it.imports)
     return ["grader.contracts", *(["torch"] if uses_torch else [])]
 
 
@@ -158,9 +153,12 @@ def _nothing_to_check(plans: list[UnitPlan], scripts: dict[str, list[ScriptStep]
 def _problems(course: Path, name: str, jobs: int, trust: bool) -> list[str]:
     try:
         found = Course(course)
-        with open_context(
-            found.load(name), found.rubric(found.rubric_path(name)), language="en", trust=trust
-        ) as context:
-            return list(dict.fromkeys(quick_problems(context, jobs)))
+        rubric = found.rubric(found.rubric_path(name))
+        with open_place(found.load(name), rubric, language="en", trust=trust) as place:
+            return json.loads(place.call(partial(_quick_problems, jobs=jobs)))
     except GraderError as error:
         return [str(error)]
+
+
+def _quick_problems(context: Context, jobs: int) -> bytes:
+    return json.dumps(list(dict.fromkeys(quick_problems(context, jobs)))).encode()

@@ -3,6 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -57,14 +58,14 @@ class UnitPlanner:
         for each in widened.draft.answers if widened.draft else ():
             self.plans[each].draft = widened.draft
 
-    def take_tests(self, tests: Sequence[TheirTest]) -> None:
+    def take_tests(self, tests: Sequence[TheirTest], pool: Executor) -> None:
         """A test goes to the last answer that it names. An answer that has no check then borrows one that reaches it.
 
         Failing that, what a cell only prints of it is compared with the solution's.
         """
         asserting = [each for each in tests if each.asserts]
-        for plan in self.plans.values():
-            self._keep(plan, [each for each in asserting if each.named[-1] is plan.answer])
+        own = [[each for each in asserting if each.named[-1] is answer] for answer in self.plans]
+        list(pool.map(self._keep, self.plans.values(), own))
         sound = [each for plan in self.plans.values() for each in plan.tests]
         for plan in (each for each in self.plans.values() if each.answer.is_announced and not each.tests):
             reaching = sorted(

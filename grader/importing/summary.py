@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Sized
 from pathlib import Path
 
-from grader.importing.importer import Imported
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
 
@@ -20,8 +19,11 @@ KINDS = {
 }
 
 
-def summary_of(imported: Imported, master: Master, name: str, course: Path) -> Iterator[str]:
-    checked = [plan for plan in imported.plans if plan.is_checked]
+def summary_of(
+    plans: list[UnitPlan], passed_over: dict[str, list[str]], failed_tests: list[str], master: Master, name: str
+) -> Iterator[str]:
+    """`passed_over` gives, by reason, the places whose statements did not run, or whose tests do not count."""
+    checked = [plan for plan in plans if plan.is_checked]
     written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
     total = sum(plan.points for plan in checked) + sum(cell.points or 0 for cell in written)
     yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} points."
@@ -29,14 +31,17 @@ def summary_of(imported: Imported, master: Master, name: str, course: Path) -> I
         yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
         if plan.notes:
             yield f"    {'Widened' if plan.draft else 'No contract'}: {'; '.join(plan.notes)}."
-    unchecked = (plan for plan in imported.plans if not plan.is_checked)
+    unchecked = (plan for plan in plans if not plan.is_checked)
     yield from _section(
         "Not checked", [f"{it.answer.name}: {(it.notes or ['no test that runs can check it'])[0]}" for it in unchecked]
     )
-    yield from _section("The solution fails these tests, which no student is charged for", imported.failed_tests)
-    yield from _section("Passed over", [f"{_some(places)}: {why}" for why, places in imported.passed_over.items()])
-    yield from _section("Look at these", imported.notes)
-    yield from _section("`verify` finds these, which stop a release", imported.problems)
+    yield from _section("The solution fails these tests, which no student is charged for", failed_tests)
+    yield from _section("Passed over", [f"{_some(places)}: {why}" for why, places in passed_over.items()])
+
+
+def closing_words(master: Master, name: str, course: Path, kept: list[str], problems: list[str]) -> Iterator[str]:
+    yield from _section("Look at these", [*master.notes, *kept])
+    yield from _section("`verify` finds these, which stop a release", problems)
     withheld = [path for path, text in master.starter.items() if not text]
     yield f"Students get: {_some([path for path in (*master.starter, *master.data) if path not in withheld], 12)}."
     yield from [f"They do not get: {_some(withheld, 12)}."] if withheld else []

@@ -1,4 +1,4 @@
-"""The two ways to start a child: confined, from the fork server, or trusted, as a new interpreter."""
+"""The ways to start a child: confined, from the fork server, or trusted, as a new interpreter."""
 
 import contextlib
 import os
@@ -95,6 +95,15 @@ class ForkServer(Launcher):
     def close(self) -> None:
         self._server.close()
         super().close()
+
+
+class Nowhere(Launcher):
+    """For a machine that must run no code."""
+
+    confined, ahead = True, 0
+
+    def _spawn(self) -> Pipes:
+        raise SandboxError("Code is not to be run on this machine.")
 
 
 class Spawner(Launcher):

@@ -41,6 +41,10 @@ class Source:
         self.is_notebook = path.lower().endswith(".ipynb") or NOTEBOOK.match(content) is not None
         self.origin = as_origin(path)
 
+    def __reduce__(self) -> tuple[type["Source"], tuple[str, bytes]]:
+        """It travels without what was worked out from it, which holds compiled code."""
+        return Source, (self.path, self.content)
+
     @cached_property
     def searchable(self) -> bytes:
         """Its bytes, for a quick search. A notebook is JSON, which Windows tools may save as UTF-16."""

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 from grader.authoring.release import release
+from grader.places.place import Place
 from grader.running.variants import apply_variants
 from grader.selfcheck.handout import Handout
 from tests.authoring.probes import WITH_PROBES
@@ -174,7 +175,7 @@ def test_the_self_check_predicts_the_grade(context_for, tmp_path, monkeypatch, n
     monkeypatch.setattr("grader.authoring.release.quick_problems", lambda *_: ())  # `make verify` has run these
     # Each mistake is recorded under each accepted convention, which takes minutes.
     context = context_for(name) if name == "tp1" else with_rubric(context_for(name), accept=[])
-    release(context, tmp_path / name)
+    release(Place(context), tmp_path / name)
     with Handout(tmp_path / name).opened() as opened:
         recorded, loaded = dataclasses.replace(opened, launcher=context.launcher, skips_hidden=False), context.loaded
     examples = [{path: (folder / path).read_bytes() for path in GOOD} for folder in ROOT.glob("examples/*/")]
@@ -194,7 +195,7 @@ def test_the_self_check_predicts_the_grade(context_for, tmp_path, monkeypatch, n
 
 
 def test_the_self_check_counts_loops_and_compares_with_the_students_naive_version(context, tmp_path):
-    release(context, tmp_path / "tp1")
+    release(Place(context), tmp_path / "tp1")
     write(tmp_path / "tp1", {path: (ROOT / "examples/loops" / path).read_bytes() for path in GOOD})
     looping = Handout(tmp_path / "tp1").check(["softmax_vec"])
     write(tmp_path / "tp1", GOOD)

@@ -12,10 +12,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 from grader.classroom.batch import run_batch
-from grader.classroom.grading import cluster as clusters
 from grader.classroom.options import BatchOptions
 from grader.course.course import Course
 from grader.errors import GraderError
+from grader.places import remote
+from grader.places.cluster import Cluster
 from tests.support import write
 
 pytestmark = pytest.mark.slow
@@ -67,7 +68,7 @@ def test_a_rerun_here_runs_nothing_again(evening, cluster):
 
 def test_a_worker_with_another_grader_is_refused(evening, cluster, monkeypatch):
     hand_in_a_class(evening, 2)
-    monkeypatch.setattr(clusters, "_engine", lambda: "another")
+    monkeypatch.setattr(remote, "engine_digest", lambda: "another")
 
     with pytest.raises(GraderError, match="is not the same as this one"):
         evening.run(cluster=cluster.scheduler_address)
@@ -191,4 +192,4 @@ def test_workers_that_join_late_are_all_given_work(context):
         workers["late"] = 100
         return all_at_once.wait(timeout=10)
 
-    assert len(list(clusters.Cluster(client, context, False).map(work, range(100)))) == 100
+    assert len(list(Cluster(client, context, False).map(work, range(100)))) == 100

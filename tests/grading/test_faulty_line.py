@@ -10,6 +10,7 @@ from grader.authoring.release import release
 from grader.course.course import Course
 from grader.explain.lines import repairing
 from grader.grading.context import open_context
+from grader.places.place import Place
 from grader.reports.files import as_json
 from grader.running.inputs import FRESH
 from grader.running.runner import Runner
@@ -271,7 +272,7 @@ def test_correct_work_is_never_searched(context, monkeypatch):
 
 @pytest.mark.slow
 def test_the_self_check_finds_the_same_lines_and_never_shows_a_replacement(context, tmp_path):
-    release(with_rubric(context, show_fixes=True), tmp_path / "tp1")
+    release(Place(with_rubric(context, show_fixes=True)), tmp_path / "tp1")
     with Handout(tmp_path / "tp1").opened() as opened:
         recorded = dataclasses.replace(opened, launcher=context.launcher)
     slips = {path: (ROOT / "examples/slips" / path).read_bytes() for path in GOOD}

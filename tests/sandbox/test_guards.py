@@ -12,7 +12,7 @@ from pathlib import Path
 import cloudpickle
 import pytest
 
-from grader.errors import GraderError
+from grader.errors import UnconfinableError
 from grader.sandbox.confinement import selftest, visibility
 from grader.sandbox.launchers import GUARDS, ForkServer
 from grader.sandbox.process import StoppedError
@@ -117,13 +117,13 @@ def test_the_self_test_notices_a_guard_that_is_off(server, guard):
     assert selftest.ways_out(server(guard)) != []
 
 
-def test_without_confinement_the_grader_stops_and_names_both_ways_on(monkeypatch):
+def test_a_sandbox_that_does_not_hold_is_refused_with_the_reason(monkeypatch):
     monkeypatch.setattr(selftest, "ForkServer", lambda private, preload, _: ForkServer(private, preload, ["rlimits"]))
-    with pytest.raises(GraderError, match=r"(?s)read a private file.*Linux container.*--trust \(TRUST=1"):
+    with pytest.raises(UnconfinableError, match="read a private file"):
         selftest.open_sandbox([], [], trust=False)
 
     monkeypatch.setattr(sys, "platform", "darwin")
-    with pytest.raises(GraderError, match=r"(?s)needs Linux.*--trust"):
+    with pytest.raises(UnconfinableError, match="needs Linux"):
         selftest.open_sandbox([], [], trust=False)
 
 

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from grader.classroom.grading.running import Request, refused
 from grader.classroom.intake.download import Entry
 from grader.classroom.similarity.profile import profile_of
 from grader.classroom.store.changes import RowKey
@@ -23,6 +22,7 @@ from grader.classroom.written.kept import keep, readable
 from grader.classroom.written.store import save_answers, write_documents
 from grader.grading.context import Context
 from grader.packaging import engine_files
+from grader.places.handins import Request, refused
 from grader.reports.output import OutputFolder
 from grader.results import Result
 from grader.scoring.score import score_checks

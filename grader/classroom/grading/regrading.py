@@ -1,18 +1,16 @@
 """Grades one hand-in again, for a file or a name that was chosen after the batch."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from grader.classroom.grading.cache import CachedGrader
-from grader.classroom.grading.running import run_handin
 from grader.classroom.options import BatchOptions
 from grader.classroom.plan import read_entries
 from grader.classroom.publishing.gradebook import Gradebook, Marked
 from grader.classroom.store.graded import Record
 from grader.course.course import BUNDLED, find_course
 from grader.errors import GraderError
-from grader.grading.context import open_context
+from grader.places.choosing import open_place
 from grader.reports.output import OutputFolder
 
 
@@ -44,6 +42,6 @@ def _run_again(book: Gradebook, marked: Marked, out: Path, named_course: Path | 
     if entry is None or loaded.stamp != handin.record.inputs.course:
         raise GraderError("The download or the course has changed since the batch.")
     settings = {"language": book.graded.language, "trust": trust, "private": options.private}
-    with open_context(loaded, book.rubric, **settings) as context:  # type: ignore[arg-type]
-        grader = CachedGrader(context, OutputFolder(out), book.decisions, partial(run_handin, context), trust)
+    with open_place(loaded, book.rubric, **settings) as place:  # type: ignore[arg-type]
+        grader = CachedGrader(place.context, OutputFolder(out), book.decisions, place.run, trust)
         return grader.grade(entry, handin.folder)[0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from grader.errors import GraderError
+from grader.errors import UnconfinableError
 from grader.sandbox.child.escapes import try_escapes
 from grader.sandbox.launchers import GUARDS, ForkServer, Launcher, Spawner
 from grader.sandbox.process import SandboxError, StoppedError
@@ -62,9 +62,5 @@ def ways_out(launcher: Launcher, private: Sequence[Path] = ()) -> list[str]:
     return [way for way, succeeded in outcome.values.items() if succeeded]
 
 
-def _unconfinable(why: str) -> GraderError:
-    return GraderError(
-        f"Student code cannot be confined on this machine ({why.rstrip('.')}).\n"
-        "Either grade in a Linux container (kernel 5.13 or newer, with Landlock and libseccomp),\n"
-        "or, if you trust this code with your files, pass --trust (TRUST=1 with make)."
-    )
+def _unconfinable(why: str) -> UnconfinableError:
+    return UnconfinableError(f"Student code cannot be confined on this machine ({why.rstrip('.')}).")

@@ -1,4 +1,4 @@
-"""The one job of a batch that runs student code. It is the same on this machine and on a cluster's worker."""
+"""The one job of a batch that runs student code. It is the same in every place."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
