@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 
 from grader.authoring.documents import documents, with_self_checks
@@ -81,7 +82,7 @@ def _assemble(context: Context, folder: Path) -> None:
         **tools,
         **{found[1]: content for name, content in course.items() if (found := data.fullmatch(name))},
         **{name: content for name, content in written.items() if name.endswith(".html")},
-        "requirements.txt": f"{needs}matplotlib\npytest\n".encode(),
+        "requirements.txt": "\n".join([needs.strip(), *_libraries_of(context), ""]).encode(),
     }
     work = written | {name: text.encode() for name, text in with_self_checks(loaded, rubric).items()} | loaded.data
     manifest = {
@@ -100,6 +101,14 @@ def _assemble(context: Context, folder: Path) -> None:
     visible = [check for unit in context.units for check in context.checks_of(unit) if check not in context.hidden]
     with contextlib.closing(open_key(loaded, context.launcher, PUBLIC_SEED, cache_for(loaded, PUBLIC_SEED))) as key:
         record(key, visible, rubric.accept, folder / INSIDE / KEY)
+
+
+def _libraries_of(context: Context) -> list[str]:
+    """Those that the starter imports, by the names that pip knows."""
+    modules = {it.module for source in context.starter.values() for each in source.statements() for it in each.imports}
+    installed = metadata.packages_distributions()
+    names = {name for module in modules for name in installed.get(module.partition(".")[0], ())}
+    return sorted({"matplotlib", "pytest", *map(str.lower, names)} - {*STUDENTS_NEED, "torch", "nn-grader"})
 
 
 def _refuse(problems: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ from grader.checks.space import Omitted
 from grader.contracts.contract import Terms, Tuning
 from grader.contracts.derivatives.activations import activation, preactivations
 from grader.contracts.derivatives.autograd import by_hand, watching_autograd
+from grader.contracts.derivatives.classes import layer_class
 from grader.contracts.derivatives.functions import function, plain_function
 from grader.contracts.derivatives.layer_drivers import despite_forward
 from grader.contracts.derivatives.layers import layer
@@ -69,6 +70,7 @@ __all__ = [
     "has_layers",
     "initialiser",
     "layer",
+    "layer_class",
     "load_checkpoint",
     "loss",
     "model",

@@ -50,7 +50,7 @@ class OwnTest:
     is_apart: bool = False
     """It comes from another file than the unit does, so what it defines must not reach the unit."""
     compares: int = 0
-    """For a test that asserts nothing: how many of the unit's results are compared with the reference's."""
+    """If it is not 0, nothing is asserted, and so many of the unit's results are compared with the reference's."""
     is_random: bool = False
     """It then fails only if it does so on several draws."""
     is_slow: bool = False
@@ -131,14 +131,26 @@ def _tested(test: OwnTest, name: str, code: Any, _rng: Rng, /, home: Globals) ->
     if subject is None or subject is Ellipsis:
         raise NotImplementedError
     try:
+        home[name] = _keeping(results, subject) if test.compares else subject
+        if test.compares:
+            _run_for_its_calls(results, test, dict(home) if test.is_apart else home)
+            return _numbers_in(results, test.compares)
         for _try in range(TRIES_IF_RANDOM if test.is_random else 1):
-            home[name] = _keeping(results, subject) if test.compares else subject
             if not (failure := _failure_of(test, dict(home) if test.is_apart else home)):
                 break
+        return {PASSED: not failure, FAILURE: failure}
     finally:
         home.clear()
         home.update(before)
-    return _numbers_in(results, test.compares) if test.compares else {PASSED: not failure, FAILURE: failure}
+
+
+def _run_for_its_calls(results: list[Any], test: OwnTest, namespace: Globals) -> None:
+    """Once the unit has been called, what goes wrong further on is another check's concern."""
+    try:
+        run_test(test, namespace)
+    except Exception:
+        if not results:
+            raise
 
 
 def _failure_of(test: OwnTest, namespace: Globals) -> str:
@@ -209,17 +221,27 @@ def _run_pytest(node: str) -> None:
 def _keeping(results: list[Any], function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def kept(*args: Any, **options: Any) -> Any:
-        results.append(returned := function(*args, **options))
+        returned = function(*args, **options)
+        results.extend([_copied(returned)] if len(results) < CALLS_COMPARED else [])
         return returned
 
     return kept
+
+
+def _copied(value: Any) -> Any:
+    """Later calls may change it in place."""
+    if isinstance(value, dict):
+        return {key: _copied(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_copied, value))
+    return value.copy() if isinstance(value, np.ndarray) else value
 
 
 def _numbers_in(results: list[Any], count: int) -> Results:
     if not results or results[0] is None:
         raise NotImplementedError
     found: Results = {}
-    for number, result in enumerate(results[:CALLS_COMPARED], start=1):
+    for number, result in enumerate(results, start=1):
         for name, value in _parts(f"call {number}", result, count):
             found |= in_parts(name, value.numpy() if hasattr(value, "numpy") and "torch" not in sys.modules else value)
     return dict(list(found.items())[:100])

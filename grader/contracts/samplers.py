@@ -14,7 +14,7 @@ from grader.checks.declare import Unit
 from grader.checks.types.base import HasProperty
 from grader.checks.types.differences import is_exact, slopes
 from grader.contracts.contract import Contract, Terms
-from grader.contracts.driver import Driver, Inputs, Results, as_names, named
+from grader.contracts.driver import Arguments, Driver, Inputs, Results, as_names, named
 from grader.contracts.exploring import Offer
 from grader.contracts.values import as_tensors, in_parts
 from grader.text import _
@@ -42,8 +42,8 @@ def sampler(
     driver = _Sampler(inputs=inputs, outputs=as_names(returns), call=call, takes_tensors=unit.is_live)
     contract = Contract(unit, driver, terms)
     title = _("Its results have the right shape and the right distribution.")
-    contract.require("distribution", title, _Sampler.samples, _alike_in_law, ordinary=True, weight=4)
-    contract.explore(Offer(()), _Sampler.samples, judge=_alike_in_law)
+    contract.require("distribution", title, _Sampler.samples, alike_in_law, ordinary=True, weight=4)
+    contract.explore(Offer(()), _Sampler.samples, judge=alike_in_law)
     contract.close()
     for each in backward:
         assert unit.target is not None and each.target is not None
@@ -57,11 +57,13 @@ def sampler(
             _RandomPair.slopes,
             HasProperty(),
             kind="gradient",
-            judge=_exact,
+            judge=exact_slopes,
             after=[unit],
             weight=4,
         )
-        contract.explore(Offer(()), _RandomPair.slopes, HasProperty(), judge=_exact, after=[unit, "numerical_gradient"])
+        contract.explore(
+            Offer(()), _RandomPair.slopes, HasProperty(), judge=exact_slopes, after=[unit, "numerical_gradient"]
+        )
         contract.close()
 
 
@@ -78,15 +80,15 @@ class _Sampler(Driver):
     takes_tensors: bool
 
     def samples(self, code: Any, rng: Rng, /, **case: Any) -> Results:
-        arguments, before = list(self.inputs(rng, **case).values()), state_of_the_generators()
+        arguments, before = self.inputs(rng, **case), state_of_the_generators()
         calls = [self._called(code, arguments)]
         entries = sum(np.size(each) for each in calls[0].values())
         calls += [self._called(code, arguments) for _call in range(min(MOST_CALLS, ENOUGH_ENTRIES // entries + 1))]
         stacked = {name: [each[name] for each in calls] for name in calls[0]}
         return stacked | {DRAWS: state_of_the_generators() != before}
 
-    def _called(self, code: Any, arguments: list[Any]) -> Results:
-        given = deepcopy(arguments)
+    def _called(self, code: Any, arguments: Arguments) -> Results:
+        given = [_afresh(name, each) for name, each in arguments.items()]
         if self.takes_tensors:
             given = as_tensors(given, sys.modules["torch"].get_default_dtype())
         if (returned := self.call(code, *given)) is None:
@@ -123,7 +125,15 @@ class _RandomPair(Driver):
         return tables | {REPEATS: np.array_equal(output, ahead()[0])}
 
 
-def _exact(trial: Trial) -> Findings:
+def _afresh(name: str, argument: Any) -> Any:
+    """A seed or a generator is another one in each call."""
+    if isinstance(argument, np.random.Generator | np.random.RandomState):
+        make = np.random.default_rng if isinstance(argument, np.random.Generator) else np.random.RandomState
+        return make(np.random.randint(2**30))
+    return int(np.random.randint(2**30)) if name == "seed" and argument is not None else deepcopy(argument)
+
+
+def exact_slopes(trial: Trial) -> Findings:
     if not trial[REPEATS]:
         yield Doubt(_("The forward pass does not follow numpy's seed, so its gradient cannot be measured."))
         return
@@ -132,7 +142,7 @@ def _exact(trial: Trial) -> Findings:
         yield holds(is_exact(trial.seen.get(name, "")), message)
 
 
-def _alike_in_law(trial: Trial) -> Findings:
+def alike_in_law(trial: Trial) -> Findings:
     for name, expected in trial.expected.items():
         if name == DRAWS:
             continue

@@ -97,7 +97,7 @@ def in_parts(key: str | Label, value: Any) -> Results:
     result = key.result if isinstance(key, Label) else key
     if isinstance(value, dict) and value:
         parts = {f"[{name!r}]": item for name, item in value.items()}
-    elif isinstance(value, list | tuple) and any(isinstance(item, dict) or getattr(item, "ndim", 0) for item in value):
+    elif isinstance(value, list | tuple) and any(map(_has_parts, value)):
         parts = {f"[{index}]": item for index, item in enumerate(value)}
     elif type(value).__name__ == "Parameter":
         parts = {"": value.data, ".grad": value.grad}
@@ -107,3 +107,10 @@ def in_parts(key: str | Label, value: Any) -> Results:
     for suffix, item in parts.items():
         found |= in_parts(Label(f"{key}{suffix}", result), item)
     return found
+
+
+def _has_parts(item: Any) -> bool:
+    """Lists of numbers, however nested, make one array."""
+    if isinstance(item, list | tuple):
+        return any(map(_has_parts, item))
+    return isinstance(item, dict) or bool(getattr(item, "ndim", 0))

@@ -31,10 +31,11 @@ class Markers:
 OURS = Markers("BEGIN SOLUTION", "END SOLUTION")
 HIDDEN_TESTS = Markers("BEGIN HIDDEN TESTS", "END HIDDEN TESTS")
 USUAL = Markers(
-    r"(BEGIN|START)( OF)?( YOUR)? (SOLUTION|CODE)|YOUR CODE HERE|^\s*##+ *SOLUTION\s*$",
+    r"(BEGIN|START)( OF)?( YOUR)? (SOLUTION|CODE)|YOUR CODE HERE|^\s*#+ *SOLUTION\s*$",
     r"END( OF)?( YOUR)? (SOLUTION|CODE)",
     is_strict=False,
 )
+INLINE = re.compile(r"(?m)^( *)(?![ #])([\w, .\[\]'\"]+ = |return )?.*# ?SOLUTION( NO PROMPT)? *$")
 TEMPLATE = re.compile(r"\s*#+ *TEMPLATE\s*$")
 
 
@@ -77,12 +78,15 @@ def without_regions(text: str, markers: Markers, in_prose: bool = False, instead
 
 
 def with_gaps(text: str, markers: Markers, at_the_top: str = STUB) -> str:
-    """Each solution gives way to a stub that fits its place. `at_the_top` is the stub outside any definition."""
+    """Each solution gives way to a stub that fits its place. `at_the_top` is the stub outside any definition.
+
+    A line that ends in `# SOLUTION` is one too.
+    """
     lines = text.split("\n")
     gaps = [(region, list(_gap(lines, region, at_the_top))) for region in regions(lines, markers)]
     for region, gap in reversed(gaps):
         lines[region.start : region.stop] = gap
-    return "\n".join(lines)
+    return INLINE.sub(lambda line: "" if line[3] else f"{line[1]}{line[2] or ''}...", "\n".join(lines))
 
 
 def _gap(lines: list[str], region: range, at_the_top: str) -> Iterator[str]:
@@ -119,7 +123,8 @@ def _parses(lines: list[str]) -> bool:
 
 
 def _is_a_prompt(line: str, markers: Markers) -> bool:
-    return not markers.is_strict and "YOUR CODE HERE" in line and not re.search("BEGIN|START", line)
+    needs_no_end = "YOUR CODE HERE" in line or line.strip() == "# SOLUTION"
+    return not markers.is_strict and needs_no_end and not re.search("BEGIN|START", line)
 
 
 def _is_past_a_prompt(opening: str, line: str, markers: Markers) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import keyword
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -12,6 +13,7 @@ from grader.submission.stubs import code_in
 
 RESERVED = ("np", "torch", "contracts", "assignment", "unit", "tests", "hidden", "Path", "Assignment")
 """The other names in a `checks.py`."""
+GENERATORS = {"default_rng", "RandomState", "Generator", "shuffle", "rng", "generator"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +24,18 @@ class Answer:
     statement: Statement
     is_announced: bool
     """The starter has its name. Otherwise it is a helper of the solution's, unless a test names it."""
+    attributes: frozenset[str] = frozenset()
+    """Those that students are told of: in the starter's definition or its docstrings, or by a test that they see."""
 
     @property
     def is_a_variable(self) -> bool:
         return not isinstance(self.statement.node, DEFINITIONS)
+
+    @property
+    def may_draw(self) -> bool:
+        """From a generator of its own, whose use a run does not show."""
+        parameters = {each.arg for each in ast.walk(self.statement.node) if isinstance(each, ast.arg)}
+        return bool(GENERATORS & (self.statement.mentions | parameters))
 
     @property
     def variable(self) -> str:
@@ -51,16 +61,28 @@ def withheld_statements(master: Master, path: str) -> list[Statement]:
 def answers_in(master: Master) -> list[Answer]:
     """In the order of the files, except that each comes after those that it calls."""
     found: dict[tuple[str, str], Answer] = {}
+    shown = (each for source in master.students_tree.own.values() for each in source.parsed.statements)
+    nodes = (node for each in shown if not isinstance(each.node, ast.ClassDef) for node in ast.walk(each.node))
+    of_tests = frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute))
     for path in master.solved:
         given = master.students_tree.own.get(path)
-        announced = {name for each in (given.parsed.statements if given else ()) for name in each.binds}
+        announced = {name: each for each in (given.parsed.statements if given else ()) for name in each.binds}
         for statement in withheld_statements(master, path):
             for name in _names_of(statement):
                 is_taken = any(each.id == name.lower() and key != (path, name) for key, each in found.items())
                 unit = f"{name}_{PurePosixPath(path).stem}" if is_taken else name
                 unit = "".join(each if each.isalnum() else "_" for each in unit.lower())
-                found[path, name] = Answer(unit, name, path, statement, name in announced)
+                words = re.findall(r"self\.(\w+)", ast.unparse(announced[name].node)) if name in announced else []
+                found[path, name] = Answer(unit, name, path, statement, name in announced, of_tests | frozenset(words))
     return list(_callees_first(list(found.values())))
+
+
+def gaps_in_loops(master: Master) -> Iterator[str]:
+    """The places of solutions that lie in a top-level loop, where there is nothing to call."""
+    for path in master.solved:
+        for each in (it for it in withheld_statements(master, path) if isinstance(it.node, ast.For | ast.While)):
+            cell = master.tree.own[path].parsed.cells[each.origin].number
+            yield f"{path}, cell {cell}" if cell else f"{path}:{each.node.lineno}"
 
 
 def _names_of(statement: Statement) -> list[str]:

@@ -20,6 +20,7 @@ from grader.importing.drafting.examples import example_of
 from grader.importing.drafting.widening import widened
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan, UnitPlanner
+from grader.importing.points import points_in_headings
 from grader.importing.recording import Laboratory, SeenCall
 from grader.importing.scripts import ScriptStep, seconds_for, steps_in
 from grader.importing.summary import closing_words, summary_of
@@ -74,9 +75,10 @@ def _made(master: Master, name: str, jobs: int, launcher: Launcher) -> bytes:
         for answer, each in zip(examples, pool.map(lambda it: widened(it, laboratory), examples.values()), strict=True):
             planner.take_a_contract(answer, each)
         planner.take_tests(_among(tests, units), pool)
-    planner.share_out(list(_points_of(master, scripts, tests)))
     plans = list(planner.plans.values())
-    if not any(plan.is_checked for plan in plans):
+    checked = [plan.answer for plan in plans if plan.is_checked]
+    planner.share_out(list(_points_of(master, scripts, tests)) or list(points_in_headings(master, checked)))
+    if not checked:
         raise GraderError(_nothing_to_check(plans, scripts))
     slowest = max((each.seconds for plan in plans for each in plan.tests), default=0)
     passed_over, failed = _what_did_not_run(scripts)

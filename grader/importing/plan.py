@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 
 from grader.checks.declare import Assignment, Check
 from grader.contracts.own_tests import FAILURE, PASSED, as_check
 from grader.errors import AuthoringError
 from grader.importing.answers import Answer
 from grader.importing.drafting.drafts import Draft
+from grader.importing.drafting.examples import returns_a_cache
 from grader.importing.drafting.widening import Widened
 from grader.importing.recording import NOWHERE, Laboratory, SeenCall, target_of, tried
 from grader.importing.their_tests import TheirTest
@@ -59,26 +61,29 @@ class UnitPlanner:
             self.plans[each].draft = widened.draft
 
     def take_tests(self, tests: Sequence[TheirTest], pool: Executor) -> None:
-        """A test goes to the last answer that it names. An answer that has no check then borrows one that reaches it.
+        """A test goes to the last answer that it names. An answer with no contract is compared in the master's calls.
 
-        Failing that, what a cell only prints of it is compared with the solution's.
+        One that is still unchecked borrows the tests that reach it.
         """
         asserting = [each for each in tests if each.asserts]
         own = [[each for each in asserting if each.named[-1] is answer] for answer in self.plans]
         list(pool.map(self._keep, self.plans.values(), own))
         sound = [each for plan in self.plans.values() for each in plan.tests]
-        for plan in (each for each in self.plans.values() if each.answer.is_announced and not each.tests):
-            reaching = sorted(
-                (it for it in sound if plan.answer in it.reached),
-                key=lambda it: (plan.answer not in it.named, len(it.reached)),
-            )
-            if plan.draft is None:
-                self._keep(plan, reaching[:MOST_COMPARED], is_borrowed=True)
-            if not plan.is_checked and (count := self._results_to_compare(plan.answer)):
-                printing = [each for each in tests if not each.asserts and plan.answer in each.named]
-                printing = [each for each in printing if not self._is_random(each)]
-                compared = [replace(each, test=replace(each.test, compares=count)) for each in printing]
-                self._keep(plan, compared[:MOST_COMPARED], is_borrowed=True)
+        without_a_contract = [plan for plan in self.plans.values() if plan.draft is None and plan.answer.is_announced]
+        list(pool.map(partial(self._compare_in_calls, tests), without_a_contract))
+        for plan in (each for each in without_a_contract if not each.tests):
+            reaching = [each for each in sound if plan.answer in each.reached]
+            reaching.sort(key=lambda each: (plan.answer not in each.named, len(each.reached)))
+            self._keep(plan, reaching[:MOST_COMPARED], is_borrowed=True)
+
+    def _compare_in_calls(self, tests: Sequence[TheirTest], plan: UnitPlan) -> None:
+        """In the cells that call it and need the least else, unless an answer that they reach draws at random."""
+        if count := self._results_to_compare(plan.answer):
+            calling = [it for it in tests if plan.answer in it.named and it.test.code and not self._is_random(it)]
+            calling.sort(key=lambda each: (len(each.reached), each.is_hidden))
+            fewest = [each for each in calling if len(each.reached) == len(calling[0].reached)][:MOST_COMPARED]
+            compared = [replace(it, test=replace(it.test, compares=count, shows=None), points=None) for it in fewest]
+            self._keep(plan, compared, is_borrowed=True)
 
     def share_out(self, worth: Sequence[tuple[Fraction, Sequence[Answer]]]) -> None:
         """Each test's points go to the answers that it is the first to reach, or else to the last that it names.
@@ -86,13 +91,14 @@ class UnitPlanner:
         Where the master gives no points, each unit has one.
         """
         checked = [plan for plan in self.plans.values() if plan.is_checked]
-        paid: set[Answer] = set()
+        paid, waiting = set[Answer](), Fraction(0)
         for points, answers in worth:
-            plans = [plan for plan in checked if plan.answer in answers]
+            plans, waiting = [plan for plan in checked if plan.answer in answers], waiting + points
             owners = [plan for plan in plans if plan.answer not in paid or plan is plans[-1]]
             for plan in owners:
-                plan.points += points / len(owners)
+                plan.points += waiting / len(owners)
             paid.update(answers if points else ())
+            waiting *= not owners  # the points of a test that reaches nothing go with those of the next
         for plan in checked if not any(each.points for each in checked) else ():
             plan.points = Fraction(1)
 
@@ -136,8 +142,9 @@ class UnitPlanner:
         calls = [call for call in self._calls if call.unit == answer.id]
         if not calls or any(call.is_random or call.method for call in calls) or not self.has_one_right_result(answer):
             return 0
-        is_followed = any(answer.id in call.made_by.values() for call in self._calls)
-        return max(len(calls[0].returned.items) - is_followed, 1)
+        returned = calls[0].returned
+        has_a_cache = returns_a_cache(answer, returned, self._calls)
+        return len(returned.items) - has_a_cache if returned.kind == "tuple" else 1
 
 
 def _why_it_fails(outcome: Outcome) -> str:

@@ -36,7 +36,7 @@ MEGABYTES = 4096
 class Described:
     """A value that was passed or returned."""
 
-    kind: Literal["literal", "type", "array", "dict", "list", "tuple", "opaque"]
+    kind: Literal["literal", "type", "generator", "array", "dict", "list", "tuple", "opaque"]
     value: bool | int | float | str | None = None
     items: "dict[str, Described]" = field(default_factory=dict)
     shape: tuple[int, ...] = ()
@@ -61,7 +61,7 @@ class Described:
 class SeenCall:
     unit: str
     method: str
-    family: Literal["", "module", "optimizer", "autograd", "model"]
+    family: Literal["", "module", "optimizer", "autograd", "model", "layer"]
     built: dict[str, Described]
     """The arguments of its object's constructor."""
     given: dict[str, Described]
@@ -69,6 +69,11 @@ class SeenCall:
     """The arguments that it changed, as it left them."""
     made_by: dict[str, str]
     """For an argument that another answer returned last, as a cache is: that answer."""
+    are_related: bool
+    """Some of its arguments follow from others, so they cannot be drawn apart."""
+    holds: list[str]
+    """The paths of the arrays in its object, once that was built."""
+    holds_now: list[str]
     returned: Described
     is_direct: bool
     is_random: bool
@@ -129,7 +134,8 @@ class Laboratory:
         transcript = _TRANSCRIPT.validate_json(np.asarray(outcome.values["json"], np.uint8).tobytes())
         for (step, _seconds), each in zip(steps, transcript.steps, strict=True):
             step.error, step.seconds, step.called, step.reached = each.error, each.seconds, each.called, each.reached
-        return transcript.calls
+        drawing = {each.id for each in answers if each.may_draw}
+        return [replace(call, is_random=True) if call.unit in drawing else call for call in transcript.calls]
 
 
 def target_of(answer: Answer) -> str:

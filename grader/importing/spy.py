@@ -19,6 +19,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from grader.contracts.derivatives.classes import arrays_in
 from grader.contracts.own_tests import Globals, OwnTest, run_test
 from grader.contracts.samplers import state_of_the_generators
 from grader.sandbox.child.subject import own_object
@@ -82,6 +83,11 @@ def described(value: Any, depth: int = 0) -> Json:
         return _described_array(value)
     if isinstance(value, type) and issubclass(value, np.floating):
         return {"kind": "type", "value": value.__name__}
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return {
+            "kind": "generator",
+            "value": "default_rng" if isinstance(value, np.random.Generator) else "RandomState",
+        }
     is_a_table = type(value) is dict and all(isinstance(key, str) for key in value)
     if (is_a_table or type(value) in (list, tuple)) and depth < 4 and len(value) <= MOST_ITEMS:
         items = value.items() if is_a_table else enumerate(value)
@@ -118,9 +124,12 @@ class _CallWatcher:
         self.calls: list[Json] = []
         self._kept: dict[tuple[str, bool], set[str]] = {}
         self._built_from: dict[int, tuple[Any, Json]] = {}
+        self._held: dict[int, list[str]] = {}
         self._caches: deque[tuple[Any, str]] = deque(maxlen=50)
         self._first_caches: deque[tuple[Any, str]] = deque(maxlen=200)
         """Those of each step's first calls, which the many calls of a numerical gradient must not push out."""
+        self._earlier: deque[tuple[str, list[Any], list[Any]]] = deque(maxlen=200)
+        """The answer, the arguments and the results of the calls that were looked at."""
         self._running: list[str] = []
         self._called: dict[str, None] = {}
         self._reached: dict[str, Counter[str]] = {}
@@ -205,12 +214,14 @@ class _CallWatcher:
         before, generators = {name: described(each) for name, each in given.items()}, state_of_the_generators()
         caches = [*self._first_caches, *self._caches]
         makers = {name: maker for name, each in given.items() for cache, maker in caches if each is cache}
+        are_related = self._are_related(unit, list(given.values()))
 
         def after(returned: Any) -> None:
+            self._earlier.append((unit, [*given.values()], [*returned] if type(returned) is tuple else [returned]))
             if not method and _family_of(type(returned)) == "module":
                 self._watch_a_built_module(unit, returned, before)
             if method == "__init__":
-                self._built_from[id(instance)] = instance, before
+                self._built_from[id(instance)], self._held[id(instance)] = (instance, before), arrays_in(instance)
             elif (
                 instance is not None
                 and id(instance) not in self._built_from
@@ -220,11 +231,21 @@ class _CallWatcher:
             changed = {name: now for name, each in given.items() if (now := described(each)) != before[name]}
             built = self._built_from.get(id(instance), (None, {}))[1]
             call = {"unit": unit, "method": method, "given": before, "built": built, "is_direct": is_direct}
-            call |= {"returned": described(returned), "changed": changed, "made_by": makers}
+            call |= {"returned": described(returned), "changed": changed, "made_by": makers, "are_related": are_related}
+            call |= {"holds": self._held.get(id(instance), []), "holds_now": arrays_in(instance)}
             family = "autograd" if method == "apply" else _family_of(type(instance), instance)
             self._keep(call | {"family": family, "is_random": state_of_the_generators() != generators})
 
         return after
+
+    def _are_related(self, unit: str, arguments: list[Any]) -> bool:
+        """One was computed from another, or both by one call, as a layer's input and its activations are."""
+        ids = {id(each) for each in arguments if not isinstance(each, int | float | str | None)}
+        for maker, inputs, results in self._earlier:
+            given, made = ids.intersection(map(id, inputs)), ids.intersection(map(id, results))
+            if maker != unit and made - given and len(given | made) > 1:
+                return True
+        return False
 
     def _watch_a_built_module(self, unit: str, module: Any, arguments: Json) -> None:
         """A function that returns a module stands for its class."""
@@ -261,6 +282,8 @@ def _family_of(Class: type, instance: Any = None) -> str:
     }.items():
         if base in bases:
             return family
+    if hasattr(Class, "forward") and hasattr(Class, "backward"):
+        return "layer"
     return "model" if isinstance(getattr(instance, "params", None), dict) else ""
 
 

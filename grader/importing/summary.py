@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sized
 from pathlib import Path
 
+from grader.importing.answers import gaps_in_loops
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
 
@@ -11,6 +12,7 @@ MOST_PLACES = 4
 KINDS = {
     "plain_function": "a function",
     "layer": "a layer's pass",
+    "layer_class": "a layer",
     "sampler": "a random function",
     "function": "an autograd function",
     "module": "a module",
@@ -25,16 +27,21 @@ def summary_of(
     """`passed_over` gives, by reason, the places whose statements did not run, or whose tests do not count."""
     checked = [plan for plan in plans if plan.is_checked]
     written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
-    total = sum(plan.points for plan in checked) + sum(cell.points or 0 for cell in written)
+    total = sum(plan.points for plan in checked) + sum(cell.worth for cell in written)
     yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} points."
     for plan in checked:
         yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
         if plan.notes:
             yield f"    {'Widened' if plan.draft else 'No contract'}: {'; '.join(plan.notes)}."
-    unchecked = (plan for plan in plans if not plan.is_checked)
-    yield from _section(
-        "Not checked", [f"{it.answer.name}: {(it.notes or ['no test that runs can check it'])[0]}" for it in unchecked]
-    )
+    unchecked = [
+        *(
+            f"{it.answer.name}: {(it.notes or ['no test that runs can check it'])[0]}"
+            for it in plans
+            if not it.is_checked
+        ),
+        *(f"{place}: the gap in a top-level loop. Move it into a function." for place in gaps_in_loops(master)),
+    ]
+    yield from _section("Not checked", unchecked)
     yield from _section("The solution fails these tests, which no student is charged for", failed_tests)
     yield from _section("Passed over", [f"{_some(places)}: {why}" for why, places in passed_over.items()])
 
@@ -51,12 +58,15 @@ def closing_words(master: Master, name: str, course: Path, kept: list[str], prob
 
 
 def _how_it_is_checked(plan: UnitPlan) -> str:
-    hidden = sum(each.is_hidden for each in plan.tests)
     ways = [f"compared with the solution as {KINDS[plan.draft.contract]}"] if plan.draft else []
-    if any(each.test.compares for each in plan.tests):
-        ways.append("what your cells show of it is compared with the solution's")
-    elif plan.tests:
-        ways.append(f"{len(plan.tests)} of your tests" + (f", {hidden} hidden" if hidden else ""))
+    asserting = [each for each in plan.tests if not each.test.compares]
+    if len(asserting) < len(plan.tests):
+        ways.append("compared with the solution in your own calls")
+    if asserting:
+        hidden = sum(each.is_hidden for each in asserting)
+        ways.append(
+            f"{'' if ways else 'only '}{len(asserting)} of your tests" + (f", {hidden} hidden" if hidden else "")
+        )
     return "; ".join(ways)
 
 

@@ -121,6 +121,8 @@ class Cutter:
         in_this_file = [each for each in self._answers if each.path == self._path and each.name in test.reads]
         read = {name for step in body if step.statement for name in step.statement.reads}
         named = tuple(it for it in self._answers if it.id in called or (it in in_this_file and it.name in read))
+        if not named and details.get("asserts"):  # it looks at what an earlier statement got from an answer
+            named = tuple(each for each in self._answers if any(each.id in step.called for step in steps))
         is_apart = self._path not in self._master.solved
         test = replace(
             test, files=self._files(test) if is_apart or test.setup or test.pytest else (), is_apart=is_apart

@@ -150,7 +150,7 @@ def _written_questions(master: Master, taken: set[str]) -> Iterator[tuple[str, d
         is_a_name = re.fullmatch(r"[a-z]\w*", cell.name) and cell.name not in taken
         key = cell.name if is_a_name else f"written_{number}"
         taken.add(key)
-        item = {"points": _number(cell.points or Fraction(0)), "title": f"Written question {number}"}
+        item = {"points": _number(cell.worth), "title": f"Written question {number}"}
         is_its_own = heading and headings.count(heading) == 1
         yield key, item | ({"heading": heading} if is_its_own else {}) | {"file": PurePosixPath(path).name}
 

@@ -79,7 +79,11 @@ def define(unit: Unit, tree: Tree) -> Definition:
         symbols[target] = found[0].symbol
     is_a_notebook = any(tree.sources[each.path].is_notebook for each in symbols.values())
     mode = LoadMode(Extent.NEEDED if is_a_notebook else Extent.ALL)
-    return Definition(unit, tree, None, plan_program(tree, symbols, mode, unit.is_live, unit.reads))
+    program = plan_program(tree, symbols, mode, unit.is_live, unit.reads)
+    if is_a_notebook:  # the modules that it imports run whole, since a test may need any part of them
+        homes = {each.path for each in symbols.values()}
+        program = replace(program, scripts={path: each for path, each in program.scripts.items() if path in homes})
+    return Definition(unit, tree, None, program)
 
 
 class _ReferenceRunner(Runner):

@@ -26,6 +26,11 @@ class MasterCell:
     name: str = ""
     """Of its test or its question."""
 
+    @property
+    def worth(self) -> Fraction:
+        """For a written answer."""
+        return Fraction(1) if self.points is None else self.points
+
 
 def text_of(cell: RawCell) -> str:
     return "".join(cell["source"]).replace("\r\n", "\n")

@@ -1,12 +1,12 @@
 """A notebook with comment markers, and with nbgrader's metadata where it has any."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from grader.course.markers import (
     HIDDEN_TESTS,
-    OURS,
     PROMPT,
     STUB,
     MarkerError,
@@ -18,6 +18,9 @@ from grader.course.markers import (
 from grader.course.masters.cells import YOUR_ANSWER, MasterCell, RawCell, is_code, text_of
 
 MARK_SCHEME = Markers("BEGIN MARK SCHEME", "END MARK SCHEME")
+IN_PROSE = Markers(r"BEGIN SOLUTION|^# SOLUTION\s*$", "END SOLUTION")
+LABELLED_ANSWER = re.compile(r"(?ims)^[#*_> ]*(solution|answer|réponse|corrigé)[*_ ]*[:.][*_]*\s.*")
+"""It runs to the end of its cell."""
 
 
 def read(cells: Sequence[RawCell], markers: Markers) -> Iterator[MasterCell]:
@@ -35,7 +38,12 @@ def _read(number: int, raw: RawCell, markers: Markers) -> MasterCell:
     text, is_written = text_of(raw), is_task or (is_answer and is_graded)
     cell = MasterCell(number, raw, text, is_written=is_written, points=points, name=str(roles.get("grade_id", "")))
     if not is_code(raw):
-        prose = without_regions(without_regions(text, MARK_SCHEME, in_prose=True), OURS, True, YOUR_ANSWER)
+        question = without_regions(text, MARK_SCHEME, in_prose=True)
+        prose = without_regions(question, markers if markers.is_strict else IN_PROSE, True, YOUR_ANSWER)
+        if prose == question and not roles:
+            prose = LABELLED_ANSWER.sub(YOUR_ANSWER, prose)
+        if prose != question and not roles:
+            cell = replace(cell, is_written=True)
         return replace(cell, starter=YOUR_ANSWER if is_answer and prose == text else prose)
     hidden = frozenset(at + 1 for region in regions(text.split("\n"), HIDDEN_TESTS) for at in region)
     shown = without_regions(text, HIDDEN_TESTS)

@@ -16,7 +16,6 @@ BOUNDARY = re.compile(
     r"\s*(?:```otter\s*)?#+ *(?:(BEGIN|END) (QUESTION|PROMPT|SOLUTION|TESTS)|ASSIGNMENT CONFIG)", re.I
 )
 TEST_CONFIG = re.compile(r"""(?s)\A\s*(?:\"{3}|'{3}) *# BEGIN TEST CONFIG(.*?)(?:\"{3}|'{3});? *# END TEST CONFIG""")
-INLINE_SOLUTION = re.compile(r"(?m)^(\s*)([\w, .\[\]'\"]+ = |return )?.*# ?SOLUTION( NO PROMPT)? *$")
 VANISHING = re.compile(r"(?m)^.*# ?(BEGIN PROMPT|END PROMPT|SEED|IGNORE) *(\n|\Z)")
 IGNORED = Markers("BEGIN IGNORE", "END IGNORE")
 
@@ -106,7 +105,6 @@ def _inside(number: int, raw: RawCell, block: str, question: _Question | None) -
 def _without_solutions(code: str) -> str:
     """In any cell, so that a solution outside its block does not go out."""
     gapped = with_gaps(without_regions(code, IGNORED), OURS, at_the_top="...")
-    gapped = INLINE_SOLUTION.sub(lambda line: "" if line[3] else f"{line[1]}{line[2] or ''}...", gapped)
     return VANISHING.sub("", gapped)
 
 

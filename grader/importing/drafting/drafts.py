@@ -91,6 +91,8 @@ class Draft:
             return self.names[path]
         if value.kind == "type":
             return f"np.{value.value}"
+        if value.kind == "generator":
+            return f"np.random.{value.value}(0)"
         if value.kind == "literal":
             return repr(value.value)
         items = {key: self._drawn((*path, key), each) for key, each in value.items.items()}

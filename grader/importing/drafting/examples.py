@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -12,8 +13,10 @@ from grader.importing.drafting.drafts import Draft, Slot, ValuePath
 from grader.importing.recording import Described, SeenCall
 
 Leaves = dict[ValuePath, Described]
-METHODS = {"": "", "module": "forward", "model": "loss", "autograd": "apply"}
+METHODS = {"": "", "module": "forward", "model": "loss", "autograd": "apply", "layer": "forward"}
 """By family, the calls that a contract is learnt from."""
+CACHE = re.compile(r"cache|^(ctx|context|memo|saved|memory)$")
+GRADIENT = re.compile(r"grad|^d_?([wxb]|weights?|bias|gamma|beta)\d*$", re.IGNORECASE)
 ANY_FORWARD = cast(ast.FunctionDef, ast.parse("def forward(): ...").body[0])
 """That of a module which a function builds, and whose text is therefore torch's."""
 
@@ -48,14 +51,14 @@ def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answ
     own = [call for call in calls if call.unit == answer.id]
     if optimizer := next((call for call in own if call.family == "optimizer"), None):
         return Example(_optimizer(answer, optimizer), {}, [], [])
-    if any(call.is_direct and _caches_of(call, answer) for call in own):
+    if any(call.is_direct and _caches_of(call) for call in own):
         return None
     usable = [call for call in own if METHODS.get(call.family) == call.method and _can_be_drawn(call)]
     if not usable:
         return None
     call = max(usable, key=_fullness)
     method = "forward" if call.family == "autograd" else call.method
-    function, constructor = answer.function(method), answer.function("__init__") if call.built else None
+    function, constructor = answer.function(method), answer.function("__init__") if call.family else None
     if call.family == "module" and isinstance(answer.statement.node, ast.FunctionDef):
         function, constructor = ANY_FORWARD, answer.statement.node
     if function is None or function.args.vararg or function.args.posonlyargs:
@@ -64,16 +67,27 @@ def example_of(answer: Answer, calls: Sequence[SeenCall], answers: Sequence[Answ
     completed = _completed(call, function, constructor)
     leaves = _leaves_of(completed)
     others = [each for each in map(_leaves_of, alike) if _has_the_form_of(each, leaves)]
-    draft = _draft_of(
-        answer, completed, function, [each for each in calls if answer.id in each.made_by.values()], answers
+    followers = [each for each in calls if answer.id in each.made_by.values()]
+    draft = (
+        _layer_class(answer, own)
+        if call.family == "layer"
+        else _draft_of(answer, completed, function, followers, answers)
     )
     if draft is None:
         return None
     is_torch = call.family in ("module", "autograd") or any(each.is_a_tensor for each in leaves.values())
-    built = completed.built if call.family in ("module", "model") else None
+    built = completed.built if call.family in ("module", "model", "layer") else None
     draft = replace(draft, given=completed.given, built=built, is_torch=is_torch)
     example = Example(draft, leaves, others, [function, *filter(None, [constructor])])
     return example.with_leaves({path: _as_seen_in_all(path, value, others) for path, value in leaves.items()})
+
+
+def returns_a_cache(answer: Answer, returned: Described, calls: Sequence[SeenCall]) -> bool:
+    """Whether its last result is one whose form each student chooses: by its name, or by how it is passed on."""
+    function = answer.function()
+    names = _names_of_the_results(function, returned) if function else []
+    is_passed_on = any(call.made_by[name] == answer.id for call in calls for name in _caches_of(call))
+    return len(names) > 1 and (is_passed_on or bool(CACHE.search(names[-1])))
 
 
 def literal_of(value: Described) -> Any:
@@ -86,16 +100,20 @@ def is_a_setting(value: Described) -> bool:
     return value.kind == "literal" or is_a_sequence
 
 
-def _caches_of(call: SeenCall, answer: Answer) -> list[str]:
+def _caches_of(call: SeenCall) -> list[str]:
     """The arguments that are another answer's cache, whose form each student chooses."""
-    made = (name for name, maker in call.made_by.items() if maker != answer.id)
-    return [name for name in made if call.given[name].kind != "array" or "cache" in name]
+    made = (name for name, maker in call.made_by.items() if maker != call.unit)
+    return [name for name in made if call.given[name].kind in ("tuple", "opaque") or CACHE.search(name)]
 
 
 def _can_be_drawn(call: SeenCall) -> bool:
     values = (*call.given.values(), *call.built.values())
     has_a_result = call.returned.value is not None or call.returned.kind != "literal" or bool(call.changed)
-    return has_a_result and call.returned.kind != "opaque" and not any(each.is_opaque for each in values)
+    has_a_cache = any(map(CACHE.search, call.given))  # whose parts follow from each other
+    are_free = not (call.are_related or has_a_cache or any(each.is_opaque for each in values))
+    parts = call.returned.items.values() if call.is_random and call.returned.kind == "list" else ()
+    is_uneven = len({repr([it.shape for it in (each, *each.items.values())]) for each in parts}) > 1  # in any order
+    return has_a_result and call.returned.kind != "opaque" and are_free and not is_uneven
 
 
 def _fullness(call: SeenCall) -> tuple[object, ...]:
@@ -109,7 +127,7 @@ def _fullness(call: SeenCall) -> tuple[object, ...]:
 
 def _leaves_of(call: SeenCall) -> Leaves:
     def inside(path: ValuePath, value: Described) -> Iterator[tuple[ValuePath, Described]]:
-        if value.kind in ("array", "type") or is_a_setting(value):
+        if value.kind in ("array", "type", "generator") or is_a_setting(value):
             yield path, value
         else:
             yield from (leaf for key, each in value.items.items() for leaf in inside((*path, key), each))
@@ -191,6 +209,21 @@ def _optimizer(answer: Answer, call: SeenCall) -> Draft:
     return Draft("optimizer", (answer,), options | {"unusual": "contracts.AS_TESTED"}, is_torch=True)
 
 
+def _layer_class(answer: Answer, calls: list[SeenCall]) -> Draft | None:
+    """Only the arrays that students are told of by name are set, and looked at."""
+    backward = answer.function("backward")
+    if backward is None or len(backward.args.args) > 2:
+        return None
+    held, used = ({path for call in calls for path in getattr(call, it)} for it in ("holds", "holds_now"))
+    told = sorted(path for path in used | held if path.partition(".")[0] in answer.attributes)
+    if any(path not in told and not GRADIENT.search(path) for path in held):
+        return None
+    weights = [path for path in told if path in held and not GRADIENT.search(path)]
+    options = {"weights": weights, "stores": [path for path in told if path in held or GRADIENT.search(path)]}
+    flags = {"is_a_loss": len(backward.args.args) == 1, "has_modes": "training" in answer.statement.mentions}
+    return Draft("layer_class", (answer,), {name: repr(each) for name, each in (options | flags).items() if each})
+
+
 def _draft_of(
     answer: Answer, call: SeenCall, function: ast.FunctionDef, followers: list[SeenCall], answers: Sequence[Answer]
 ) -> Draft | None:
@@ -201,7 +234,7 @@ def _draft_of(
         return Draft("function", (answer,), {"wrt": repr(floats), "is_a_loss": repr(not call.returned.shape)})
     names = _names_of_the_results(function, call.returned)
     results = list(call.returned.items.values()) if len(names) > 1 else [call.returned]
-    has_a_cache = len(names) > 1 and "cache" in names[-1]
+    has_a_cache = returns_a_cache(answer, call.returned, followers)
     backward = [each for each in followers if each.is_direct and len(each.given) == len(names) > 1]
     units = [each for each in answers if any(it.unit == each.id for it in backward)]
     paired = next(filter(None, (_layer((answer, *units), call, names[:-1], each.returned) for each in backward)), None)

@@ -1,6 +1,5 @@
 """Works out which sizes of an example are tied, by trying them apart, and makes the free ones small and distinct."""
 
-import ast
 import keyword
 import math
 import re
@@ -145,34 +144,49 @@ class Sizer:
             floor = max(floor, min(tie.length, SMALL))
 
     def _split(self, tie: Tie) -> None:
-        """Axes come apart if the solution takes them both shorter and longer, unless its text gives them one name."""
+        """Axes come apart only if they are two of one array, or have two names, and the solution takes them so.
+
+        That alone proves nothing where it ignores an array, which a student may rightly use.
+        """
         axes = [slot for slot in tie.slots if slot[1] is not None]
-        may_come_apart = tie.is_free and not tie.multiples and len(axes) <= MOST_AXES
-        counts = range(1, min(len(axes) // 2, MOST_SLOTS_APART) + 1) if may_come_apart else ()
-        by_name = [
-            [slot for slot in axes if self._labels[slot] == name] for name in dict.fromkeys(map(self._labels.get, axes))
-        ]
-        for slots in (*by_name[::-1], *(list(each) for count in counts for each in combinations(axes[::-1], count))):
-            rest = [slot for slot in tie.slots if slot not in slots]
-            shares_a_name = {self._labels[it] for it in slots} & {self._labels[it] for it in rest} - {""}
-            if not counts or shares_a_name or not all(map(self._is_looked_at, (slots, rest))):
-                continue
-            before, tie.slots, step = tie.slots, rest, self._step(tie)
-            self._ties.append(apart := Tie(slots, tie.seen, tie.length, is_free=True))
-            lengths = [each for each in (tie.length - step, tie.length + step) if each > 1]
-            if all(self._resized(apart, each) for each in lengths) and self._resized(apart, tie.length):
+        if not tie.is_free or tie.multiples or not 1 < len(axes) <= MOST_AXES:
+            return
+        names = dict.fromkeys(map(self._labels.get, axes))
+        by_name = [[slot for slot in axes if self._labels[slot] == name] for name in names]
+        counts = range(1, min(len(axes) // 2, MOST_SLOTS_APART) + 1)
+        parts = (*by_name[::-1], *(list(each) for count in counts for each in combinations(axes[::-1], count)))
+        for slots in parts:
+            rest = [slot for slot in axes if slot not in slots]
+            if self._may_differ(slots, rest) and self._takes_apart(tie, slots):
+                if any(self._is_ignored(path) for path, axis in axes if not self._labels[path, axis]):
+                    return
+                tie.slots = [slot for slot in tie.slots if slot not in slots]
+                self._ties.append(apart := Tie(slots, tie.seen, tie.length, is_free=True))
                 self.notes.append(f"{_place(rest[0])} and {_place(slots[0])} were always equal")
                 self._split(tie)
                 self._split(apart)
                 return
-            self._ties.remove(apart)
-            tie.slots = before
 
-    def _is_looked_at(self, slots: list[Slot]) -> bool:
-        """A solution takes any shape for an array that it ignores, though a student may rightly use that array."""
-        nodes = (node for function in self._example.functions for node in ast.walk(function))
-        names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        return any(axis is not None and (path[1] in names or self._example.draft.built) for path, axis in slots)
+    def _may_differ(self, one: list[Slot], other: list[Slot]) -> bool:
+        names, other_names = ({self._labels[slot] for slot in side} - {""} for side in (one, other))
+        share_an_array = bool({path for path, _axis in one} & {path for path, _axis in other})
+        return not names & other_names and (share_an_array or bool(names and other_names))
+
+    def _takes_apart(self, tie: Tie, slots: list[Slot]) -> bool:
+        """Whether the solution runs with these shorter than the others, and longer."""
+        before, step = tie.slots, self._step(tie)
+        tie.slots = [slot for slot in before if slot not in slots]
+        self._ties.append(apart := Tie(slots, tie.seen, tie.length))
+        runs = all(self._resized(apart, each) for each in (tie.length - step, tie.length + step) if each > 1)
+        self._ties.remove(apart)
+        tie.slots = before
+        return runs
+
+    def _is_ignored(self, array: ValuePath) -> bool:
+        """Each of its axes can change by itself, though it was tied to another array."""
+        tied = [(tie, slot) for tie in self._ties for slot in tie.slots if slot[0] == array]
+        shared = [(tie, slot) for tie, slot in tied if any(path != array for path, _axis in tie.slots)]
+        return bool(shared) and all(self._takes_apart(tie, [slot]) for tie, slot in shared)
 
     def _tell_apart(self) -> None:
         """No axis can then stand in for another. A size stays below those that were larger, as a filter's must."""

@@ -58,7 +58,7 @@ class Trials(contextlib.ExitStack):
                         return
 
     def _judged(self, draft: Draft, check: Check, case: Mapping[str, Any], is_repeated: bool = True) -> Outcome | None:
-        runner, is_random = self._runner(check.unit), draft.contract == "sampler"
+        runner, is_random = self._runner(check.unit), draft.contract in ("sampler", "layer_class")
         repeated = replace(check, probe=partial(twice, check.probe)) if is_repeated and not is_random else check
         outcome = tried(runner, repeated, [case])
         if outcome.problem and outcome.problem.type == "Stopped":

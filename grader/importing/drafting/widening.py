@@ -103,7 +103,7 @@ def _varied(example: Example, draft: Draft, trials: Trials) -> Draft:
 
 
 def _proposals(example: Example, draft: Draft) -> Iterator[tuple[str, Any]]:
-    """Whole numbers only go down, since a larger stride may not fit. No size goes down to 1: nothing asks for that."""
+    """No size goes down to 1, since nothing has asked students for that."""
     keeps_a_state = any(value.kind == "array" and len(path) > 2 for path, value in example.leaves.items())
     is_an_optimizer = keeps_a_state and any("rate" in name or name == "lr" for name in draft.settings)
     for path, name in draft.names.items():
@@ -113,7 +113,9 @@ def _proposals(example: Example, draft: Draft) -> Iterator[tuple[str, Any]]:
         seen = _values_seen(example, path)
         words = words_for(path[-1], [draft.answers[0].statement.node]) if isinstance(usual, str | None) else []
         is_a_count = type(usual) is int and all(type(each) is int for each in seen)
-        others = [*([] if is_a_count else seen[:2]), *words, *_neighbours(name, usual, is_a_count)]
+        others = (
+            [*_other_counts(name, example, draft)] if is_a_count else [*seen[:2], *words, *_neighbours(name, usual)]
+        )
         yield from ((name, each) for each in others if each != usual)
 
 
@@ -123,11 +125,22 @@ def _values_seen(example: Example, path: tuple[str, ...]) -> list[Any]:
     return [] if is_an_array else [each for at, each in enumerate(values) if each not in values[:at]]
 
 
-def _neighbours(name: str, value: Any, is_a_count: bool) -> list[Any]:
+def _other_counts(name: str, example: Example, draft: Draft) -> Iterator[int]:
+    """Beside arrays, one only goes down, since a larger stride may not fit. Only a padding goes down to 0.
+
+    In a formula of numbers alone, it also takes each other count's value, where a boundary may lie.
+    """
+    usual = draft.settings[name]
+    if "seed" in name or draft.contract == "sampler":
+        return
+    yield usual - 1 if usual > 1 or (usual and "pad" in name) else 1
+    if not any(each.kind == "array" for each in example.leaves.values()):
+        yield from (each for each in (usual + 1, *draft.settings.values()) if type(each) is int and each > 1)
+
+
+def _neighbours(name: str, value: Any) -> list[Any]:
     if isinstance(value, bool):
         return [not value]
-    if is_a_count:
-        return [] if "seed" in name else [value - 1 if value else 1]
     if not isinstance(value, int | float):
         return []
     if "eps" in name or not value:
