@@ -22,7 +22,7 @@ from grader.text import _
 MOST_CALLS, ENOUGH_ENTRIES = 400, 20_000
 DEVIATIONS = 3.2
 """For the largest gap between two distributions. A right sampler exceeds it less than once in 100 million times."""
-DRAWS, REPEATS = "draws at random", "repeats its draws"
+DRAWS, REPEATS, SLOPES = "draws at random", "repeats its draws", "slopes of "
 
 
 def sampler(
@@ -121,7 +121,9 @@ class _RandomPair(Driver):
         if output is None or (returned := getattr(code, self.backward)(upstream.copy(), cache)) is None:
             raise NotImplementedError
         gradients = named(returned, self.wrt)
-        tables = {name: slopes(partial(weighted, name), arguments[name], gradients[name], rng) for name in self.wrt}
+        tables = {
+            SLOPES + name: slopes(partial(weighted, name), arguments[name], gradients[name], rng) for name in self.wrt
+        }
         return tables | {REPEATS: np.array_equal(output, ahead()[0])}
 
 
@@ -137,14 +139,14 @@ def exact_slopes(trial: Trial) -> Findings:
     if not trial[REPEATS]:
         yield Doubt(_("The forward pass does not follow numpy's seed, so its gradient cannot be measured."))
         return
-    for name in (each for each in trial.expected if each != REPEATS):
-        message = _("The gradient for `{name}` is not that of your forward pass.", name=name)
+    for name in (each for each in trial.expected if each.startswith(SLOPES)):
+        message = _("The gradient for `{name}` is not that of your forward pass.", name=name.removeprefix(SLOPES))
         yield holds(is_exact(trial.seen.get(name, "")), message)
 
 
 def alike_in_law(trial: Trial) -> Findings:
     for name, expected in trial.expected.items():
-        if name == DRAWS:
+        if name in (DRAWS, REPEATS) or name.startswith(SLOPES):
             continue
         if isinstance(expected, str) or not trial.expected[DRAWS] or expected.std() == 0:
             yield trial.close(name, trial.seen.get(name, ""), expected)

@@ -228,3 +228,64 @@ if __name__ == "__main__":
     assert block(3)(torch.randn(5, 3)).shape == (5, 6)
     print(shifted(torch.randn(2, 4), torch.arange(4)))
 """
+
+CLASSES = """import numpy as np
+
+
+class Dense:
+    'self.W is the weights, and self.dW their gradient.'
+
+    def __init__(self, n_in, n_out):
+        # BEGIN SOLUTION
+        self.W = np.random.randn(n_in, n_out)
+        # END SOLUTION
+
+    def forward(self, x):
+        # BEGIN SOLUTION
+        self.kept = x
+        return x @ self.W
+        # END SOLUTION
+
+    def backward(self, dout):
+        # BEGIN SOLUTION
+        self.dW = self.kept.T @ dout
+        return dout @ self.W.T
+        # END SOLUTION
+
+
+class Drop:
+    def __init__(self, p=0.5):
+        self.p, self.training = p, True
+
+    def forward(self, x):
+        # BEGIN SOLUTION
+        self.mask = (np.random.rand(*x.shape) > self.p) / (1 - self.p) if self.training else 1
+        return x * self.mask
+        # END SOLUTION
+
+    def backward(self, dout):
+        return dout * self.mask  # SOLUTION
+
+
+if __name__ == "__main__":
+    for layer in (Dense(3, 2), Drop()):
+        print(layer.backward(layer.forward(np.random.randn(4, 3))))
+"""
+
+CHAINED = notebook(
+    "import numpy as np",
+    markdown("## First weights (2 points)"),
+    "def start(n_in, n_out, rng):\n    # SOLUTION\n"
+    "    return rng.standard_normal((n_in, n_out)) / np.sqrt(n_in)\n    # END SOLUTION",
+    "print(start(3, 2, np.random.default_rng(0)))",
+    markdown("## Both passes [4 pts]"),
+    "def forward(X, W):\n    return np.maximum(X @ W, 0)  # SOLUTION",
+    "def backward(X, W, H):\n    return X.T @ (H > 0)  # SOLUTION",
+    "X, W = np.random.randn(6, 3), np.random.randn(3, 2)\nassert backward(X, W, forward(X, W)).shape == W.shape",
+    "def step(h):\n    return np.tanh(h), (h, 1)  # SOLUTION",
+    "def unstep(dout, saved):\n    return dout / np.cosh(saved[0]) ** 2  # SOLUTION",
+    "out, kept = step(X)\nprint(unstep(out, kept))",
+    "for _ in range(3):\n    W = W - backward(X, W, forward(X, W))  # SOLUTION",
+    markdown("## Why (3 points)"),
+    markdown("**Solution:** Because of the symmetry."),
+)

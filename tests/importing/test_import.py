@@ -135,6 +135,54 @@ def test_tests_that_only_print_become_checks(layers, tmp_path, old, new, unit):
     assert failed(layers.shares(layers.changed("layers.py", old, new), tmp_path)) == ([unit] if unit else [])
 
 
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    return Imported(tmp_path_factory.mktemp("classes"), {"nn.py": masters.CLASSES}, "nn.py")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "unit"),
+    [
+        ("self.kept", "self.last_input", None),
+        ("np.random.rand(*x.shape) > self.p", "np.random.rand(*x.shape) < 1 - self.p", None),
+        ("self.kept.T @ dout", "self.kept.T @ dout / len(dout)", "dense"),
+        ("> self.p", "< self.p", "drop"),
+        (" if self.training else 1", "", "drop"),
+        ("dout * self.mask", "dout * (self.mask > 0)", "drop"),
+    ],
+)
+def test_layers_that_are_classes(classes, tmp_path, old, new, unit):
+    assert failed(classes.shares(classes.changed("nn.py", old, new), tmp_path)) == ([unit] if unit else [])
+
+
+@pytest.fixture(scope="module")
+def chained(tmp_path_factory):
+    return Imported(tmp_path_factory.mktemp("chained"), {"hw.ipynb": masters.CHAINED}, "hw.ipynb")
+
+
+def test_headings_give_points_and_a_labelled_answer_is_a_written_question(chained):
+    rubric = yaml.safe_load(chained.text("rubrics/hw.yaml"))
+
+    assert rubric["units"] == {"start": 2, "forward": 1, "backward": 1, "step": 1, "unstep": 1}
+    assert rubric["manual"]["written_1"]["points"] == 3
+    assert "cell 12: the gap in a top-level loop" in chained.said
+    assert not any(words in chained.text("reference/hw.starter/hw.ipynb") for words in ("symmetry", "maximum", "sqrt"))
+
+
+@pytest.mark.parametrize(
+    ("edits", "unit"),
+    [
+        (["X.T @ (H > 0)", "X.T @ (X @ W > 0)"], None),
+        (["(h, 1)", "h", "saved[0]", "saved"], None),
+        (["rng.standard_normal((n_in, n_out))", "rng.standard_normal((n_out, n_in)).T"], None),
+        (["X.T @ (H > 0)", "X.T @ (H >= 0)"], "backward"),
+        (["np.sqrt(n_in)", "n_in"], "start"),
+    ],
+)
+def test_inputs_that_follow_from_each_other_are_not_drawn_apart(chained, tmp_path, edits, unit):
+    assert failed(chained.shares(chained.changed("hw.ipynb", *edits), tmp_path)) == ([unit] if unit else [])
+
+
 def test_an_otter_master_with_a_variable_and_data(tmp_path):
     files = {"lab.ipynb": masters.OTTER, "data/heights.txt": "160\n183\n"}
     course = Imported(tmp_path / "course", files, "lab.ipynb")

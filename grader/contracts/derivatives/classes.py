@@ -15,7 +15,7 @@ from grader.checks.types.differences import slopes
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.driver import Arguments, Driver, Inputs, Results
 from grader.contracts.exploring import Offer
-from grader.contracts.samplers import DRAWS, REPEATS, alike_in_law, exact_slopes, state_of_the_generators
+from grader.contracts.samplers import DRAWS, REPEATS, SLOPES, alike_in_law, exact_slopes, state_of_the_generators
 from grader.text import _
 
 RANDOM_CALLS = 200
@@ -75,7 +75,7 @@ class _LayerObject(Driver):
         output = _forward(layer, arguments)
         if state_of_the_generators() == before:
             return {"output": output}
-        return {"output": [_forward(layer, arguments) for _call in range(RANDOM_CALLS)], DRAWS: True}
+        return _sampled(layer, arguments)
 
     def both_ways(self, Layer: Any, rng: Rng, /, **case: Any) -> Results:
         """Where it draws at random, the gradient is set beside its own forward pass, on the same draws."""
@@ -93,7 +93,8 @@ class _LayerObject(Driver):
         gradient = layer.backward(*([] if self.is_a_loss else [upstream.copy()]))
         if is_random:
             table = slopes(lambda at: np.sum(on_the_same_draws(at) * upstream), arguments[first], gradient, rng)
-            return {first: table, REPEATS: np.array_equal(output, on_the_same_draws(arguments[first]))}
+            repeats = np.array_equal(output, on_the_same_draws(arguments[first]))
+            return {SLOPES + first: table, REPEATS: repeats} | _sampled(layer, arguments)
         return {"output": output, f"d{first}": gradient} | {path: _at(layer, path) for path in self.stores}
 
     def in_evaluation(self, Layer: Any, rng: Rng, /, **case: Any) -> Results:
@@ -123,7 +124,13 @@ def _forward(layer: Any, arguments: Arguments) -> Any:
     return deepcopy(output)
 
 
+def _sampled(layer: Any, arguments: Arguments) -> Results:
+    """The first input is all ones, so that the draws alone make the spread."""
+    first = next(iter(arguments))
+    flat = arguments | {first: np.ones_like(arguments[first])}
+    return {"output": [_forward(layer, flat) for _call in range(RANDOM_CALLS)], DRAWS: True}
+
+
 def _alike(trial: Trial) -> Findings:
-    if DRAWS in trial.expected:
-        return alike_in_law(trial)
-    return exact_slopes(trial) if REPEATS in trial.expected else trial.same_as_reference()
+    yield from alike_in_law(trial) if DRAWS in trial.expected else trial.same_as_reference()
+    yield from exact_slopes(trial) if REPEATS in trial.expected else ()

@@ -16,12 +16,13 @@ from grader.checks.types.differences import is_exact, slopes
 from grader.contracts.contract import Contract, Terms
 from grader.contracts.driver import EARLIER_CALLS, Arguments, Driver, Inputs, Results, named
 from grader.contracts.exploring import REAL_VALUES, Offer
+from grader.contracts.samplers import SLOPES
 from grader.contracts.values import in_parts
 from grader.text import _
 
 BUILDS, DEVIATIONS = 100, 9
 """The first values of so many networks are compared, by their mean and spread, within this many standard errors."""
-IS_RANDOM, SLOPES = "is random", "slopes of "
+IS_RANDOM = "is random"
 FOLLOW_THE_DRAWS = "the scores follow the draws"
 """They do where dropout feeds the running statistics of a batch norm."""
 
