@@ -28,7 +28,7 @@ def summary_of(
     checked = [plan for plan in plans if plan.is_checked]
     written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
     total = sum(plan.points for plan in checked) + sum(cell.worth for cell in written)
-    yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} points."
+    yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} point{'s' * (total != 1)}."
     for plan in checked:
         yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
         if plan.notes:

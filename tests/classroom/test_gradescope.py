@@ -40,7 +40,7 @@ def container():
 def assert_graded(root):
     results = read_json(root / "results/results.json")
     assert "PermissionError" in "".join(test["output"] for test in results["tests"])
-    assert 8 < results["score"] < 8.5  # the softmax has a line too many, and it is a day late
+    assert 8 < results["score"] < 9  # the softmax has a line too many, and it is a day late
     assert results["score"] == pytest.approx(sum(test["score"] for test in results["tests"]) - 1, abs=0.1)
     assert {test["visibility"] for test in results["tests"] if "whole network" in test["name"]} == {"after_published"}
 

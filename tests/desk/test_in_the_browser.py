@@ -301,7 +301,7 @@ def test_what_needs_the_instructor_is_settled_beside_the_report(evening, start_d
     page = marker(link)
 
     click(page, "two")
-    click(page, "q/loss.py")
+    click(page, "q/loss.py", "form")
     expect(page.frame_locator("#file").locator("[data-line='2']")).to_be_visible()
     page.get_by_label("p/loss.py").check()
     click(page, "Grade this file")

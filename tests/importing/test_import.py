@@ -208,7 +208,7 @@ def test_pytest_files_own_markers_and_modules_that_are_not_graded(tmp_path):
     course = Imported(tmp_path / "course", files, *arguments)
     course.run("release", "hw", "--out", tmp_path / "handout")
 
-    assert "Stack (1): 2 of your tests" in course.said
+    assert "Stack (1): only 2 of your tests" in course.said
     assert "`test_application`: it needs a gap filled" in course.said
     assert not any(b"taken_twice" in path.read_bytes() for path in (tmp_path / "handout").rglob("*") if path.is_file())
     assert course.shares({"stack.py": masters.STACK}, tmp_path / "alone") == {"stack": 1}

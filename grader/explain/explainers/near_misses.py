@@ -101,11 +101,13 @@ def _fits(failure: Failure, harness: Harness, mistake: Mistake, layer: int) -> b
 
 @joint_explainer(Stage.RESULTS, 80, [ONE_SAMPLE_ONLY])
 def right_for_one_sample(failures: Failures) -> Iterator[Cause]:
-    """The unit's space fails in its usual case, and passes with a single sample."""
+    """The unit's space fails in its usual case, and passes with a single sample. Zeros may do that by chance."""
     for space in (each for each in failures if _passes_only_with_one_sample(each.check, each.verdict.cases)):
         relied_on = {space.check, *space.check.prerequisites}
         alike = [each for each in failures if each.check.unit is space.check.unit and each.check in relied_on]
-        yield Cause([each.check for each in alike if not each.explanation.is_specific], ONE_SAMPLE_ONLY, Size.ONE_STEP)
+        if not any(each.explanation.mistake and each.explanation.mistake.id == "zeros" for each in alike):
+            unexplained = [each.check for each in alike if not each.explanation.is_specific]
+            yield Cause(unexplained, ONE_SAMPLE_ONLY, Size.ONE_STEP)
 
 
 def _passes_only_with_one_sample(check: Check, cases: Sequence[JudgedCase]) -> bool:

@@ -121,7 +121,9 @@ class _Walk:
         is_sure = is_alone and not (is_indexed or computed)
         is_sure = is_sure and self._suspects.has_sure_sizes(sizing if misshapen.values else wrong)
         culprit = next(iter(self._suspects.sites_of(origins)), None) if is_sure else None
-        return replace(self._traced([*computed, *origins, *crashing], wrong), culprit=culprit, is_about_shapes=True)
+        adjusting = [each for each in origins if computed and _shifts_a_size(each.statement)]
+        first = [*adjusting, *computed, *origins, *crashing]
+        return replace(self._traced(first, wrong), culprit=culprit, is_about_shapes=True)
 
     def _traced(self, first: Sequence[Execution], wrong: Slice, before: Sequence[Site] = ()) -> Trace:
         """A branch that goes another way in the case that passes is edited early, if there are few such."""
@@ -180,6 +182,14 @@ class _Walk:
             if is_a_right_array and value and value.maker and isinstance(expression, ast.Name):
                 found[value.maker] = expression.id
         return next(((place_of(each), found[each]) for each in reversed(in_time(found))), None)
+
+
+def _shifts_a_size(statement: ast.stmt) -> bool:
+    """As in `(N, height - 1)`. An edit where `height` is computed would only make up for that."""
+    shapes = (node for node in ast.walk(statement) if isinstance(node, ast.Tuple))
+    return any(
+        isinstance(size, ast.BinOp) and isinstance(size.right, ast.Constant) for it in shapes for size in it.elts
+    )
 
 
 def _digests(result: Array) -> list[Digest]:
