@@ -1,7 +1,7 @@
 """What an import tells the instructor."""
 
 import shlex
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from pathlib import Path
 
 from grader.importing.answers import gaps_in_loops
@@ -28,7 +28,8 @@ def summary_of(
     checked = [plan for plan in plans if plan.is_checked]
     written = [cell for path in master.solved for cell in master.cells.get(path, ()) if cell.is_written]
     total = sum(plan.points for plan in checked) + sum(cell.worth for cell in written)
-    yield f"{name}: {_count(checked, 'unit')} and {_count(written, 'written question')}, for {float(total):g} point{'s' * (total != 1)}."
+    counts = _count(len(checked), "unit"), _count(len(written), "written question"), _count(float(total), "point")
+    yield "{}: {} and {}, for {}.".format(name, *counts)
     for plan in checked:
         yield f"  {plan.answer.name} ({float(plan.points):.3g}): {_how_it_is_checked(plan)}"
         if plan.notes:
@@ -74,8 +75,8 @@ def _section(title: str, lines: list[str]) -> Iterator[str]:
     yield from [f"{title}:", *(f"  {line}" for line in dict.fromkeys(lines))] if lines else []
 
 
-def _count(things: Sized, noun: str) -> str:
-    return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"
+def _count(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
 def _some(names: list[str], most: int = MOST_PLACES) -> str:
