@@ -63,7 +63,7 @@ def _handout(context: Context, jobs: int) -> bytes:
     _refuse(quick_problems(context, jobs))
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, context.loaded.id)
-        _assemble(context, draft)
+        _assemble(context, draft, jobs)
         _refuse(leaks(draft, context.loaded, context.rubric))
         _refuse(flag.detail for flag in Handout(draft).check().flags)
         for cache in list(draft.rglob("__pycache__")):
@@ -71,7 +71,7 @@ def _handout(context: Context, jobs: int) -> bytes:
         return Path(shutil.make_archive(str(draft), "zip", scratch, draft.name)).read_bytes()
 
 
-def _assemble(context: Context, folder: Path) -> None:
+def _assemble(context: Context, folder: Path, jobs: int) -> None:
     loaded, rubric = context.loaded, context.rubric
     course = dict(public_course(loaded, rubric, context.translate.language))
     written = {name: text.encode() for name, text in documents(loaded, rubric)}
@@ -100,7 +100,7 @@ def _assemble(context: Context, folder: Path) -> None:
         (folder / name).write_bytes(content)
     visible = [check for unit in context.units for check in context.checks_of(unit) if check not in context.hidden]
     with contextlib.closing(open_key(loaded, context.launcher, PUBLIC_SEED, cache_for(loaded, PUBLIC_SEED))) as key:
-        record(key, visible, rubric.accept, folder / INSIDE / KEY)
+        record(key, visible, rubric.accept, folder / INSIDE / KEY, jobs)
 
 
 def _libraries_of(context: Context) -> list[str]:

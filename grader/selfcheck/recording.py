@@ -4,12 +4,14 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from grader.checks.declare import Check
+from grader.checks.declare import Check, Unit
 from grader.checks.space import Space
 from grader.checks.types.base import Role
+from grader.grading.workers import forked
 from grader.running.answer_key import INTERMEDIATES, AnswerKey
 from grader.running.cache import Cache, cache_key
 from grader.running.inputs import FRESH
@@ -19,19 +21,29 @@ PUBLIC_SEED = "the seed of every self-check"
 INDEX = "index.json"
 
 
-def record(key: AnswerKey, checks: Iterable[Check], accepted: Sequence[str], path: Path) -> None:
+def record(key: AnswerKey, checks: Sequence[Check], accepted: Sequence[str], path: Path, jobs: int) -> None:
     """Write every answer that grading may ask for. Most variants leave most checks alone, so frames are shared."""
     index, frames = {}, {}
-    for check in checks:
-        for entry, outcomes in _answers(key, check, accepted):
-            if outcomes:
-                unneeded = {"calls": ()} if entry == cache_key(check) else {"calls": (), "seconds": 0.0}
-                frame = encode_reply(Reply(outcomes=tuple(each.model_copy(update=unneeded) for each in outcomes)))
-                index[entry] = name = hashlib.sha256(frame).hexdigest()[:16]
-                frames[name] = frame
+    units = sorted({check.unit: None for check in checks}, key=lambda unit: -len(unit.checks))
+    of_a_unit = partial(_frames, key, checks, accepted)
+    for _unit, recorded in sorted(forked(of_a_unit, units, jobs), key=lambda each: each[0].id):
+        for entry, frame in recorded.items():
+            index[entry] = name = hashlib.sha256(frame).hexdigest()[:16]
+            frames[name] = frame
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in {INDEX: json.dumps(index).encode(), **frames}.items():
             archive.writestr(name, content)
+
+
+def _frames(key: AnswerKey, checks: Sequence[Check], accepted: Sequence[str], unit: Unit) -> dict[str, bytes]:
+    frames = {}
+    for check in (each for each in checks if each.unit is unit):
+        for entry, outcomes in _answers(key, check, accepted):
+            if outcomes:
+                unneeded = {"calls": ()} if entry == cache_key(check) else {"calls": (), "seconds": 0.0}
+                frames[entry] = encode_reply(Reply(outcomes=tuple(it.model_copy(update=unneeded) for it in outcomes)))
+    key.close()
+    return frames
 
 
 def _answers(key: AnswerKey, check: Check, accepted: Sequence[str]) -> Iterator[tuple[str, Outcomes | None]]:

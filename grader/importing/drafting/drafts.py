@@ -42,6 +42,8 @@ class Draft:
     settings: Mapping[str, Any] = field(default_factory=dict)
     bounds: Mapping[ValuePath, Slot] = field(default_factory=dict)
     """For labels and indices: the size that they stay below."""
+    leads: Mapping[ValuePath, int] = field(default_factory=dict)
+    """How many of an array's first axes it has only with the setting `batched`."""
     cases: Sequence[Mapping[str, Any]] = ()
     """After the one that `sizes` is."""
     vary: Sequence[Mapping[str, Sequence[Any]]] = ({}, {})
@@ -84,6 +86,8 @@ class Draft:
     def _drawn(self, path: ValuePath, value: Described) -> str:
         if value.kind == "array":
             drawn = self._array(path, value)
+            if path in self.leads:
+                drawn = f"({drawn})[() if batched else {(0,) * self.leads[path]}]"
             return f"{drawn} if {self.names[path]} else None" if path in self.names else drawn
         if (path, None) in self.extents:
             return str(self.extents[path, None])

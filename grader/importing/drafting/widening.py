@@ -37,10 +37,19 @@ def widened(example: Example, laboratory: Laboratory) -> Widened:
                 if Sizer(proposed := wider.with_leaves(leaves), trials).runs_as_it_is():
                     wider, notes = proposed, [*notes, note]
             if notes and (found := _widened(wider, trials)).draft:
-                return Widened(found.draft, [*notes, *found.notes])
+                return Widened(_batched_on_request(found.draft, example, wider), [*notes, *found.notes])
             return _widened(example, trials)
         except HangError:
             return Widened(None, ["it does not end on inputs that are drawn at random"])
+
+
+def _batched_on_request(draft: Draft, example: Example, wider: Example) -> Draft:
+    """The usual case keeps the tests' ranks, so that work which fails only with leading axes has a small fault."""
+    added = {path: len(wider.leaves[path].shape) - len(each.shape) for path, each in example.leaves.items()}
+    if not (leads := {path: count for path, count in added.items() if count}):
+        return draft
+    vary = [{**each, "batched": [True]} for each in draft.vary]
+    return replace(draft, leads=leads, settings={**draft.settings, "batched": False}, vary=vary)
 
 
 def _widened(example: Example, trials: Trials) -> Widened:
