@@ -2,7 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from grader.sandbox.replies import Problem
 from grader.submission import stubs
 from grader.submission.program import Place, Program
 from grader.submission.search import Candidate
+from grader.submission.source import Source
 from grader.submission.tree import Tree
 
 
@@ -102,17 +103,7 @@ class Definition:
 
     @cached_property
     def _starters(self) -> dict[str, "_Supplied"]:
-        found = {}
-        for function in (each for source in self.tree.starter.values() for each in functions_in(source)):
-            statements = [node for node in function.parents if isinstance(node, ast.stmt)]
-            has_a_gap = any(map(stubs.is_a_gap, statements))
-            found[function.name] = _Supplied(
-                PurePosixPath(function.path).name,
-                ast.dump(function.node),
-                frozenset(map(ast.dump, statements)),
-                has_a_gap,
-            )
-        return {name: each for name, each in found.items() if name.isidentifier() or "." in name}
+        return {name: each for source in self.tree.starter.values() for name, each in _supplied_in(source).items()}
 
 
 class _Supplied(NamedTuple):
@@ -120,3 +111,14 @@ class _Supplied(NamedTuple):
     text: str = ""
     statements: frozenset[str] = frozenset()
     has_a_gap: bool = False
+
+
+@lru_cache(maxsize=256)
+def _supplied_in(source: Source) -> dict[str, _Supplied]:
+    """The same starter serves every unit of every hand-in."""
+    found = {}
+    for function in (each for each in functions_in(source) if each.name.isidentifier() or "." in each.name):
+        statements = [node for node in function.parents if isinstance(node, ast.stmt)]
+        dumps, has_a_gap = frozenset(map(ast.dump, statements)), any(map(stubs.is_a_gap, statements))
+        found[function.name] = _Supplied(PurePosixPath(function.path).name, ast.dump(function.node), dumps, has_a_gap)
+    return found

@@ -246,6 +246,8 @@ def _draft_of(
     options = {"returns": repr(names[:kept] if kept > 1 else names[0])}
     if has_a_cache:
         options["call"] = f"lambda function, *arguments: function(*arguments)[{f':{kept}' if kept > 1 else 0}]"
+    elif call.returned.shape and prod(call.returned.shape) == 1:  # a loss of shape (1,) may as well be a number
+        options["call"] = "lambda function, *arguments: np.squeeze(function(*arguments))"
     if call.is_random and paired and kept == len(units) == 1:
         return Draft("sampler", paired.answers, options | {"wrt": paired.options["wrt"]})
     if call.is_random:

@@ -18,7 +18,7 @@ from grader.importing.spy import twice
 from grader.running.runner import Runner
 from grader.sandbox.replies import Outcome
 
-SECONDS, LARGEST = 5, 1e7
+SECONDS, LARGEST, MOST_WEIGHTS = 5, 1e7, 300_000
 Results = list[Mapping[str, Any]]
 
 
@@ -102,7 +102,9 @@ def _fault_in(outcome: Outcome) -> str:
     if outcome.problem:
         return f"it raises `{outcome.problem.type}: {outcome.problem.message[:100]}`"
     arrays: Sequence[np.ndarray] = [each for each in outcome.values.values() if not isinstance(each, str)]
-    if any(isinstance(each, str) and each.startswith("array[") for each in outcome.values.values()):
+    if np.any(outcome.values.get("size", 0) > MOST_WEIGHTS):  # type: ignore[operator]
+        return "it has too many weights to be tried again and again"
+    if any(isinstance(each, str) and "array[" in each for each in outcome.values.values()):
         return "its results are not real numbers"
     if not outcome.is_finite or not all(each.size for each in arrays):
         return "its results are empty, or not finite"
