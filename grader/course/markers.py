@@ -31,11 +31,12 @@ class Markers:
 OURS = Markers("BEGIN SOLUTION", "END SOLUTION")
 HIDDEN_TESTS = Markers("BEGIN HIDDEN TESTS", "END HIDDEN TESTS")
 USUAL = Markers(
-    r"(BEGIN|START)( OF)?( YOUR)? (SOLUTION|CODE)|YOUR CODE HERE|^\s*#+ *SOLUTION\s*$",
+    r"(BEGIN|START)( OF)?( YOUR)? (SOLUTION|CODE)|YOUR CODE HERE|=== *YOUR CODE|^\s*#+ *SOLUTION\s*$",
     r"END( OF)?( YOUR)? (SOLUTION|CODE)",
     is_strict=False,
 )
 INLINE = re.compile(r"(?m)^( *)(?![ #])([\w, .\[\]'\"]+ = |return )?.*# ?SOLUTION( NO PROMPT)? *$")
+RULE = re.compile(r"\s*# *=+\s*")
 TEMPLATE = re.compile(r"\s*#+ *TEMPLATE\s*$")
 
 
@@ -48,7 +49,8 @@ def regions(lines: list[str], markers: Markers, in_prose: bool = False) -> Itera
         if start is not None and not is_a_remark and _is_past_a_prompt(lines[start], line, markers):
             yield range(start, at)
             start = None
-        if is_a_remark and re.search(markers.closing, line):
+        is_a_closing_rule = start is not None and "=== YOUR CODE" in lines[start] and RULE.fullmatch(line)
+        if is_a_closing_rule or (is_a_remark and re.search(markers.closing, line)):
             if start is None and markers.is_strict:
                 raise MarkerError(at + 1, f"`{line.strip()}` has no partner, or is not alone on its line.")
             if (first := banner if start is None else start) is not None:

@@ -32,6 +32,8 @@ def for_students(*cells):
         ("# PUT YOUR CODE HERE  #", "# END OF YOUR CODE    #"),
         ("# TODO: return it", "#   END OF YOUR CODE   #"),
         ("### BEGIN YOUR SOLUTION", "### END YOUR SOLUTION"),
+        ("# ====== YOUR CODE: ======", "# ========================"),
+        ("# SOLUTION", "# END SOLUTION"),
         ("# YOUR CODE HERE", ""),
     ],
 )

@@ -122,7 +122,7 @@ def _fullness(call: SeenCall) -> tuple[object, ...]:
     arrays = [each for each in leaves if each.kind == "array"]
     floats, axes = sum(it.dtype == "f" for it in arrays), sum(size > 1 for it in arrays for size in it.shape)
     numbers, entries = sum(it.value for it in leaves if type(it.value) is int), sum(prod(it.shape) for it in arrays)
-    return call.is_direct, len(arrays), axes, floats, -numbers, -entries
+    return call.is_direct, bool(call.changed), len(arrays), axes, floats, -numbers, -entries
 
 
 def _leaves_of(call: SeenCall) -> Leaves:
@@ -243,22 +243,32 @@ def _draft_of(
     kept = len(names) - has_a_cache
     if any(each.is_opaque for each in results[:kept]):
         return None
-    options = {"returns": repr(names[:kept] if kept > 1 else names[0])}
-    if has_a_cache:
-        options["call"] = f"lambda function, *arguments: function(*arguments)[{f':{kept}' if kept > 1 else 0}]"
-    elif call.returned.shape and prod(call.returned.shape) == 1:  # a loss of shape (1,) may as well be a number
-        options["call"] = "lambda function, *arguments: np.squeeze(function(*arguments))"
-    if call.is_random and paired and kept == len(units) == 1:
+    options = {"returns": repr(names[:kept] if kept > 1 else names[0])} | _how_to_call(call, kept if has_a_cache else 0)
+    if not call.is_random:
+        return _plain_function(answer, call, function, options)
+    if paired and kept == len(units) == 1:
         return Draft("sampler", paired.answers, options | {"wrt": paired.options["wrt"]})
-    if call.is_random:
-        return Draft("sampler", (answer,), options)
+    return Draft("sampler", (answer,), options)
+
+
+def _how_to_call(call: SeenCall, before_the_cache: int) -> dict[str, str]:
+    """A cache is dropped. A loss of shape (1,) may as well be a number."""
+    start = "lambda function, *arguments:"
+    if before_the_cache:
+        return {"call": f"{start} function(*arguments)[{f':{before_the_cache}' if before_the_cache > 1 else 0}]"}
+    is_one_number = call.returned.shape and prod(call.returned.shape) == 1
+    return {"call": f"{start} np.squeeze(function(*arguments))"} if is_one_number else {}
+
+
+def _plain_function(answer: Answer, call: SeenCall, function: ast.FunctionDef, options: dict[str, str]) -> Draft:
+    """What it changes counts only if it returns nothing, or its docstring says that it works in place."""
     if call.returned.kind == "literal" and call.returned.value is None:
         options = {"returns": "()", "changes": repr(list(call.changed))}
-    elif wrt := [name for name in floats if call.given[name].needs_gradient and call.returned.needs_gradient]:
+    elif call.changed and re.search(r"(?<!not )\bin.place", ast.get_docstring(function) or "", re.IGNORECASE):
+        options["changes"] = repr([name for name in call.changed if repr(name) not in options["returns"]])
+    elif wrt := [name for name, it in call.given.items() if it.needs_gradient and call.returned.needs_gradient]:
         options["wrt"] = repr(wrt)
-    iterables = (
-        each.arg for each in function.args.args if each.annotation and "Iterable" in ast.unparse(each.annotation)
-    )
+    iterables = (it.arg for it in function.args.args if it.annotation and "Iterable" in ast.unparse(it.annotation))
     is_lazy = any(name in call.given and call.given[name].items for name in iterables)
     return Draft("plain_function", (answer,), options, unusual={"any-iterable": True} if is_lazy else {})
 

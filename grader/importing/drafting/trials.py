@@ -102,7 +102,7 @@ def _fault_in(outcome: Outcome) -> str:
     if outcome.problem:
         return f"it raises `{outcome.problem.type}: {outcome.problem.message[:100]}`"
     arrays: Sequence[np.ndarray] = [each for each in outcome.values.values() if not isinstance(each, str)]
-    if np.any(outcome.values.get("size", 0) > MOST_WEIGHTS):  # type: ignore[operator]
+    if np.any(outcome.values.get("size", 0) > MOST_WEIGHTS):
         return "it has too many weights to be tried again and again"
     if any(isinstance(each, str) and "array[" in each for each in outcome.values.values()):
         return "its results are not real numbers"

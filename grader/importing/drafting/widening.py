@@ -16,8 +16,9 @@ from grader.importing.drafting.sizing import MOST_ENTRIES, Sizer
 from grader.importing.drafting.trials import HangError, Trials, differ
 from grader.importing.recording import Laboratory
 
-MOST_VALUES, MOST_CASES, MOST_PRUNINGS = 3, 3, 12
-LARGE_EPSILON, STRENGTH, OUT_OF_REACH = 0.3, 0.7, 1e4
+MOST_VALUES, MOST_CASES, MOST_PRUNINGS = 4, 3, 12
+LARGE_EPSILON, STRENGTH, FOR_A_SAMPLER, OUT_OF_REACH = 0.3, 0.7, 0.3, 1e4
+MOMENT = re.compile(r"t|it|iter(ation)?|step|epoch")
 LIMIT = re.compile(r"clip|max.*norm|threshold|limit")
 """Such a setting is also tried where nothing reaches it."""
 
@@ -123,7 +124,9 @@ def _proposals(example: Example, draft: Draft) -> Iterator[tuple[str, Any]]:
         words = words_for(path[-1], [draft.answers[0].statement.node]) if isinstance(usual, str | None) else []
         is_a_count = type(usual) is int and all(type(each) is int for each in seen)
         others = (
-            [*_other_counts(name, example, draft)] if is_a_count else [*seen[:2], *words, *_neighbours(name, usual)]
+            [*_other_counts(name, example, draft)]
+            if is_a_count
+            else [*seen[:2], *words, *_neighbours(name, usual, draft)]
         )
         yield from ((name, each) for each in others if each != usual)
 
@@ -135,26 +138,34 @@ def _values_seen(example: Example, path: tuple[str, ...]) -> list[Any]:
 
 
 def _other_counts(name: str, example: Example, draft: Draft) -> Iterator[int]:
-    """Beside arrays, one only goes down, since a larger stride may not fit. Only a padding goes down to 0.
+    """Beside arrays, one only goes down, since a larger stride may not fit. An even width stays even.
 
-    In a formula of numbers alone, it also takes each other count's value, where a boundary may lie.
+    Only a padding goes down to 0. A moment in time is also tried at 1, at each other count, and beyond them all.
     """
     usual = draft.settings[name]
     if "seed" in name or draft.contract == "sampler":
         return
-    yield usual - 1 if usual > 1 or (usual and "pad" in name) else 1
-    if not any(each.kind == "array" for each in example.leaves.values()):
-        yield from (each for each in (usual + 1, *draft.settings.values()) if type(each) is int and each > 1)
+    if MOMENT.fullmatch(name):
+        counts = [each for other, each in draft.settings.items() if type(each) is int and other != name and each > 1]
+        yield from (1, *counts[:2], *([max(counts) + 3] if counts else []))
+    if usual > 2 and usual % 2 == 0:
+        yield usual - 2
+    else:
+        yield usual - 1 if usual > 1 or (usual and "pad" in name) else 1
+    if usual == 1 and not any(each.kind == "array" for each in example.leaves.values()):
+        yield 2
 
 
-def _neighbours(name: str, value: Any) -> list[Any]:
+def _neighbours(name: str, value: Any, draft: Draft) -> list[Any]:
+    """A distribution shows only a large change."""
     if isinstance(value, bool):
         return [not value]
     if not isinstance(value, int | float):
         return []
     if "eps" in name or not value:
         return [LARGE_EPSILON if "eps" in name else STRENGTH]
-    return [float(f"{factor * value:.3g}") for factor in (STRENGTH, OUT_OF_REACH)[: 1 + bool(LIMIT.search(name))]]
+    factors = FOR_A_SAMPLER if draft.contract == "sampler" else STRENGTH, OUT_OF_REACH
+    return [float(f"{factor * value:.3g}") for factor in factors[: 1 + bool(LIMIT.search(name))]]
 
 
 def _pruned(draft: Draft, trials: Trials) -> Draft | None:
