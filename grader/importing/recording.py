@@ -47,6 +47,7 @@ class Described:
     counts_up: bool = False
     sums_to_one: tuple[int, ...] = ()
     """The axes along which it does."""
+    has_a_structure: bool = False
     is_a_tensor: bool = False
     needs_gradient: bool = False
     is_a_parameter: bool = False

@@ -112,11 +112,24 @@ def _described_array(value: Any) -> Json:
         "is_whole": bool((sample % 1 == 0).all()),
         "counts_up": bool(array.ndim and array.shape[-1] > 2 and (array == np.arange(array.shape[-1])).all()),
         "sums_to_one": [axis for axis, size in enumerate(array.shape) if size > 1 and np.allclose(array.sum(axis), 1)],
+        "has_a_structure": array.dtype.kind != "b" and array.size <= 100_000 and _has_a_structure(array),
         "is_a_tensor": is_a_tensor,
         "needs_gradient": is_a_tensor and value.requires_grad,
         "is_a_parameter": is_a_parameter,
         "has_a_gradient": is_a_parameter and value.grad is not None,
     }
+
+
+def _has_a_structure(array: np.ndarray) -> bool:
+    """It is symmetric or triangular, or has rows of length 1, and is not just a constant or a diagonal matrix."""
+    if array.ndim < 2 or np.ptp(array) == 0:
+        return False
+    if np.allclose(np.linalg.norm(array, axis=-1), 1) and (array % 1).any():
+        return True
+    if array.ndim > 2 or not 2 < len(array) == array.shape[1]:
+        return False
+    above, below = np.triu(array, 1), np.tril(array, -1)
+    return bool(above.any() != below.any() or (above.any() and np.allclose(above, below.T)))
 
 
 class _CallWatcher:

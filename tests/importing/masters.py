@@ -115,6 +115,12 @@ def main_axis(x):
     ### END YOUR SOLUTION
 
 
+def degrees(graph):
+    ### BEGIN YOUR SOLUTION
+    return graph.sum(axis=0)
+    ### END YOUR SOLUTION
+
+
 def never_called(x):
     ### BEGIN YOUR SOLUTION
     return x + 1
@@ -129,6 +135,7 @@ PRINTING = notebook(
     "out, cache = drop_forward(np.random.randn(50, 40), 0.8)\nprint(drop_backward(out, cache).mean())",
     "assert np.allclose(abs(main_axis(np.diag([1.0, 3.0]))), [0, 1])",
     "assert rectify(np.array([-1.0]))[0] == 7",
+    "print(degrees(np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0.0]])))",
 )
 
 OTTER = notebook(

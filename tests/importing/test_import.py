@@ -126,6 +126,8 @@ def test_all_that_is_passed_over_or_unchecked_is_said(layers):
         ("np.maximum(x, 0)", "abs(x)", "rectify"),
         ("< keep) / keep", "> keep) / keep", "drop_forward"),
         ("return dout * cache\n", "return dout * (cache > 0)\n", "drop_backward"),
+        ("graph.sum(axis=0)", "graph.sum(axis=1)", None),
+        ("graph.sum(axis=0)", "graph.max(axis=0)", "degrees"),
         ("np.zeros((rows, 2))", "np.ones((rows, 2))", "first_weights"),
         ("np.random.rand(*x.shape) < keep", "np.random.rand(*x.shape[::-1]).T > 1 - keep", None),
         ("np.linalg.eigh(x.T @ x)[1][:, -1]", "-np.linalg.eigh(x.T @ x)[1][:, -1]", None),

@@ -110,7 +110,8 @@ def _can_be_drawn(call: SeenCall) -> bool:
     values = (*call.given.values(), *call.built.values())
     has_a_result = call.returned.value is not None or call.returned.kind != "literal" or bool(call.changed)
     has_a_cache = any(map(CACHE.search, call.given))  # whose parts follow from each other
-    are_free = not (call.are_related or has_a_cache or any(each.is_opaque for each in values))
+    is_structured = any(each.has_a_structure for name, each in call.given.items() if "mask" not in name)
+    are_free = not (call.are_related or has_a_cache or is_structured or any(each.is_opaque for each in values))
     parts = call.returned.items.values() if call.is_random and call.returned.kind == "list" else ()
     is_uneven = len({repr([it.shape for it in (each, *each.items.values())]) for each in parts}) > 1  # in any order
     return has_a_result and call.returned.kind != "opaque" and are_free and not is_uneven
