@@ -57,12 +57,16 @@ def withheld_code(path: str, text: str, starter: str) -> Iterator[tuple[str, str
         for region in REGION.finditer(text):
             yield f":{len(text[: region.start()].splitlines()) + 1}", region[2]
         return
-    given = {
-        line.strip() for cell in Source(path, starter.encode()).parsed.cells.values() for line in cell.text.split("\n")
-    }
+    texts = [cell.text for cell in Source(path, starter.encode()).parsed.cells.values()]
+    given = {line.strip() for text in texts for line in text.split("\n")}
+    however_wrapped = squeezed(re.sub(r"(?m)#.*$", "", "\n".join(texts)))
+
+    def is_in_the_starter(line: str) -> bool:
+        return line.strip() in given or (len(code := squeezed(line)) > TELLING and code in however_wrapped)
+
     for cell in source.parsed.cells.values():
         numbered = ((number, line) for number, line in enumerate(cell.text.split("\n"), start=1) if line.strip())
-        for is_given, run in groupby(numbered, key=lambda each: each[1].strip() in given):
+        for is_given, run in groupby(numbered, key=lambda each: is_in_the_starter(each[1])):
             numbers, lines = zip(*run, strict=True)
             if not is_given:
                 yield f"{f', cell {cell.number}' if cell.number else ''}:{numbers[0]}", "\n".join(lines)

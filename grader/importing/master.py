@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from grader.authoring.leaks import is_copied, may_not_be_quoted, squeezed, withheld_code
 from grader.course.markers import HIDDEN_TESTS, USUAL, MarkerError, Markers, with_gaps, without_regions
-from grader.course.masters.cells import MasterCell, is_code
+from grader.course.masters.cells import MasterCell, is_code, text_of
 from grader.course.masters.notebook import master_cells, student_notebook
 from grader.course.solution import named_in
 from grader.errors import COURSE_FOLDERS, GraderError
@@ -162,8 +162,10 @@ def _make_the_starter(master: Master, given: dict[str, Path], markers: Markers) 
                 f"{path} has marked solutions, so students get it with gaps, which earn nothing. "
                 "Name it as a FILE to grade it, or remove its markers to supply it."
             )
-    for path in master.cells.keys() & master.solved:
-        _remove_solutions_from_the_prose(master, path, is_their_own=_twin_of(path, given) is not None)
+    secrets = [code for it in master.solved for _at, code in withheld_code(it, master.solution[it], master.starter[it])]
+    for path in master.cells:
+        if master.starter[path] and not (path in master.solved and _twin_of(path, given)):
+            _remove_copies(master, path, list(filter(may_not_be_quoted, secrets)))
 
 
 def _twin_of(path: str, given: dict[str, Path]) -> Path | None:
@@ -191,23 +193,23 @@ def _with_gaps(master: Master, path: str, markers: Markers) -> str:
     return shown if holds_no_solution else gapped
 
 
-def _remove_solutions_from_the_prose(master: Master, path: str, is_their_own: bool) -> None:
-    secrets = [code for _place, code in withheld_code(path, master.solution[path], master.starter[path])]
-    secrets = list(filter(may_not_be_quoted, secrets))
+def _remove_copies(master: Master, path: str, secrets: list[str]) -> None:
+    """A solution may be quoted in prose, or pasted into a notebook of tests. Such a cell becomes a hidden test."""
 
-    def emptied(block: re.Match[str]) -> str:
-        return "…" if any(is_copied(code, squeezed(block[0])) for code in secrets) else block[0]
+    def holds_one(text: str) -> bool:
+        return any(is_copied(code, squeezed(text)) for code in secrets)
 
     cells = master.cells[path]
-    for at, cell in enumerate(() if is_their_own else cells):
-        if (
-            cell.starter
-            and not is_code(cell.raw)
-            and (shown := CODE_IN_PROSE.sub(emptied, cell.starter)) != cell.starter
-        ):
-            cells[at] = replace(cell, starter=shown)
+    for at, cell in enumerate(cells):
+        if cell.starter and not is_code(cell.raw):
+            cells[at] = replace(
+                cell, starter=CODE_IN_PROSE.sub(lambda it: "…" if holds_one(it[0]) else it[0], cell.starter)
+            )
+        elif cell.starter and path not in master.solved and holds_one(cell.starter):
+            cells[at] = replace(cell, starter=None, hidden_lines=frozenset(range(1, text_of(cell.raw).count("\n") + 2)))
+        if cells[at] != cell:
             master.starter[path] = student_notebook(master.solution[path], cells)
-            master.notes.append(f"{path}, cell {cell.number}: a solution in the prose is left out of the handout.")
+            master.notes.append(f"{path}, cell {cell.number}: a copy of a solution is left out of the handout.")
 
 
 def _take_the_data(master: Master, present: dict[str, Path]) -> None:

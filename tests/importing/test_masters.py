@@ -120,6 +120,16 @@ def test_only_what_the_master_leads_to_is_taken(tmp_path):
     assert list(master.data) == ["a.csv"]
 
 
+def test_a_solution_that_is_quoted_or_pasted_stays_out_of_the_starter(tmp_path):
+    body = "    centred = values - values.mean()\n    return centred / values.std()\n"
+    files = {"hw.py": f"def f(values):\n    # BEGIN SOLUTION\n{body}    # END SOLUTION\n"}
+    files["try.ipynb"] = notebook(markdown(f"Hint:\n```\n{body}```"), f"def mine(values):\n{body}", "print(f(x))")
+
+    master = read_master([write(tmp_path, files) / "hw.py"], [tmp_path / "try.ipynb"], tmp_path, None)
+
+    assert texts(master.starter["try.ipynb"]) == ["Hint:\n…", "print(f(x))"]
+
+
 def test_a_references_notes_and_unmarked_notebooks_stay_private(tmp_path):
     files = {"hw.py": "DATA = 'a.csv'\n", "a.csv": "1", "answers.md": "2", "worked.ipynb": notebook("x = 1")}
     files["marked.ipynb"] = notebook("# BEGIN SOLUTION\nx = 1\n# END SOLUTION")
