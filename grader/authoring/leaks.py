@@ -1,6 +1,7 @@
 """Searches a handout for anything that gives a solution away."""
 
 import ast
+import contextlib
 import html
 import re
 import zipfile
@@ -10,7 +11,10 @@ from pathlib import Path
 
 from grader.authoring.public import definition_of, withheld_checks
 from grader.course.course import LoadedAssignment
+from grader.course.markers import USUAL
+from grader.course.masters.notebook import master_cells
 from grader.course.solution import MARKER, REGION, fingerprint, read_solution, read_starter
+from grader.errors import AuthoringError
 from grader.rubric import Rubric
 from grader.submission.source import Source
 
@@ -64,12 +68,24 @@ def withheld_code(path: str, text: str, starter: str) -> Iterator[tuple[str, str
     def is_in_the_starter(line: str) -> bool:
         return line.strip() in given or (len(code := squeezed(line)) > TELLING and code in however_wrapped)
 
-    for cell in source.parsed.cells.values():
+    visible = _visible_tests(path, text) if source.is_notebook else set()
+    for cell in (each for each in source.parsed.cells.values() if each.number not in visible):
         numbered = ((number, line) for number, line in enumerate(cell.text.split("\n"), start=1) if line.strip())
         for is_given, run in groupby(numbered, key=lambda each: is_in_the_starter(each[1])):
             numbers, lines = zip(*run, strict=True)
             if not is_given:
                 yield f"{f', cell {cell.number}' if cell.number else ''}:{numbers[0]}", "\n".join(lines)
+
+
+def _visible_tests(path: str, text: str) -> set[int]:
+    """otter-grader takes them out of the notebook, though they are no secret."""
+    with contextlib.suppress(AuthoringError):  # it has markers of its own, and so is not otter's
+        return {
+            cell.number
+            for cell in master_cells(path, text, USUAL)
+            if cell.is_test and cell.starter is None and not cell.hidden_lines
+        }
+    return set()
 
 
 def may_not_be_quoted(code: str) -> bool:

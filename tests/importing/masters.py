@@ -147,7 +147,7 @@ OTTER = notebook(
     code("mean_height = heights.sum() / len(heights) # SOLUTION"),
     raw("# END SOLUTION"),
     raw("# BEGIN TESTS"),
-    showing("bool(100 < mean_height < 200)", "True"),
+    showing("bool(heights.min() - 50 < mean_height < heights.max() + 50)", "True"),
     showing("# HIDDEN\nround(float(mean_height), 1)", "171.5"),
     raw("# END TESTS"),
     raw("# END QUESTION"),

@@ -201,6 +201,7 @@ def test_an_otter_master_with_a_variable_and_data(tmp_path):
         < 1
     )
     assert "171.5" not in course.text("assignments/hw/tests.yaml")
+    course.run("release", "hw")
 
 
 def test_pytest_files_own_markers_and_modules_that_are_not_graded(tmp_path):
