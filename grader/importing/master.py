@@ -72,12 +72,13 @@ def read_master(
     master = Master([_from(root, each) for each in solved], [_from(root, each) for each in tests])
     present = dict(_files_under(root))
     present |= {name: root / name for name in (*master.solved, *master.tests)}
-    modules = {name: path for name, path in present.items() if name.endswith(".py")}
+    modules = {name: path for name, path in present.items() if name.lower().endswith(".py")}
     everything = Tree(Files.of({name: path.read_bytes() for name, path in modules.items()}))
     for name in (*master.solved, *master.tests):
         master.solution[name] = _text_of(present[name])
     for name in imported_by(everything, Files.of(master.solution).code.values()):
         master.solution[name] = _text_of(present[name])
+    _require_readable(master)
     _make_the_starter(master, dict(_files_under(starter)) if starter else {}, markers)
     _take_the_data(master, {name: path for name, path in present.items() if not handins.is_code(name)})
     return master
@@ -142,6 +143,14 @@ def _text_of(path: Path) -> str:
         return path.read_text("utf-8-sig").rstrip("\n") + "\n"
     except UnicodeDecodeError as error:
         raise GraderError(f"{path} is not in UTF-8. Save it again in that encoding.") from error
+
+
+def _require_readable(master: Master) -> None:
+    """A module with a syntax error cannot be what the instructor ran. A notebook may have a cell of scraps."""
+    for source in Files.of({path: master.solution[path] for path in master.solved}).code.values():
+        for each in () if source.is_notebook else source.parsed.statements:
+            if error := each.syntax_error:
+                raise GraderError(f"{source.path}:{error.line}: {error.type}: {error.message}")
 
 
 def _make_the_starter(master: Master, given: dict[str, Path], markers: Markers) -> None:

@@ -117,7 +117,7 @@ class Laboratory:
     def record(self, path: str, steps: Sequence[tuple[ScriptStep, float]], answers: Sequence[Answer]) -> list[SeenCall]:
         """It notes in each step how that went. Each has its limit in seconds."""
         code = [each for each in answers if not each.is_a_variable]
-        in_modules = [each for each in code if each.path.endswith(".py")]
+        in_modules = [each for each in code if each.path.lower().endswith(".py")]
         first = next((each for each in (*in_modules, *code, *answers) if each.path == path), (in_modules or answers)[0])
         others = [target_of(each) for each in in_modules if each.name != first.name]
         unit = Assignment("").unit("script", "", target_of(first), uses=others)
@@ -125,7 +125,7 @@ class Laboratory:
         loaded, defined = (
             {it.name: it.id for it in each} for each in (in_modules, [it for it in code if it.path == path])
         )
-        is_at_home = (first.path == path and path.endswith(".py")) or (first.path != path and not in_modules)
+        is_at_home = (first.path == path and path.lower().endswith(".py")) or (first.path != path and not in_modules)
         probe = partial(spied_on, [(step.test, seconds) for step, seconds in steps], loaded, defined, is_at_home)
         check = Check(unit, "script", "", CheckType(), probe, Trial.same_as_reference, NOWHERE, is_an_own_test=True)
         with self.runner(unit, seconds=60 + sum(seconds for _step, seconds in steps)) as runner:
@@ -135,6 +135,8 @@ class Laboratory:
         transcript = _TRANSCRIPT.validate_json(np.asarray(outcome.values["json"], np.uint8).tobytes())
         for (step, _seconds), each in zip(steps, transcript.steps, strict=True):
             step.error, step.seconds, step.called, step.reached = each.error, each.seconds, each.called, each.reached
+            if step.statement and (unreadable := step.statement.syntax_error):
+                step.error = f"{unreadable.type}: {unreadable.message}"
         drawing = {each.id for each in answers if each.may_draw}
         return [replace(call, is_random=True) if call.unit in drawing else call for call in transcript.calls]
 

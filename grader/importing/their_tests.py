@@ -139,7 +139,7 @@ class Cutter:
         """The supplied modules that the test needs, and the students' own code does not."""
         master = self._master
         of_the_answers = imported_by(
-            master.tree, [master.tree.own[path] for path in master.solved if path.endswith(".py")]
+            master.tree, [master.tree.own[path] for path in master.solved if path.lower().endswith(".py")]
         )
         paths = imported_by(master.tree, [master.tree.own[self._path]])
         theirs = [

@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 
 from grader.classroom.batch import run_batch
-from grader.classroom.grading import regrading
 from grader.classroom.options import BatchOptions
 from grader.course.course import Course
 from grader.desk.state import token
+from grader.places import place
 from tests.classroom.conftest import QUESTION, answered
 from tests.desk.visiting import Visit
 from tests.support import markdown, needs, notebook, read_json
@@ -417,9 +417,9 @@ def test_a_chosen_file_is_forgotten_when_a_resubmission_lacks_it(tied):
 )
 def test_only_the_hand_in_with_a_new_choice_runs_and_never_less_confined(tied, monkeypatch, batch, desk, is_confined):
     tied.run(trust=batch)
-    ran, run = [], regrading.run_handin
+    ran, run = [], place.run_handin
     monkeypatch.setattr(
-        regrading, "run_handin", lambda context, request: ran.append(request.student) or run(context, request)
+        place, "run_handin", lambda context, request: ran.append(request.student) or run(context, request)
     )
     me = Visit(tied.out, trust=desk)
     me.submit("b", "Save", "remark", text="Good")

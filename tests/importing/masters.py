@@ -136,6 +136,7 @@ PRINTING = notebook(
     "assert np.allclose(abs(main_axis(np.diag([1.0, 3.0]))), [0, 1])",
     "assert rectify(np.array([-1.0]))[0] == 7",
     "print(degrees(np.array([[0, 1, 1], [1, 0, 0], [1, 0, 0.0]])))",
+    "this cell is a scrap",
 )
 
 OTTER = notebook(
