@@ -3,12 +3,12 @@
 import ast
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.importing.master import Master
-from grader.submission.statements import DEFINITIONS, Statement
+from grader.submission.statements import DEFINITIONS, IMPORTS, Statement
 from grader.submission.stubs import code_in
 
 RESERVED = ("np", "torch", "contracts", "assignment", "unit", "tests", "hidden", "Path", "Assignment")
@@ -77,12 +77,17 @@ def answers_in(master: Master) -> list[Answer]:
     return list(_callees_first(list(found.values())))
 
 
-def gaps_in_loops(master: Master) -> Iterator[str]:
-    """The places of solutions that lie in a top-level loop, where there is nothing to call."""
+def other_gaps(master: Master, units: Sequence[Answer]) -> Iterator[tuple[str, str]]:
+    """With its place, why each is no unit: a solution in a top-level loop, or in a cell that has no unit."""
     for path in master.solved:
-        for each in (it for it in withheld_statements(master, path) if isinstance(it.node, ast.For | ast.While)):
+        with_a_unit = {each.statement.origin for each in units if each.path == path}
+        for each in withheld_statements(master, path):
             cell = master.tree.own[path].parsed.cells[each.origin].number
-            yield f"{path}, cell {cell}" if cell else f"{path}:{each.node.lineno}"
+            place = f"{path}, cell {cell}" if cell else f"{path}:{each.node.lineno}"
+            if isinstance(each.node, ast.For | ast.While):
+                yield place, "the gap in a top-level loop. Move it into a function."
+            elif cell and each.origin not in with_a_unit and not isinstance(each.node, IMPORTS):
+                yield place, "no test asserts anything of what students write there."
 
 
 def _names_of(statement: Statement) -> list[str]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.importing.answers import gaps_in_loops
+from grader.importing.answers import other_gaps
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
 
@@ -40,7 +40,7 @@ def summary_of(
             for it in plans
             if not it.is_checked
         ),
-        *(f"{place}: the gap in a top-level loop. Move it into a function." for place in gaps_in_loops(master)),
+        *(f"{place}: {why}" for place, why in dict(other_gaps(master, [plan.answer for plan in plans])).items()),
     ]
     yield from _section("Not checked", unchecked)
     yield from _section("The solution fails these tests, which no student is charged for", failed_tests)

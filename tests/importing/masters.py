@@ -296,4 +296,5 @@ CHAINED = notebook(
     "for _ in range(3):\n    W = W - backward(X, W, forward(X, W))  # SOLUTION",
     markdown("## Why (3 points)"),
     markdown("**Solution:** Because of the symmetry."),
+    "best_rate = 0.1  # SOLUTION",
 )

@@ -169,6 +169,7 @@ def test_headings_give_points_and_a_labelled_answer_is_a_written_question(chaine
     assert rubric["units"] == {"start": 2, "forward": 1, "backward": 1, "step": 1, "unstep": 1}
     assert rubric["manual"]["written_1"]["points"] == 3
     assert "cell 12: the gap in a top-level loop" in chained.said
+    assert "cell 15: no test asserts anything" in chained.said
     assert not any(words in chained.text("reference/hw.starter/hw.ipynb") for words in ("symmetry", "maximum", "sqrt"))
 
 

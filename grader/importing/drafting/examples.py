@@ -236,7 +236,7 @@ def _draft_of(
     names = _names_of_the_results(function, call.returned)
     results = list(call.returned.items.values()) if len(names) > 1 else [call.returned]
     has_a_cache = returns_a_cache(answer, call.returned, followers)
-    backward = [each for each in followers if each.is_direct and len(each.given) == len(names) > 1]
+    backward = [each for each in followers if each.is_direct and _takes_upstreams(each, results)]
     units = [each for each in answers if any(it.unit == each.id for it in backward)]
     paired = next(filter(None, (_layer((answer, *units), call, names[:-1], each.returned) for each in backward)), None)
     if paired and not call.is_random:
@@ -250,6 +250,15 @@ def _draft_of(
     if paired and kept == len(units) == 1:
         return Draft("sampler", paired.answers, options | {"wrt": paired.options["wrt"]})
     return Draft("sampler", (answer,), options)
+
+
+def _takes_upstreams(follower: SeenCall, results: list[Described]) -> bool:
+    """It is given an array of each output's rank, and then the last result."""
+    given = list(follower.given.values())
+    pairs = zip(given[:-1], results[:-1], strict=False)
+    return len(given) == len(results) > 1 and all(
+        it.kind == "array" and len(it.shape) == len(out.shape) for it, out in pairs
+    )
 
 
 def _how_to_call(call: SeenCall, before_the_cache: int) -> dict[str, str]:
