@@ -1,4 +1,8 @@
-"""A gradient must agree with how the student's own output moves."""
+"""A gradient must agree with how the student's own output moves.
+
+A plane is fitted to the output on a cloud of points, which is as exact as central differences. Those are avoided, since
+this code is in the handout and students may be asked to write them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
