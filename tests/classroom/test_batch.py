@@ -62,6 +62,7 @@ def test_a_rerun_grades_only_what_changed_and_says_why(evening):
 
 
 def test_a_killed_run_resumes(evening):
+    evening.add_to_rubric("find_lines: no\n")
     slow = evening.right.replace("    N = len", "    __import__('time').sleep(0.002)\n    N = len")
     download = evening.hand_in({f"s{n}/loss.py": slow.replace("0.5", str(n % 2 or 0.5)) for n in range(10)})
     command = [sys.executable, "-m", "grader", "batch", download, "--out", evening.out]

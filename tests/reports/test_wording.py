@@ -89,7 +89,7 @@ def test_a_persons_mark_neither_fails_nor_awaits_once_the_grade_is_set(context):
     by_hand = ByHand({"q1": Fraction(2, 5)}, override=Fraction(9), reason="Oral exam.")
     text = text_of(score(run(context, GOOD), context.loaded.assignment, context.rubric, None, by_hand))
 
-    assert "q1 q1 ✎ Marked 0.4 / 0.5 q2 q2 … Not marked" in text
+    assert "q1 ✎ Marked 0.4 / 0.5 q2 … Not marked" in text
     assert "Awaits" not in text
 
 
