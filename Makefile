@@ -3,6 +3,9 @@ BIN := .venv/bin
 READY := .venv/.ready
 CAN_GRADE := .venv/.can-grade
 PINNED := PIP_CONSTRAINT=constraints.txt
+# pip would compile on one core, and the libraries' own tests too. As with pip, a file that does not compile is no error.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 -x '/(tests|testing/_internal)/' .venv/lib grader assignments || true
 
 # Paths reach the shell through the environment, as typed: neither make nor the shell reads them as code.
 $(foreach name,STUDENT SUBMISSIONS TP RUBRIC ROSTER EARLIER CLUSTER OUT TRUST SAME_CLASS,$(eval override $(name) := $$(value $(name)))$(eval export $(name)))
@@ -16,12 +19,13 @@ setup: $(READY)
 # Grading needs no linter and no browser, and gets PyTorch only when some work needs it.
 $(CAN_GRADE): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[science]'
-	$(BIN)/python -m compileall -q grader assignments
+	$(INSTALL) '.[science]'
+	$(COMPILE)
 	@touch $@
 
 $(READY): $(CAN_GRADE)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[torch,science,cluster,dev]'
+	$(INSTALL) '.[torch,science,cluster,dev]'
+	$(COMPILE)
 	@touch $@
 
 grade: $(CAN_GRADE)

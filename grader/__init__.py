@@ -1,3 +1,3 @@
 """An autograder for neural-network courses. Assignment authors import `grader.checks`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -63,6 +63,11 @@ def test_the_commands_work_with_the_bundled_course_which_stays_private(installed
             desk.terminate()
     assert "pip install torch" in grader("release", "as-tp1", check=False).stderr
     grader("new", "hw", "--course", "mine")
+    grader("import", ROOT / "docs/hw2.ipynb", "--course", "mine")
+    grader("grade", ROOT / "docs/hw2.ipynb", "--course", "mine", "--out", "own")
+    assert {unit["score"] == unit["max_score"] for unit in read_json(tmp_path / "own/result.json")["units"][:2]} == {
+        True
+    }
 
     grader("release", "tp1", "--out", "handout")
     student = pinned_environment(tmp_path / "student", "-r", tmp_path / "handout/requirements.txt")

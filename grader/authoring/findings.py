@@ -24,14 +24,19 @@ def findings_of(place: Place, label: str, seeds: int, mutate: bool, jobs: int) -
 
 def _verified(context: Context, label: str, seeds: int, mutate: bool, jobs: int) -> bytes:
     if problems := list(dict.fromkeys(problems_of(context, seeds, jobs))):
-        return Verified(lines=[*problems, f"{label}: not ready."], is_sound=False).model_dump_json().encode()
+        return _sent(context, [*problems, f"{label}: not ready."], is_sound=False)
     variants = {it.id for it in context.loaded.variants if it.unit in context.rubric.units and not it.is_stock}
     success = (
         f"{label}: the reference gets full marks and the starter none on {seeds} seed{'s' * (seeds > 1)}; "
         f"no impostor passes; variants of its own that are named: {len(variants)}."
     )
     lines = [*never_reached(context), success, *(_mutants(context, label, jobs) if mutate else ())]
-    return Verified(lines=lines, is_sound=True).model_dump_json().encode()
+    return _sent(context, lines, is_sound=True)
+
+
+def _sent(context: Context, lines: list[str], is_sound: bool) -> bytes:
+    lines = [context.loaded.course.with_short_paths(line) for line in lines]
+    return Verified(lines=lines, is_sound=is_sound).model_dump_json().encode()
 
 
 def _mutants(context: Context, label: str, jobs: int) -> Iterator[str]:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import importlib
 import importlib.util
+import os
 import sys
 import uuid
 from collections.abc import Callable, Mapping
@@ -59,6 +60,10 @@ class Course:
     def private(self) -> list[Path]:
         """What student code must not read."""
         return [root / name for root in (self.root, BUNDLED) for name in (*COURSE_FOLDERS, ".git")]
+
+    def with_short_paths(self, message: str) -> str:
+        """From the course's root, so that they hold for the author when this is a worker's copy."""
+        return message.replace(f"{self.root}{os.sep}", "")
 
     def load(self, assignment_id: str) -> "LoadedAssignment":
         name = next((known for known in self.ids if known.lower() == assignment_id.lower()), None)

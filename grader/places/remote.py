@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from grader.course.course import Course, LoadedAssignment
-from grader.errors import GraderError
+from grader.errors import AuthoringError, GraderError
 from grader.grading.context import Context, open_context
 from grader.packaging import engine_files
 from grader.places.handins import Request, failed
@@ -91,7 +91,10 @@ def engine_digest() -> str:
 
 def on_a_worker(setup: Setup, job: Callable[[Context], bytes]) -> bytes:
     with _borrowed(setup) as context:
-        return job(context)
+        try:
+            return job(context)
+        except AuthoringError as error:
+            raise AuthoringError(context.loaded.course.with_short_paths(str(error))) from error
 
 
 def nothing(_context: Context) -> bytes:

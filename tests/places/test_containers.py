@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -98,6 +99,16 @@ def test_an_assignment_is_imported_verified_and_released_with_the_courses_librar
 def test_an_error_in_the_container_is_the_commands_own(podman, course):
     done = podman.grader("grade", "reference/hw", "--unit", "nope", cwd=course)
     assert (done.returncode, "There is no unit `nope`" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("command", [["verify", "--seeds", 1], ["release", "hw"]])
+def test_a_fault_of_the_course_is_placed_in_the_instructors_own_files(podman, course, command):
+    reference = course / "reference/hw/loss.py"
+    reference.write_text(reference.read_text().replace("    return ", "    return 2 * "))
+
+    done = podman.grader(*command, cwd=course)
+
+    assert re.search(r"(?m)^(Error: )?assignments/hw/checks.py:", done.stdout + done.stderr)
 
 
 @pytest.mark.parametrize(
