@@ -17,7 +17,7 @@ from grader.submission.files import Files
 def fooled_by_impostors(context: Context, unit: Unit) -> list[str]:
     """An instructor's own tests are left out, since they may rightly ask for no more than a shape."""
     assert unit.target is not None
-    context = replace(context, skips_own_tests=True)
+    context = replace(context, is_for_impostors=True)
     checks = [check for check in unit.correctness if context.rubric.weight(check) and not check.is_an_own_test]
     if not checks and any(check.is_an_own_test for check in unit.checks):
         return []

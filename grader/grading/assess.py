@@ -21,6 +21,7 @@ def assess(context: Context, runner: Runner, earlier: Mapping[Unit, Assessment])
     slow = [it for it, each in earlier.items() if _is_slow(each)]
     right = {it: each.harness.runner for it, each in earlier.items() if each.harness and each.is_perfect}
     harness = Harness(runner, context.key, context.rubric, context.loaded.course.root, (), slow, right)
+    harness = replace(harness, names_mistakes=not context.is_for_impostors)
     assessment = Assessment(unit, harness=harness, candidate=runner.definition.candidate)
     on_method = [check for check in context.checks_of(unit) if check.role is Role.METHOD]
     on_results = [check for check in context.checks_of(unit) if check not in on_method]

@@ -36,7 +36,8 @@ class Context:
     translate: Translator
     skips_hidden: bool = False
     """A handout has only the names of the hidden checks."""
-    skips_own_tests: bool = False
+    is_for_impostors: bool = False
+    """The instructor's own tests are skipped, and no variant is run to name a mistake."""
 
     @cached_property
     def hidden(self) -> frozenset[Check]:
@@ -47,7 +48,7 @@ class Context:
         return tuple(check for check in unit.checks if self.rubric.runs(check) and not self._skips(check))
 
     def _skips(self, check: Check) -> bool:
-        return (self.skips_hidden and check in self.hidden) or (self.skips_own_tests and check.is_an_own_test)
+        return (self.skips_hidden and check in self.hidden) or (self.is_for_impostors and check.is_an_own_test)
 
     @cached_property
     def starter_names(self) -> frozenset[str]:

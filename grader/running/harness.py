@@ -34,6 +34,7 @@ class Harness:
     """Of the same, those that pass every check."""
     follows_its_forward_pass: bool = False
     """For checks on the method: the unit is a right backward pass, whose results cannot be the reference's."""
+    names_mistakes: bool = True
 
     @property
     def definition(self) -> Definition:
@@ -41,8 +42,9 @@ class Harness:
 
     @property
     def variants(self) -> list[Variant]:
-        """All that are known for the unit."""
-        return [each for each in self.key.variants if each.unit == self.definition.unit.id]
+        """The unit's, or only its conventions if mistakes need no name."""
+        known = [each for each in self.key.variants if each.unit == self.definition.unit.id]
+        return [each for each in known if self.names_mistakes or each.id in self.rubric.accept]
 
     @property
     def conventions(self) -> list[Variant]:
