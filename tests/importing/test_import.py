@@ -231,6 +231,17 @@ def test_a_solution_beside_its_starter_with_doctests(tmp_path):
     assert course.shares({"ops.py": files["given/ops.py"]}, tmp_path) == {"half": 0}
 
 
+@pytest.mark.parametrize(("said", "is_caught"), [("", True), ("The positions are consecutive.", False)])
+def test_positions_that_only_counted_up_become_any_indices(tmp_path, said, is_caught):
+    head = f"import numpy as np\n\ndef look_up(table, positions):\n    '{said}'\n"
+    test = "if __name__ == '__main__':\n    print(look_up(np.random.randn(5, 3), np.arange(5)))\n"
+    master = f"{head}    # BEGIN SOLUTION\n    return 2 * table[positions]\n    # END SOLUTION\n\n{test}"
+    course = Imported(tmp_path / "course", {"rows.py": master}, "rows.py")
+
+    assert failed(course.shares(course.changed("rows.py", "[positions]", ".take(positions, 0)"), tmp_path)) == []
+    assert bool(failed(course.shares(course.changed("rows.py", "[positions]", ""), tmp_path))) == is_caught
+
+
 def test_a_function_that_builds_a_module_and_leading_axes(tmp_path):
     course = Imported(tmp_path / "course", {"nets.py": masters.NETWORKS}, "nets.py")
     wrong = course.changed("nets.py", "LeakyReLU(slope)", "LeakyReLU(0.2)", "x * positions", "x * positions.view(-1)")
