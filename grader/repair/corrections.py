@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from grader.repair.functions import altered, written
+from grader.repair.functions import Changes, altered, written
 from grader.repair.instruments import expressions_in
 from grader.repair.kinds import Edit, EditKind
 from grader.repair.replacement import LOADED_NUMPY
@@ -163,16 +163,23 @@ def other_numbers(number: float) -> list[str]:
     return list(dict.fromkeys(repr(each) for each in others if repr(each) != repr(number)))
 
 
-def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
-    field = "attr" if isinstance(node.func, ast.Attribute) else "id"
-    name = getattr(node.func, field, "")
+def _with_another_function(node: ast.Call, name: str, surveyed: Surveyed) -> Iterator[Edit]:
+    def calling(other: str) -> Changes:
+        field = "attr" if isinstance(node.func, ast.Attribute) else "id"
+        return {node: altered(node, func=altered(node.func, **{field: other}))}
+
     meant = [each for family in FAMILIES if name in family for each in family]
     if name and surveyed.of(node) is None and name not in KNOWN_FUNCTIONS:  # the call failed, and may be misspelt
         meant += difflib.get_close_matches(name, KNOWN_FUNCTIONS, 2, 0.75)
     for other in dict.fromkeys(each for each in meant if each != name):
-        yield Edit(
-            EditKind.FUNCTION, {node: altered(node, func=altered(node.func, **{field: other}))}, recipe=name + other
-        )
+        yield Edit(EditKind.FUNCTION, calling(other), recipe=name + other)
+    if name.endswith("_") and not name.endswith("__"):
+        yield Edit(EditKind.COPY, calling(name[:-1]), _("This call changes its tensor in place."), "anew")
+
+
+def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
+    name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+    yield from _with_another_function(node, name, surveyed)
     operands = [node.func.value, *node.args] if isinstance(node.func, ast.Attribute) else node.args
     for position, operand in enumerate(operands):
         value = surveyed.of(operand)
@@ -263,6 +270,7 @@ def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
         yield Edit(EditKind.ASSERTION, {node: written("pass", node)})
         return
     yield from _with_two_operands_swapped(node, surveyed)
+    yield from _with_two_pairs_crossed(node)
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
         yield from _of_an_assignment(node, node.targets[0])
     if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name | ast.Attribute):
@@ -300,6 +308,14 @@ def _with_two_operands_swapped(node: ast.stmt, surveyed: Surveyed) -> Iterator[E
             case ast.BinOp(ast.BinOp() as left, ast.Add() | ast.Sub(), ast.BinOp() as right):
                 for first, second in product(_weights_of(left, surveyed), _weights_of(right, surveyed)):
                     yield Edit(EditKind.ORDER, {first: second, second: first}, recipe="weights swapped")
+
+
+def _with_two_pairs_crossed(node: ast.stmt) -> Iterator[Edit]:
+    """As in the widths of a padding, where `(a, b), (a, b)` and `(a, a), (b, b)` are taken for each other."""
+    for parts in (each.elts for each in expressions_in(node) if isinstance(each, ast.Tuple | ast.List)):
+        match parts:
+            case [*_, ast.Tuple([_, second]), ast.Tuple([third, _])]:
+                yield Edit(EditKind.ORDER, {second: third, third: second})
 
 
 def _weights_of(term: ast.expr, surveyed: Surveyed) -> Iterator[ast.expr]:

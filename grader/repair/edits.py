@@ -12,10 +12,12 @@ from grader.repair import additions, corrections, declarations, moves, omissions
 from grader.repair.additions import Scope
 from grader.repair.functions import Function
 from grader.repair.instruments import expressions_in
-from grader.repair.kinds import Confidence, Edit
+from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.survey import Surveyed
 
 MOST_REPEATS, FIRST_FEW, LAST_FEW = 4, 3, 3
+MAY_CANCEL = (EditKind.SIGN, EditKind.ORDER, EditKind.EXTRA, EditKind.CONSTANT)
+"""The kinds of mistake that an edit on an earlier line may make up for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,9 +183,10 @@ def proposals(likely: Sequence[Site], others: Sequence[Site], is_unfinished: boo
     yield from _from([*first, *handing_over], _factors)
     yield from _undoing([*handing_over, *rest], _other_names)
     yield from _from([site for site in (*likely, *handing_over) if site not in counters], _moves)
+    yield from _undoing(others[LAST_FEW : 2 * LAST_FEW], _corrections)
     for proposer in _ADDITIONS[1:]:
         yield from _from(first, proposer)
-    yield from _undoing(others[LAST_FEW:], _corrections)
+    yield from _undoing(others[2 * LAST_FEW :], _corrections)
     yield from _from(others[LAST_FEW:], _moves)
     for proposer in _ADDITIONS:
         yield from _from([*handing_over, *rest], proposer)
@@ -218,8 +221,18 @@ def rivals(setting: Sequence[Site], later: Sequence[Site], earlier: Sequence[Sit
     yield from _from([*setting, *(site for site in earlier if isinstance(site.value, ast.Constant))], _other_names)
     for proposer in (_corrections, _other_names, *_ADDITIONS[:3]) if found.recipe else ():
         yield from (each for each in _from([*later, *earlier], proposer) if each[1].recipe == found.recipe)
-    yield from _from([site for site in later if site.statement is not found.site][:LAST_FEW], _other_names)
+    yield from _from(later[:LAST_FEW], _other_names)
+    if later:  # the edit leaves other checks failing
+        yield from _from([site for site in earlier if site.computes][:FIRST_FEW], _factors)
     yield from _from(sorted(earlier, key=lambda site: site.computes), _corrections)
+
+
+def further_on(sites: Sequence[Site], found: Edit) -> Iterator[Proposal]:
+    """For the lines that use what `found` changes: the same change of a name, or for a sign or a factor, any other."""
+    if found.kind is EditKind.NAME:
+        yield from (each for each in _from(sites, _other_names) if each[1].recipe == found.recipe)
+    else:
+        yield from (each for each in _from(sites[:FIRST_FEW], _corrections) if each[1].kind in MAY_CANCEL)
 
 
 def _from(sites: Sequence[Site], proposer: Proposer) -> Iterator[Proposal]:

@@ -7,13 +7,36 @@ from itertools import takewhile
 from typing import Any
 
 from grader.repair.functions import altered, copied, written
-from grader.repair.kinds import Edit, EditKind, Shown
+from grader.repair.kinds import Confidence, Edit, EditKind, Shown
 from grader.repair.survey import Surveyed
 
 
 def of_a_statement(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
     yield from _from_its_first_value(node, surveyed)
     yield from _moved(node, surveyed)
+    if isinstance(node, ast.With):
+        yield from _moved(node.body[0], surveyed)
+
+
+def back_into_a_loop(surveyed: Surveyed) -> Iterator[Edit]:
+    """The statements after a loop that read what its last turn has left may have lost their indentation."""
+    for loop in (each for each in surveyed.statements if isinstance(each, ast.For | ast.While)):
+        block = getattr(surveyed.function.parents[loop], "body", [])
+        following = block[block.index(loop) + 1 :] if loop in block else []
+        before = {it.id for it in _names(surveyed.function.node, ast.Store) if it.lineno < loop.lineno}
+        its_own = {it.id for it in _names(loop, ast.Store)} - before - set(surveyed.function.parameters)
+        moved: list[ast.stmt] = []
+        for statement in following:
+            reads_its_own = any(it.id in its_own for it in _names(statement, ast.Load))
+            if not (reads_its_own and isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr)):
+                break
+            moved.append(statement)
+            changes: Any = {each: [] for each in moved} | {loop: altered(loop, body=[*loop.body, *moved])}
+            yield Edit(EditKind.PLACEMENT, changes, confidence=Confidence.CORRECTS)
+
+
+def _names(node: ast.AST, context: type[ast.expr_context]) -> Iterator[ast.Name]:
+    return (each for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, context))
 
 
 def _from_its_first_value(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
@@ -42,12 +65,12 @@ def _renamed(node: Any, name: str) -> Any:
 
 
 def _moved(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
-    """Move a statement past the next one, out of its loop or branch, or into the one beside it."""
+    """Move a statement past the next one, out of its block, or into the one beside it."""
     parent = surveyed.function.parents[node]
     body = getattr(parent, "body", [])
     if node not in body or hasattr(node, "body"):
         return
-    at, is_nested = body.index(node), isinstance(parent, ast.For | ast.While | ast.If) and len(body) > 1
+    at, is_nested = body.index(node), isinstance(parent, ast.For | ast.While | ast.If | ast.With) and len(body) > 1
     if is_nested and at in (0, len(body) - 1):
         rest: Any = altered(parent, body=[each for each in body if each is not node])
         yield Edit(EditKind.PLACEMENT, {node: node, parent: [rest, node] if at else [node, rest]})

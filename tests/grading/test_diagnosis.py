@@ -1,7 +1,9 @@
+import ast
 import dataclasses
 
 import pytest
 
+from grader.explain.explainers.cases import _numbers_in
 from grader.grading.context import open_key
 from grader.running.variants import apply_variants
 from tests.support import (
@@ -65,6 +67,11 @@ def test_no_cause_is_named_unless_it_explains_every_case(context, gradient):
 def test_a_hard_coded_size_is_named(context):
     check = checks(run(context, edited("P - np.eye(C)[y]", "P - np.eye(10)[y]"), "softmax_vec"))[GRADIENT]
     assert (check.diagnosis, "C is 10" in check.hint) == ("hard-coded-size", True)
+
+
+@pytest.mark.parametrize(("signature", "numbers"), [("x, length=50", set()), ("x, other=50", {50})])
+def test_the_default_of_a_size_that_is_passed_is_no_hard_coded_size(signature, numbers):
+    assert _numbers_in(ast.parse(f"def f({signature}): pass"), "length") == numbers
 
 
 def test_state_from_an_earlier_call_is_named(context):

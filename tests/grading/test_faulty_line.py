@@ -198,6 +198,39 @@ def test_the_line_is_found_in_an_autograd_function(context_for):
     assert marked(searched(context, files, "mse_function")) == {"errors = yhat + y"}
 
 
+def test_a_call_that_works_in_place_is_marked_and_not_the_return_that_it_spoils(context_for):
+    context = context_for("tp-torch")
+    files = edited(
+        "return grad_yhat, -grad_yhat",
+        "grad_y = grad_yhat.neg_()\n        return grad_yhat, grad_y",
+        "tp1.py",
+        context.loaded.solution,
+    )
+
+    assert marked(searched(context, files, "mse_function")) == {"grad_y = grad_yhat.neg_()"}
+
+
+def test_an_edit_that_mends_only_by_a_convention_gives_way_to_an_earlier_one(context_for):
+    context = context_for("tp-optim")
+    old = "gradient[index] = (f(x + shift) - f(x - shift)) / (2 * h)"
+    lines = ["above = f(x + shift)", "shift[index] -= h", "gradient[index] = (above - f(x + shift)) / (2 * h)"]
+    files = edited(old, "\n        ".join(lines), "finite_differences.py", context.loaded.solution)
+
+    assert marked(searched(context, files, "numerical_gradient")) == {"shift[index] -= h"}
+
+
+def test_a_statement_is_taken_out_of_no_grad(context_for):
+    context = context_for("tp-torch")
+    variance = "variance = x.var(dim=0, correction=0)"
+    old = "mean, variance = x.mean(dim=0), x.var(dim=0, correction=0)\n            with torch.no_grad():"
+    new = f"mean = x.mean(dim=0)\n            with torch.no_grad():\n                {variance}"
+    files = edited(old, new, "normalisation.py", context.loaded.solution)
+
+    assert marked(searched(context, files, "batch_norm")) == {
+        f"{variance}  # the running statistics are a record, and no part of the graph"
+    }
+
+
 @pytest.mark.parametrize(
     ("path", "unit", "call", "method"),
     [

@@ -227,6 +227,11 @@ def test_a_run_that_is_too_long_to_record_is_still_searched(graded):
 
 HELPER = "import numpy as np\n\n\n{}\n"
 MENDED = {
+    "two pairs crossed": (
+        PRODUCT,
+        "h = np.pad(x, ((0, 0), (0, 0)))[:, :0].sum() + np.pad(x @ w, ((0, 1), (0, 1)))[:, 1:-1]",
+        "",
+    ),
     "a floor for a sum": (SIZE, "size = np.sqrt(np.maximum((a**2).sum(), eps))", ""),
     "one array under two names": (
         PRODUCT,
@@ -274,3 +279,34 @@ def test_a_fault_in_the_search_costs_the_student_nothing(graded, monkeypatch):
     result = graded(PRODUCT, "h = -x @ w")
 
     assert (result.score, first_fault(result).status) == (None, "not_graded")
+
+
+def test_statements_that_fell_out_of_their_loop_are_put_back_together(graded, monkeypatch):
+    monkeypatch.setattr(repairing, "EDITS_FOR_A_CHECK", 6)
+    loop = "h, half = np.zeros((2, len(x), w.shape[1]))\nfor i in range(len(x)):\n    row = x[i] @ w / 2\n"
+    result = graded(PRODUCT, loop + "h[i] = row\nhalf[i] = row\nh += half")
+
+    assert (marked(result), first_fault(result).diagnosis) == ({"h[i] = row"}, "edit-placement")
+
+
+def test_two_lines_that_nothing_tells_apart_are_both_marked_and_the_report_says_so(graded):
+    parts = "high = x @ np.maximum(w, 0)\nlow = x @ (w.clip(0) - w)\nh = high + low"
+    result = graded(PRODUCT, parts)
+
+    assert marked(result) == set(parts.split("\n")[1:])
+    assert "Only one of the marked lines" in first_fault(result).evidence.finding
+
+
+def test_an_unpacking_that_serves_well_elsewhere_is_not_reordered(graded):
+    helper = "POWERS = 1, 2\n\n\ndef product(x, w):\n    one, two = POWERS\n    return x**one @ w\n\n\n"
+    helper += "def squares(a):\n    one, two = POWERS\n    return a**one"
+    edits = (PRODUCT, "h = product(x, w)", "(a**2)", "squares(a)")
+
+    assert marked(graded(*edits, "import numpy as np\n", HELPER.format(helper))) == {"return a**one"}
+
+
+@pytest.mark.usefixtures("without_edits")
+def test_no_value_is_called_right_where_the_result_only_has_another_shape(graded):
+    result = graded(PRODUCT, "h = (x @ w).T.copy()", RETURN, "own = np.cos(a)\nreturn np.exp(own / size)")
+
+    assert "is right" not in first_fault(result).evidence.finding

@@ -96,7 +96,7 @@ def _hard_coded(failure: Failure, cases: Sequence[JudgedCase]) -> Mistake | None
     """It works at one size of an axis and at no other, and that number is written in it."""
     candidate = failure.harness.definition.candidate
     for axis, size in _only_working_sizes(cases):
-        if candidate and candidate.node and size in _numbers_in(candidate.node):
+        if candidate and candidate.node and size in _numbers_in(candidate.node, axis):
             return HARD_CODED_SIZE.filled_in(axis=axis, size=size)
     return None
 
@@ -112,11 +112,13 @@ def _only_working_sizes(cases: Sequence[JudgedCase]) -> Iterator[tuple[str, int]
             yield axis, size
 
 
-def _numbers_in(node: ast.AST) -> set[object]:
-    """The constants in some code, less those that name an axis."""
+def _numbers_in(node: ast.AST, axis: str) -> set[object]:
+    """The constants in some code, less those that name an axis. Where this size is a parameter, it is not fixed."""
     match node:
         case ast.Constant(number):
             return {number}
+        case ast.arguments(args=parameters) if any(each.arg == axis for each in parameters):
+            return set()
         case ast.keyword("axis" | "axes" | "dim") | ast.Subscript(ast.Attribute(attr="shape")):
             return set()
         case ast.Call(ast.Attribute(array, name), arguments) if name in TAKE_AXES:
@@ -126,4 +128,4 @@ def _numbers_in(node: ast.AST) -> set[object]:
             ]
         case _:
             parts = list(ast.iter_child_nodes(node))
-    return set().union(*map(_numbers_in, parts))
+    return set().union(*(_numbers_in(each, axis) for each in parts))

@@ -23,6 +23,7 @@ BY_EDIT = {kind: Mistake(*kind.value, Precision.CODE) for kind in EditKind}
 STEP_MISSING = Mistake(
     "step-missing", _("The code is right as far as it goes, but a step is missing here."), Precision.CODE
 )
+EITHER_LINE = _("Only one of the marked lines needs to change, and the results do not show which.")
 
 
 @joint_explainer(Stage.CODE, 10, [*BY_EDIT.values(), STEP_MISSING])
@@ -64,9 +65,11 @@ def _repaired(repair: Repair, checks: list[Check], tree: Tree, suspects: Sequenc
     assert first is not None
     if repair.counterpart:
         others.append(tree.locate(repair.counterpart.function.origin, repair.counterpart.line))
+    others += [_located(tree, rival.origin, each.site) for rival, each in repair.equals]
+    words = joined(filter(None, [edit.words, EITHER_LINE])) if repair.equals else edit.words
     is_whole_fix = not later and all(each.label != first.label for each in suspects if each)
     elsewhere = tuple(each for each in others if each and each.label != first.label)
-    place = MarkedLines(first, elsewhere, edit.words, replacement(function, edit) if is_whole_fix else "")
+    place = MarkedLines(first, elsewhere, words, replacement(function, edit) if is_whole_fix else "")
     return Cause(checks, BY_EDIT[edit.kind], Size.TWO_EDITS if later else Size.ONE_EDIT, place)
 
 

@@ -18,6 +18,8 @@ def only_makes_up(before: Experiment, after: Experiment, proposal: Proposal) -> 
     function, edit = proposal
     if edit.kind is EditKind.COPY and before.outcome.problem and "broadcast" in before.outcome.problem.message:
         return True
+    if _reorders_a_sound_unpacking(before, proposal):
+        return True
     place = function.origin, edit.site.lineno
     made = (each for each in before.survey.recording.values if each.maker and place_of(each.maker) == place)
     mends_a_wrong_value = place not in before.alignment.proven and not all(map(before.alignment.is_right, made))
@@ -29,6 +31,15 @@ def only_makes_up(before: Experiment, after: Experiment, proposal: Proposal) -> 
     gained = after.alignment.proven - before.alignment.proven
     spoils = len(spoilt) > len(gained) or place in spoilt
     return spoils or not set(_updated_attributes(after.survey)) >= updated
+
+
+def _reorders_a_sound_unpacking(before: Experiment, proposal: Proposal) -> bool:
+    """One is sound if another function has it word for word, and it went into a right value there."""
+    function, edit = proposal
+    if not (isinstance(edit.site, ast.Tuple) and isinstance(edit.site.ctx, ast.Store)):
+        return False
+    elsewhere = (each.statement for each in before.alignment.right.carriers if each.function is not function)
+    return ast.dump(function.parents[edit.site]) in map(ast.dump, elsewhere)
 
 
 def _updated_attributes(survey: Survey) -> Iterator[str]:

@@ -108,12 +108,13 @@ class Experiment:
         return max(map(_closeness, filter(None, judged)), default=Closeness())
 
 
-def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0) -> bool:
-    """Whether every case of a check passes with these edits."""
+def passes(harness: Harness, check: Check, patch: Patch, draw: int = 0, *, is_strict: bool = False) -> bool:
+    """Whether every case of a check passes with these edits. If it is strict, no other convention is accepted."""
     seen = harness.runner.with_patch(patch).run_cached(check, "bare", draw=draw)
     if any(each.problem and at not in harness.key.left_out(check, draw) for at, each in enumerate(seen)):
         return False
-    return any(harness.fit(check, seen, [variants], draw) for variants in _right_answers(harness, check))
+    answers = [()] if is_strict else _right_answers(harness, check)
+    return any(harness.fit(check, seen, [variants], draw) for variants in answers)
 
 
 def only_alters(harness: Harness, check: Check, before: Patch, after: Patch) -> bool:

@@ -10,8 +10,8 @@ from grader.checks.declare import Check
 from grader.explain.lines.compensation import only_makes_up
 from grader.explain.lines.experiment import Closeness, Experiment, passes
 from grader.explain.lines.tracing import Trace
-from grader.repair import declarations
-from grader.repair.edits import Proposal, Site, proposals, rivals
+from grader.repair import declarations, moves
+from grader.repair.edits import Proposal, Site, further_on, proposals, rivals
 from grader.repair.functions import Function, Patch
 from grader.repair.kinds import Confidence, EditKind
 from grader.sandbox.replies import Outcome
@@ -32,6 +32,8 @@ class Repair:
     """These edits, on top of those that stood before."""
     counterpart: Site | None = None
     """For a statement that is moved: the one whose value was wrong for it. The mistake lies in their order."""
+    equals: tuple[Proposal, ...] = ()
+    """Edits of other lines that mend it just as well. Nothing tells which of them undoes the mistake."""
 
 
 @dataclass
@@ -45,56 +47,81 @@ class EditSearch:
     _closeness: dict[int, Closeness] = field(default_factory=dict)
     """By the digest of an outcome. Most edits give what another gave, and need not be judged again."""
     _leads: list[tuple[Closeness, Proposal]] = field(default_factory=list)
+    _experiments: dict[tuple[Patch, int], tuple[Proposal, Experiment]] = field(default_factory=dict)
 
     def run(self, start: Experiment, allowed: int) -> tuple[Repair | None, Trace]:
         """Two thirds of the edits allowed go to single ones."""
         traced = self.trace(start)
         if found := self._first_proof(start, traced, 2 * allowed // 3):
-            found = self._or_a_rival(start, found, traced)
+            found, *equals = self._or_its_rivals(start, found, traced)
             is_a_reordering = found[1].moves_a_statement and isinstance(found[1].site, ast.Expr)
-            return Repair((found,), _applied(start, found), traced.culprit if is_a_reordering else None), traced
+            counterpart = traced.culprit if is_a_reordering else None
+            return Repair((found,), self._edited(start, found).patch, counterpart, tuple(equals)), traced
         for _closeness, lead in sorted(self._leads, key=lambda each: each[0], reverse=True)[:LEADS]:
-            nearer = start.with_patch(_applied(start, lead))
+            nearer = self._edited(start, lead)
             if second := self._first_proof(nearer, self.trace(nearer), allowed // 3 // LEADS):
-                return Repair((lead, second), _applied(nearer, second)), traced
+                return Repair((lead, second), self._edited(nearer, second).patch), traced
         return None, traced
 
     def _first_proof(self, start: Experiment, traced: Trace, allowed: int) -> Proposal | None:
-        proposed = chain(_signatures(start), proposals(traced.likely, traced.others, traced.is_unfinished))
+        proposed = chain(
+            _signatures(start), _indentations(start), proposals(traced.likely, traced.others, traced.is_unfinished)
+        )
         return next((each for each in self._passing(start, proposed, allowed) if self._is_proof(start, each)), None)
 
-    def _or_a_rival(self, start: Experiment, found: Proposal, traced: Trace) -> Proposal:
+    def _or_its_rivals(self, start: Experiment, found: Proposal, traced: Trace) -> list[Proposal]:
         """An edit may only make up for a mistake on another line. An edit there is believed if it explains more.
 
-        Where a variable is replaced, the line that sets it wins a tie. For a factor, a line that divides does.
+        Where a variable is replaced, the line that sets it wins a tie. For a factor, a line that divides does. Other
+        corrections that tie are all returned.
         """
-        function, edit = found
-        is_the_culprits = traced.culprit and not traced.is_unfinished and _is_in(traced.culprit, found)
-        mends_all = all(passes(start.harness, each, _applied(start, found)) for each in self.failing)
-        is_sure = is_the_culprits or (edit.confidence is Confidence.CORRECTS and mends_all)
-        if is_sure and _gives_the_references(start, found):
-            return found
-        earlier = _sites_before(start, found, [*traced.likely, *traced.others])
+        (function, edit), edited = found, self._edited(start, found)
+        sites = [*traced.likely, *traced.others]
+        earlier = _sites_before(start, found, sites)
+        later = [site for site in sites if site not in earlier and not _is_in(site, found)]
         setting = [site for site in earlier if site.sets(edit.site)] + _callers(start, function, traced)
-        later = [] if mends_all else [site for site in (*traced.likely, *traced.others) if site not in earlier]
+        # An edit that passes only by an accepted convention may have switched off what the student meant to do.
+        mends_all = all(passes(start.harness, each, edited.patch, is_strict=True) for each in self.failing)
+        gives_the_references = not edited.wrong_results
+        is_the_culprits = traced.culprit and not traced.is_unfinished and _is_in(traced.culprit, found)
+        if is_the_culprits and gives_the_references:
+            return [found]
+        is_sure = edit.confidence is Confidence.CORRECTS and mends_all and gives_the_references
+        proposed: Iterable[Proposal] = () if is_sure else rivals(setting, [] if mends_all else later, earlier, edit)
+        downstream = [site for site in later if site in traced.likely and site.function is function and site.computes]
+        if downstream and edit.confidence is not Confidence.ADDS and not _is_vouched_for(edited, found):
+            proposed = chain(proposed, further_on(downstream, edit))
         proofs = {(function.key, edit.site.lineno): found}
-        for rival in self._passing(start, rivals(setting, later, earlier, edit), EDITS_FOR_A_RIVAL):
+        for rival in self._passing(start, proposed, EDITS_FOR_A_RIVAL):
             if (place := (rival[0].key, rival[1].site.lineno)) not in proofs and self._is_proof(start, rival):
                 proofs[place] = rival
         if len(proofs) == 1:
-            return found
+            return [found]
         preferred = [*setting, *(site for site in (*earlier, *later) if edit.kind is EditKind.FACTOR and site.divides)]
 
         def rank(proof: Proposal) -> tuple[object, bool]:
             return self._explained_by(start, proof), any(_is_in(site, proof) for site in preferred)
 
-        return max(proofs.values(), key=rank)
+        best = max(proofs.values(), key=rank)
+        is_an_addition = best[1].confidence is Confidence.ADDS
+        return [best] if is_an_addition else [each for each in proofs.values() if rank(each) == rank(best)]
 
     def _explained_by(self, start: Experiment, proposal: Proposal) -> tuple[int, int, Confidence]:
-        """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind."""
-        edited = start.with_patch(_applied(start, proposal))
+        """To rank edits: the other checks that it mends, then the variables that it leaves right, then its kind.
+
+        A check that is mended with no help from a convention counts twice.
+        """
+        edited = self._edited(start, proposal)
         mended = sum(passes(start.harness, each, edited.patch) for each in self.failing)
+        mended += sum(passes(start.harness, each, edited.patch, is_strict=True) for each in self.failing)
         return mended, len(edited.alignment.proven), proposal[1].confidence
+
+    def _edited(self, start: Experiment, proposal: Proposal) -> Experiment:
+        """One for each edit, so that none is compiled or surveyed twice. The edit is kept, and with it its id."""
+        function, edit = proposal
+        if (key := (start.patch, id(edit))) not in self._experiments:
+            self._experiments[key] = proposal, start.with_patch(start.patch.with_edit(function, edit.changes))
+        return self._experiments[key][1]
 
     def _passing(self, start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[Proposal]:
         """The edits after which the one case passes. Those that only bring it nearer are kept as leads."""
@@ -111,13 +138,13 @@ class EditSearch:
 
     def _is_proof(self, start: Experiment, proposal: Proposal) -> bool:
         """One small case lets coincidences through, so the check's other cases come first, and then the rest."""
-        patch = _applied(start, proposal)
-        if self._confirmations >= MOST_CONFIRMATIONS or not passes(start.harness, self.check, patch):
+        edited = self._edited(start, proposal)
+        if self._confirmations >= MOST_CONFIRMATIONS or not passes(start.harness, self.check, edited.patch):
             return False
-        if only_makes_up(start, start.with_patch(patch), proposal):
+        if only_makes_up(start, edited, proposal):
             return False
         self._confirmations += 1
-        return self.is_confirmed(patch, proposal[0])
+        return self.is_confirmed(edited.patch, proposal[0])
 
 
 def _tried(start: Experiment, proposed: Iterable[Proposal], allowed: int) -> Iterator[tuple[Proposal, Outcome]]:
@@ -148,13 +175,24 @@ def _signatures(start: Experiment) -> Iterator[Proposal]:
             yield from ((edited, edit) for edit in declarations.of_a_signature(edited))
 
 
+def _indentations(start: Experiment) -> Iterator[Proposal]:
+    """Even in a method that passes its own checks, since those may not see what it keeps for another."""
+    for surveyed in start.survey.functions:
+        for edit in moves.back_into_a_loop(surveyed):
+            assert isinstance(edit.site, ast.stmt)
+            if not start.harness.definition.is_supplied(surveyed.function, edit.site):
+                yield surveyed.function, edit
+
+
 def _is_in(site: Site, proposal: Proposal) -> bool:
     return site.function is proposal[0] and proposal[1].site in ast.walk(site.statement)
 
 
-def _gives_the_references(start: Experiment, found: Proposal) -> bool:
-    """An edit that passes only by an accepted convention may have switched off what the student meant to do."""
-    return not start.with_patch(_applied(start, found)).wrong_results
+def _is_vouched_for(edited: Experiment, found: Proposal) -> bool:
+    """Whether the edited statement now gives a value that the reference has too."""
+    function, edit = found
+    lines = {line for origin, line in edited.alignment.proven if origin == function.origin}
+    return edit.site.lineno in lines
 
 
 def _callers(start: Experiment, function: Function, traced: Trace) -> list[Site]:
@@ -171,11 +209,6 @@ def _sites_before(start: Experiment, found: Proposal, sites: list[Site]) -> list
     earlier = [site for site in sites if site.function.key == function.key and site.line < edit.site.lineno]
     callers = [] if contains(function.key) else [site for site in sites if contains(site.function.key)]
     return [*callers, *earlier]
-
-
-def _applied(start: Experiment, proposal: Proposal) -> Patch:
-    function, edit = proposal
-    return start.patch.with_edit(function, edit.changes)
 
 
 def _digest(outcome: Outcome) -> int:

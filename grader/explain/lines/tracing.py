@@ -84,8 +84,13 @@ class _Walk:
 
     def _from_values(self, wrong: Slice) -> Trace:
         first = self._up_to_a_counterpart(wrong) or wrong
-        culprit = self._suspects.only_one(first) if self._may_blame else None
-        return replace(self._traced(first.makers, wrong), culprit=culprit, last_right=self._last_right(first))
+        traced = self._traced(first.makers, wrong)
+        if not self._may_blame:
+            return traced
+        # A digest does not see a shape, so what looks right may already have the wrong one.
+        is_well_shaped = all(seen.shape == expected.shape for seen, expected in self._start.wrong_results)
+        last_right = self._last_right(first) if is_well_shaped else None
+        return replace(traced, culprit=self._suspects.only_one(first), last_right=last_right)
 
     def _from_all_that_leads_nowhere(self) -> Trace:
         """The probe does not return the code's own values, or the code never made the result.
