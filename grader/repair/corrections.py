@@ -54,6 +54,7 @@ FAMILIES = (
 )
 KNOWN_FUNCTIONS = sorted({*dir(np), *dir(np.ndarray), *(name for family in FAMILIES for name in family)})
 FLOORS = ("max", "maximum", "clip", "clamp", "clamp_min")
+MASKS = ("masked_fill", "masked_fill_", "where")
 PRODUCTS = ("dot", "matmul", "mm", "outer")
 ARRANGEMENTS = (
     *(
@@ -192,6 +193,9 @@ def _of_a_call(node: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:
         kind = EditKind.AXIS if keyword.arg in ("axis", "dim") else EditKind.CONSTANT
         yield Edit(kind, {node: altered(node, keywords=others)}, recipe=f"without {keyword.arg}")
     yield from (Edit(EditKind.ORDER, {node: altered(node, args=each)}) for each in _with_two_swapped(node.args))
+    if name in MASKS:
+        fills = (each for each in node.args if isinstance(getattr(each, "operand", each), ast.Constant))
+        yield from (Edit(EditKind.CONSTANT, {each: written("-float('inf')", each)}) for each in fills)
     if name == "zip":
         yield from _paired_by_key(node)
     if name in FLOORS:
@@ -302,12 +306,17 @@ def _compared_with_none(test: ast.expr) -> Iterator[Edit]:
 
 
 def _with_two_operands_swapped(node: ast.stmt, surveyed: Surveyed) -> Iterator[Edit]:
-    """The numbers that weigh two terms, as in `m * old + (1 - m) * new`."""
+    """The numbers that weigh two terms, as in `m * old + (1 - m) * new` or `old.mul_(m).add_(new, alpha=1 - m)`."""
     for total in expressions_in(node):
         match total:
-            case ast.BinOp(ast.BinOp() as left, ast.Add() | ast.Sub(), ast.BinOp() as right):
-                for first, second in product(_weights_of(left, surveyed), _weights_of(right, surveyed)):
-                    yield Edit(EditKind.ORDER, {first: second, second: first}, recipe="weights swapped")
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                added = _factors_of(right)
+            case ast.Call(ast.Attribute(left, name), operands, keywords) if name.startswith("add"):
+                added = [*operands, *(each.value for each in keywords)]
+            case _:
+                continue
+        for first, second in product(_weights_in(_factors_of(left), surveyed), _weights_in(added, surveyed)):
+            yield Edit(EditKind.ORDER, {first: second, second: first}, recipe="weights swapped")
 
 
 def _with_two_pairs_crossed(node: ast.stmt) -> Iterator[Edit]:
@@ -318,11 +327,17 @@ def _with_two_pairs_crossed(node: ast.stmt) -> Iterator[Edit]:
                 yield Edit(EditKind.ORDER, {second: third, third: second})
 
 
-def _weights_of(term: ast.expr, surveyed: Surveyed) -> Iterator[ast.expr]:
-    if isinstance(term, ast.BinOp) and isinstance(term.op, ast.Mult | ast.Div):
-        for factor in (term.left, term.right):
-            is_a_number = (value := surveyed.of(factor)) is not None and value.kind is ValueKind.NUMBER
-            yield from [factor] if is_a_number else _weights_of(factor, surveyed)
+def _factors_of(term: ast.expr) -> list[ast.expr]:
+    match term:
+        case ast.BinOp(left, ast.Mult() | ast.Div(), right) | ast.Call(ast.Attribute(left, "mul" | "mul_"), [right]):
+            return [left, right]
+    return []
+
+
+def _weights_in(factors: list[ast.expr], surveyed: Surveyed) -> Iterator[ast.expr]:
+    for factor in factors:
+        is_a_number = (value := surveyed.of(factor)) is not None and value.kind is ValueKind.NUMBER
+        yield from [factor] if is_a_number else _weights_in(_factors_of(factor), surveyed)
 
 
 def _of_an_assignment(node: ast.Assign, target: ast.expr) -> Iterator[Edit]:

@@ -39,6 +39,7 @@ class EditKind(Enum):
     MISSING_TERM = "edit-missing-term", _("A term is missing here.")
     MISSING_FACTOR = "edit-missing-factor", _("A factor is missing here.")
     MISSING_CALL = "edit-missing-call", _("A call is missing here.")
+    LOST_RESULT = "edit-lost-result", _("A result is computed, and then lost.")
     OVERFLOW = "edit-overflow", _("An exponential overflows here when the numbers are large.")
     SIGNATURE = "edit-signature", _("The parameters of this function are not those that the statement gives.")
     ASSERTION = "edit-assertion", _("This assertion refuses an input that the statement allows.")

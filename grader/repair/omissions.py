@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from grader.repair.functions import Function, altered, written
 from grader.repair.instruments import is_on_self
@@ -14,7 +14,7 @@ from grader.repair.survey import Surveyed
 from grader.sandbox.fingerprints import ValueKind
 from grader.text import _
 
-MOST_INPUTS = 4
+MOST_INPUTS = MOST_RESULTS = 4
 
 
 def in_a_method(function: Function) -> Iterator[Edit]:
@@ -49,13 +49,47 @@ def unshared(function: Function) -> Iterator[Edit]:
 
 
 def kept(surveyed: Surveyed) -> Iterator[Edit]:
-    """A result is thrown away, or what was read from a table is never put back."""
+    """A result is thrown away or never returned, or what was read from a table is never put back."""
+    yield from _returned(surveyed)
     for statement in surveyed.statements:
         match statement:
             case ast.Expr(ast.Call() as call):
                 yield from _assigned_to_its_operand(statement, call, surveyed)
             case ast.Assign([ast.Name(name)], value):
                 yield from _stored_back(statement, name, value, surveyed.function)
+                yield from _in_place(statement, name, value, surveyed.function)
+
+
+def _returned(surveyed: Surveyed) -> Iterator[Edit]:
+    """For a function with no `return`: some of the variables that it sets last, in any order."""
+    function = surveyed.function
+    if function.node.name == "__init__" or any(isinstance(node, ast.Return) for node in function.parents):
+        return
+    stored = [node for node in function.parents if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    latest = list(dict.fromkeys(node.id for node in sorted(stored, key=lambda node: -node.lineno)))
+    unread = [name for name in latest if _is_unread_at_the_end(name, function)]
+    names = list(dict.fromkeys([*unread, *latest]))[:MOST_RESULTS] if unread else []
+    last, words = function.node.body[-1], _("The function returns nothing after this.")
+    for count in range(1, MOST_RESULTS):
+        for results in permutations(names, count):
+            added = written(f"return {', '.join(results)}", last)
+            yield Edit(EditKind.LOST_RESULT, {last: [last, added]}, words, confidence=Confidence.CORRECTS)
+
+
+def _is_unread_at_the_end(name: str, function: Function) -> bool:
+    """Whether its last mention gives it, or an entry of it, a value."""
+    mentions = (node for node in function.parents if isinstance(node, ast.Name) and node.id == name)
+    last = max(mentions, key=lambda node: (node.lineno, -node.col_offset))
+    return isinstance(last.ctx, ast.Store) or isinstance(getattr(function.parents[last], "ctx", None), ast.Store)
+
+
+def _in_place(statement: ast.stmt, name: str, value: ast.expr, function: Function) -> Iterator[Edit]:
+    """As in `weight = weight - step`, when nothing reads `weight` afterwards."""
+    match value:
+        case ast.BinOp(ast.Name(old), operator, change) if old == name and _is_unread_at_the_end(name, function):
+            update = altered(written(f"{name} += _a", statement, _a=change), op=operator)
+            words = _("This makes a new array, and leaves the one that it should change as it was.")
+            yield Edit(EditKind.LOST_RESULT, {statement: update}, words, confidence=Confidence.CORRECTS)
 
 
 def _assigned_to_its_operand(statement: ast.stmt, call: ast.Call, surveyed: Surveyed) -> Iterator[Edit]:

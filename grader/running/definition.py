@@ -57,6 +57,16 @@ class Definition:
         has_a_gap = any(stubs.is_a_gap(part) for each in unchanged for part in ast.walk(each))
         return has_a_gap or (bool(unchanged) and not self._leads_to_written_code(node))
 
+    @property
+    def calculates(self) -> bool:
+        """Whether the student wrote a calculation in the unit itself, and left no gap there."""
+        method = self.unit.target.method if self.unit.target else None
+        own = [it for it in self.functions if self.contains(it.key) and method in (None, it.node.name)]
+        statements = [(it, node) for it in own for node in it.parents if isinstance(node, ast.stmt)]
+        if any(stubs.is_a_gap(node) for _function, node in statements):
+            return False
+        return any(stubs.stores_a_calculation(node) and not self.is_supplied(it, node) for it, node in statements)
+
     def _leads_to_written_code(self, node: ast.stmt) -> bool:
         """A supplied adapter stays as it is, and the work lies in what it names."""
         written = {each.name.partition(".")[0] for each in self.functions}

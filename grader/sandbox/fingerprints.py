@@ -16,6 +16,8 @@ RETURNS = "return"
 MOST_EXECUTIONS = 48
 """Of one statement, in a recording. The later ones count as part of the last."""
 CLOSE, CLOSE_FOR_A_NUMBER = 2e-5, 2e-6
+NOT_FINITE = -1.5
+"""In a digest, such an entry counts as this multiple of the largest one. So a mask of -inf differs from one of 0."""
 
 
 class ValueKind(IntEnum):
@@ -74,7 +76,9 @@ class Digest(NamedTuple):
         if array.dtype.kind != "f" or not array.size:
             return cls(array.size)
         entries = np.ravel(array).astype(float)
-        entries[~np.isfinite(entries)] = 0
+        is_finite = np.isfinite(entries)
+        if not is_finite.all():
+            entries[~is_finite] = NOT_FINITE * np.abs(entries[is_finite]).max(initial=0)
         with np.errstate(all="ignore"):
             norm = math.sqrt(entries @ entries)
         is_plain = round(norm, 3) == norm if array.size == 1 else entries.min() == entries.max()

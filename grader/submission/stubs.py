@@ -54,6 +54,14 @@ def is_a_gap(node: ast.AST) -> bool:
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Raise) and "NotImplemented" in ast.unparse(node))
 
 
+def stores_a_calculation(node: ast.AST) -> bool:
+    """No placeholder does: it only names, copies or makes zeros."""
+    if not isinstance(node, ast.Assign | ast.AugAssign):
+        return False
+    operations = (each for each in ast.walk(node) if isinstance(each, ast.BinOp | ast.AugAssign))
+    return any(not any(isinstance(part, ast.Constant) for part in ast.iter_child_nodes(each)) for each in operations)
+
+
 def _is_filler(node: ast.AST) -> bool:
     return is_a_gap(node) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 

@@ -215,14 +215,21 @@ def test_a_module_that_ignores_some_of_its_weights_is_graded_whatever_their_layo
     assert checks(run(context, {"attention.py": begun}, "attention"))["attention.parameters"].status == "failed"
 
 
+MASKED_WITH_ZERO = "scores = scores.masked_fill(is_future, 0)"
+RUNNING_MEAN = "self.running_mean += self.momentum * (mean - self.running_mean)"
+SWAPPED_IN_PLACE = "self.running_mean.mul_(self.momentum).add_(mean, alpha=1 - self.momentum)"
+
+
 @pytest.mark.parametrize(
     ("path", "unit", "old", "new", "line"),
     [
         ("training.py", "training_loop", "optimizer.step()", "optimizer.step", "optimizer.step"),
         ("training.py", "training_loop", "optimizer.zero_grad()", "first = len(labels)", None),
         ("normalisation.py", "batch_norm", "if self.training:", "if self.train:", "if self.train:"),
+        ("attention.py", "attention", "is_future, -torch.inf)  #", "is_future, 0)\n#", MASKED_WITH_ZERO),
+        ("normalisation.py", "batch_norm", RUNNING_MEAN, SWAPPED_IN_PLACE, SWAPPED_IN_PLACE),
     ],
-    ids=["a step that is not called", "gradients that are never cleared", "a method for a flag"],
+    ids=["a step not called", "gradients never cleared", "a method for a flag", "a mask of 0", "weights swapped"],
 )
 def test_an_everyday_slip_gets_its_line_and_a_slips_credit(context, path, unit, old, new, line):
     result = run(context, changed(context, path, old, new), unit, finds_lines=True)

@@ -107,6 +107,14 @@ def test_a_digest_ignores_the_order_of_the_entries_and_nothing_else():
     assert [Digest.of(array).is_like(Digest.of(each)) for each in others] == [True, True, False, False, False, False]
 
 
+def test_a_mask_of_zero_does_not_look_like_one_of_minus_infinity():
+    scores = np.random.RandomState(0).randn(3, 3)
+    with_zero, with_infinity = (Digest.of(np.where(np.eye(3), fill, scores)) for fill in (0, -np.inf))
+
+    assert with_infinity.is_like(with_infinity)
+    assert not with_zero.is_like(with_infinity)
+
+
 @pytest.mark.parametrize("value", [np.ones(5), np.array(0.25), np.arange(5)], ids=["constant", "round", "indices"])
 def test_a_value_that_could_match_by_chance_matches_nothing(value):
     assert not Digest.of(value).is_like(Digest.of(value))
@@ -139,6 +147,25 @@ def test_where_several_may_be_at_fault_none_is_marked(graded):
 
     assert marked(result) == set()
     assert first_fault(result).evidence.finding == "`a` is right, as line 11 leaves it. The mistake comes after that."
+
+
+@pytest.mark.usefixtures("without_edits")
+def test_a_mistake_is_never_said_to_come_after_a_later_line(graded):
+    result = graded("a = squash(h)", "own = np.cos(h)\na = squash(h)", RETURN, "return np.exp(a / size) * own")
+
+    assert first_fault(result).evidence.finding == "`h` is right, as line 10 leaves it. The mistake comes after that."
+
+
+@pytest.mark.parametrize(
+    ("unit", "old", "new"),
+    [("layer", RETURN, "out = np.exp(a / size)"), ("shrink", "row /= total", "row = row / total")],
+    ids=["no return", "not in place"],
+)
+def test_work_whose_result_is_lost_is_a_slip_and_not_a_blank(graded, unit, old, new):
+    result = graded(old, new, unit=unit)
+
+    assert (marked(result), first_fault(result).is_a_small_slip) == ({new}, True)
+    assert result.score > 0
 
 
 @pytest.mark.usefixtures("without_edits")

@@ -181,12 +181,15 @@ class _Walk:
         return value.digest.size in self._aligned.known.sizes or value.digest.size == 1
 
     def _last_right(self, wrong: Slice) -> tuple[Place, str] | None:
+        """Only one that was made before every wrong value, since the mistake is then said to come after it."""
         found: dict[Execution, str] = {}
+        first_wrong = min((each.time for each in wrong.makers), default=0)
         for expression, value, _binder in (use for each in wrong.values for use in sources_of(each)):
             is_a_right_array = value in self._aligned.matched and value is not None and value.digest.size > 1
             if is_a_right_array and value and value.maker and isinstance(expression, ast.Name):
                 found[value.maker] = expression.id
-        return next(((place_of(each), found[each]) for each in reversed(in_time(found))), None)
+        earlier = [each for each in in_time(found) if each.time < first_wrong]
+        return (place_of(earlier[-1]), found[earlier[-1]]) if earlier else None
 
 
 def _shifts_a_size(statement: ast.stmt) -> bool:
