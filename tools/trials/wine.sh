@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 root=$PWD kept=$(realpath -m "$1") work=$(mktemp -d)
 started=()
-trap 'kill "${started[@]}" 2>/dev/null; rm -rf "$work"' EXIT
+trap 'kill -KILL "${started[@]}" 2>/dev/null; rm -rf "$work"' EXIT
 unset PYTHONDONTWRITEBYTECODE
 export WINEPREFIX=$kept/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b WINEPATH=Z:$kept/python/Library/bin
 windows() { wine "$kept/python/python.exe" "$@" </dev/null 2>&1 | cat; }
@@ -22,6 +22,8 @@ cd "$work"
 # Libraries that are written in Rust need a function that Wine 8 has only under an older name.
 printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >prng.def
 x86_64-w64-mingw32-ld --shared --entry=0 prng.def -o "$kept/python/bcryptprimitives.dll"
+# Dask waits for the clock to stand still between two readings, as that of Windows does and that of Wine does not.
+echo 'import time; time.time = lambda fine=time.time: round(fine(), 2)' >"$kept/python/Lib/site-packages/sitecustomize.py"
 export PYTHONPATH=Z:$root
 "$root/.venv/bin/grader" import "$root/docs/hw2.ipynb" --course course >/dev/null
 "$root/.venv/bin/grader" release hw2 --course course --out handout >/dev/null
@@ -51,7 +53,10 @@ cmp linux/grades.csv trusted/grades.csv
 
 echo '== The desk'
 windows -m grader mark windows --no-browser >desk.log &
-until link=$(grep -o -m1 'http://127[^[:space:]]*' desk.log); do kill -0 $! && sleep 1; done
+until link=$(grep -o -m1 'http://127[^[:space:]]*' desk.log); do
+  kill -0 $!
+  sleep 1
+done
 for page in '' students groups/ question/large_scores/next; do curl -fsSL --noproxy '*' -o /dev/null "$link$page"; done
 wineserver -k
 echo 'The self-check marks the line, the grades are those of Linux, and the desk answers.'
