@@ -4,6 +4,10 @@ import traceback
 from pathlib import Path
 
 COURSE_FOLDERS = ("assignments", "reference", "rubrics")
+HOW_TO_ADD_A_LIBRARY = (
+    "Install it beside the grader, since the sandbox cannot read PYTHONPATH. "
+    "For a container, list it in the course's requirements.txt."
+)
 
 
 class GraderError(Exception):
@@ -24,6 +28,11 @@ class NeedsTorchError(GraderError):
 
 class UnconfinableError(GraderError):
     """This machine has no sandbox that holds."""
+
+
+def with_advice(error: str) -> str:
+    """For an exception in the instructor's own code."""
+    return f"{error}. {HOW_TO_ADD_A_LIBRARY}" if "ModuleNotFoundError" in error else error
 
 
 def blame(error: BaseException, course: Path) -> str:

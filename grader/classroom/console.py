@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from grader.classroom.batch import Summary
 from grader.classroom.intake.marks import BLANK
+from grader.classroom.publishing.concerns import FLAGS
 from grader.classroom.publishing.publish import INDEX, files_of
 from grader.classroom.store.changes import Kind
 from grader.reports.words import printable
@@ -42,6 +43,8 @@ def print_batch(summary: Summary, out: Path) -> None:
         lines.append(f"  and {len(moved) - MAX_MOVED} more, in index.html")
     if summary.concerns:
         lines += ["Needs you:", *(f"  {each.title}: {each.count}" for each in summary.concerns)]
+        faults = (each for each in summary.concerns if each.title == FLAGS["fault"][0])
+        lines += [f"The grader's first failure: {each.items[0][1]}" for each in faults]
         lines.append(f"To settle these in the browser: grader mark {shlex.quote(str(out))}")
     files = [*(out / name for name in (INDEX, *files_of(book))), summary.plan.sheet or out / BLANK]
     print("\n".join(printable(line.replace("\n", " ")) for line in [*lines, *remarks(summary), *map(str, files)]))

@@ -52,7 +52,11 @@ def batch(
         run = partial(
             run_batch, find_course(course), BatchOptions(download, folder, language=lang, **settings), progress
         )
-        summary = with_torch_if_needed(run, lambda summary: summary.lacks_torch, install_torch)
+        try:
+            summary = with_torch_if_needed(run, lambda summary: summary.lacks_torch, install_torch)
+        except KeyboardInterrupt:
+            click.echo("What was graded is kept. Run the same command to go on.", err=True)
+            raise
     print_batch(summary, folder)
     if any(each.status == "not graded" for each in summary.book.rows):
         raise SystemExit(1)

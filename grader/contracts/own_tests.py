@@ -87,7 +87,7 @@ def as_check(
     return Check(
         unit,
         name,
-        _("It passes the test in {where}.", where=test.where),
+        _("It passes a test in {file}.", file=test.where.partition(", cell")[0]),  # a handout's cells are shifted
         SecondOpinion() if of_a_contract else usual_type,
         partial(_tested, test, unit.target.name),
         Trial.same_as_reference if test.compares else _passes,

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from grader.authoring.verify import quick_problems
 from grader.course.course import Course
-from grader.errors import GraderError
+from grader.errors import GraderError, with_advice
 from grader.grading.context import Context
 from grader.importing.answers import Answer, answers_in
 from grader.importing.drafting.examples import example_of
@@ -149,7 +149,7 @@ def _nothing_to_check(plans: list[UnitPlan], scripts: dict[str, list[ScriptStep]
     errors = [f"{step.test.where}: {step.error}" for steps in scripts.values() for step in steps if step.error]
     names = ", ".join(f"`{plan.answer.name}`" for plan in plans) or "what students write"
     advice = f"No test that runs calls {names}. Add a call to each, or name the files of tests with --tests."
-    return "\n".join([advice, *errors[:5]])
+    return "\n".join([advice, *map(with_advice, errors[:5])])
 
 
 def _problems(course: Path, name: str, jobs: int, trust: bool) -> list[str]:

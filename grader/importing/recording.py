@@ -45,6 +45,8 @@ class Described:
     high: float = 0
     is_whole: bool = False
     counts_up: bool = False
+    is_shuffled: bool = False
+    """It was seen to count up, and is drawn in any order."""
     sums_to_one: tuple[int, ...] = ()
     """The axes along which it does."""
     has_a_structure: bool = False

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.errors import with_advice
 from grader.importing.answers import other_gaps
 from grader.importing.master import Master
 from grader.importing.plan import UnitPlan
@@ -44,7 +45,7 @@ def summary_of(
     ]
     yield from _section("Not checked", unchecked)
     yield from _section("The solution fails these tests, which no student is charged for", failed_tests)
-    yield from _section("Passed over", [f"{_some(places)}: {why}" for why, places in passed_over.items()])
+    yield from _section("Passed over", [f"{_some(places)}: {with_advice(why)}" for why, places in passed_over.items()])
 
 
 def closing_words(master: Master, name: str, course: Path, kept: list[str], problems: list[str]) -> Iterator[str]:

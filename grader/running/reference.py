@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.checks.declare import Assignment, Check, Unit
 from grader.checks.mistakes import Variants
 from grader.checks.space import Space
-from grader.errors import AuthoringError
+from grader.errors import AuthoringError, with_advice
 from grader.running.cache import Cache
 from grader.running.definition import Definition
 from grader.running.runner import Conditions, Runner
@@ -118,4 +118,4 @@ class _ReferenceRunner(Runner):
     def _blame(self, problem: Problem, check: Check) -> AuthoringError:
         paths = [folder / problem.origin for folder in self._folders if (folder / problem.origin).is_file()]
         place = f"{paths[-1]}:{problem.line}" if paths else self._place(check)
-        return AuthoringError(f"{place}: {problem.type}: {problem.message}")
+        return AuthoringError(with_advice(f"{place}: {problem.type}: {problem.message}"))

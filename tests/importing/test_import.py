@@ -106,6 +106,7 @@ def test_importing_again_follows_the_master_and_keeps_an_edit(tmp_path):
 def test_all_that_is_passed_over_or_unchecked_is_said(layers):
     for words in (
         "cell 1: ModuleNotFoundError",
+        "list it in the course's requirements.txt",
         "cell 2: FileNotFoundError",
         "cell 3: it takes more than",
         "cell 10: SyntaxError",
@@ -232,7 +233,7 @@ def test_a_solution_beside_its_starter_with_doctests(tmp_path):
 
 
 @pytest.mark.parametrize(("said", "is_caught"), [("", True), ("The positions are consecutive.", False)])
-def test_positions_that_only_counted_up_become_any_indices(tmp_path, said, is_caught):
+def test_positions_that_only_counted_up_come_in_any_order(tmp_path, said, is_caught):
     head = f"import numpy as np\n\ndef look_up(table, positions):\n    '{said}'\n"
     test = "if __name__ == '__main__':\n    print(look_up(np.random.randn(5, 3), np.arange(5)))\n"
     master = f"{head}    # BEGIN SOLUTION\n    return 2 * table[positions]\n    # END SOLUTION\n\n{test}"
@@ -240,6 +241,16 @@ def test_positions_that_only_counted_up_become_any_indices(tmp_path, said, is_ca
 
     assert failed(course.shares(course.changed("rows.py", "[positions]", ".take(positions, 0)"), tmp_path)) == []
     assert bool(failed(course.shares(course.changed("rows.py", "[positions]", ""), tmp_path))) == is_caught
+
+
+def test_shuffled_positions_stay_within_what_the_tests_had(tmp_path):
+    head = "import numpy as np\n\ndef shift(x, positions):\n"
+    test = "if __name__ == '__main__':\n    print(shift(np.random.randn(4, 9), np.arange(4)))\n"
+    master = f"{head}    # BEGIN SOLUTION\n    return x + np.sin(positions)[:, None]\n    # END SOLUTION\n\n{test}"
+    course = Imported(tmp_path / "course", {"rows.py": master}, "rows.py")
+    with_a_table = course.changed("rows.py", "np.sin(positions)", "np.sin(np.arange(len(x)))[positions]")
+
+    assert failed(course.shares(with_a_table, tmp_path)) == []
 
 
 def test_a_function_that_builds_a_module_and_leading_axes(tmp_path):

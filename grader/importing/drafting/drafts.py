@@ -121,6 +121,8 @@ def _sampled(array: Described, sizes: list[str], bound: str) -> str:
         return f"np.array({array.high!r})"
     if array.dtype == "b":
         return f"(rng.rand({axes}) < 0.7) | (np.arange({sizes[-1]}) == 0)"
+    if array.is_shuffled:
+        return f"rng.rand({axes}).argsort()"
     if array.counts_up and array.dtype == "i":
         return f"np.arange({sizes[-1]})" if len(sizes) == 1 else f"np.arange({sizes[-1]}) + np.zeros({shape}, int)"
     if array.dtype == "i":

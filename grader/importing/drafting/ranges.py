@@ -13,15 +13,15 @@ REAL = re.compile(
 )
 NARROWER = r"positive|negative|probabil|binary|integer|\bints?\b|count|ind(ex|ices)|\bids\b|pixel|one.hot|between|\[0|>"
 INDICES = re.compile(r"(\w+_)?(y|labels?|targets?|pos(itions?)?|ids|tokens)", re.I)
-IN_ORDER = r"sorted|in order|increasing|ascending|consecutive|distinct|unique|arange"
+IN_ORDER = r"sorted|in order|increasing|ascending|consecutive|arange"
 
 
 def wider_arrays(example: Example) -> Iterator[tuple[Leaves, str]]:
     """Each proposal, with what the instructor is told of it."""
-    indices = _any_indices(example)
+    indices = _in_any_order(example)
     proposals = (
         (_any_reals(example), "hold any real numbers"),
-        (indices, "hold any indices"),
+        (indices, "come in any order"),
         (_batched(example.with_leaves(indices)), "have leading axes"),
     )
     for leaves, words in proposals:
@@ -39,13 +39,16 @@ def _any_reals(example: Example) -> Leaves:
     return found
 
 
-def _any_indices(example: Example) -> Leaves:
-    """Where labels or positions were always 0, 1, 2 and so on, code that ignores them would pass."""
+def _in_any_order(example: Example) -> Leaves:
+    """Where labels or positions were always 0, 1, 2 and so on, code that ignores them would pass.
+
+    They keep their values, since nothing says how large a student's table must be.
+    """
     found = {}
     for path, each in example.leaves.items():
         counts_up = each.counts_up and each.dtype == "i"
         if counts_up and INDICES.fullmatch(path[-1]) and not _is_said_to_be(IN_ORDER, path[-1], example):
-            found[path] = replace(each, counts_up=False)
+            found[path] = replace(each, is_shuffled=True)
     return found
 
 
