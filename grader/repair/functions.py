@@ -75,6 +75,19 @@ class Function:
     def unread_parameters(self) -> list[str]:
         return [name for name in self.parameters if name not in self.read_names]
 
+    @cached_property
+    def latest_variables(self) -> list[str]:
+        """The names that it sets, from the last line up."""
+        stored = [node for node in self.parents if isinstance(node, ast.Name) and _is_stored(node)]
+        return list(dict.fromkeys(node.id for node in sorted(stored, key=lambda node: -node.lineno)))
+
+    @cached_property
+    def lost_variables(self) -> set[str]:
+        """Those whose last mention gives them, or an entry of them, a value."""
+        mentions = [node for node in self.parents if isinstance(node, ast.Name)]
+        last = {node.id: node for node in sorted(mentions, key=lambda node: (node.lineno, -node.col_offset))}
+        return {name for name, node in last.items() if _is_stored(node) or _is_stored(self.parents[node])}
+
     def edited(self, changes: Changes) -> "Function":
         """Only the nodes on the way to a change are copied, so this is quick."""
         on_the_way = set()
@@ -150,6 +163,10 @@ def functions_in(source: Source) -> Iterator[Function]:
                     Function(source.path, statement.origin, None, each, constants, classes=classes)
                     for each in _lambdas_in(node)
                 )
+
+
+def _is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def _is_a_number(node: ast.AST) -> TypeGuard[ast.Constant]:

@@ -65,10 +65,8 @@ def _returned(surveyed: Surveyed) -> Iterator[Edit]:
     function = surveyed.function
     if function.node.name == "__init__" or any(isinstance(node, ast.Return) for node in function.parents):
         return
-    stored = [node for node in function.parents if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-    latest = list(dict.fromkeys(node.id for node in sorted(stored, key=lambda node: -node.lineno)))
-    unread = [name for name in latest if _is_unread_at_the_end(name, function)]
-    names = list(dict.fromkeys([*unread, *latest]))[:MOST_RESULTS] if unread else []
+    unread = [name for name in function.latest_variables if name in function.lost_variables]
+    names = list(dict.fromkeys([*unread, *function.latest_variables]))[:MOST_RESULTS] if unread else []
     last, words = function.node.body[-1], _("The function returns nothing after this.")
     for count in range(1, MOST_RESULTS):
         for results in permutations(names, count):
@@ -76,17 +74,10 @@ def _returned(surveyed: Surveyed) -> Iterator[Edit]:
             yield Edit(EditKind.LOST_RESULT, {last: [last, added]}, words, confidence=Confidence.CORRECTS)
 
 
-def _is_unread_at_the_end(name: str, function: Function) -> bool:
-    """Whether its last mention gives it, or an entry of it, a value."""
-    mentions = (node for node in function.parents if isinstance(node, ast.Name) and node.id == name)
-    last = max(mentions, key=lambda node: (node.lineno, -node.col_offset))
-    return isinstance(last.ctx, ast.Store) or isinstance(getattr(function.parents[last], "ctx", None), ast.Store)
-
-
 def _in_place(statement: ast.stmt, name: str, value: ast.expr, function: Function) -> Iterator[Edit]:
     """As in `weight = weight - step`, when nothing reads `weight` afterwards."""
     match value:
-        case ast.BinOp(ast.Name(old), operator, change) if old == name and _is_unread_at_the_end(name, function):
+        case ast.BinOp(ast.Name(old), operator, change) if old == name and name in function.lost_variables:
             update = altered(written(f"{name} += _a", statement, _a=change), op=operator)
             words = _("This makes a new array, and leaves the one that it should change as it was.")
             yield Edit(EditKind.LOST_RESULT, {statement: update}, words, confidence=Confidence.CORRECTS)

@@ -43,7 +43,7 @@ def run_checks(harness: Harness, checks: Iterable[Check]) -> dict[Check, Verdict
 def _is_a_stub(harness: Harness, observations: Mapping[Check, Observation], verdicts: Mapping[Check, Verdict]) -> bool:
     """Whether some case is idle, and none passes or gives a real result. Where the reference is idle, none counts.
 
-    Code that calculates something is written, even if the result gets lost.
+    Code that calculates a result and then loses it is written.
     """
     if any(each.status == "not_graded" for each in verdicts.values()):
         return False
@@ -56,4 +56,4 @@ def _is_a_stub(harness: Harness, observations: Mapping[Check, Observation], verd
             is_idle = seen.idle or is_unwritten
             idles |= is_idle
             works |= verdicts[check].passed or not (is_idle or seen.problem)
-    return idles and not works and not harness.definition.calculates
+    return idles and not works and not harness.definition.loses_a_result

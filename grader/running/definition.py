@@ -58,12 +58,12 @@ class Definition:
         return has_a_gap or (bool(unchanged) and not self._leads_to_written_code(node))
 
     @property
-    def calculates(self) -> bool:
-        """Whether the student wrote a calculation in the unit itself, and left no gap there."""
+    def loses_a_result(self) -> bool:
+        """Whether the student wrote a calculation in the unit itself, with no gap, and left a value unread."""
         method = self.unit.target.method if self.unit.target else None
         own = [it for it in self.functions if self.contains(it.key) and method in (None, it.node.name)]
         statements = [(it, node) for it in own for node in it.parents if isinstance(node, ast.stmt)]
-        if any(stubs.is_a_gap(node) for _function, node in statements):
+        if any(stubs.is_a_gap(node) for _function, node in statements) or not any(it.lost_variables for it in own):
             return False
         return any(stubs.stores_a_calculation(node) and not self.is_supplied(it, node) for it, node in statements)
 
