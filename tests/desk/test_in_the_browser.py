@@ -4,6 +4,7 @@ import csv
 import io
 import signal
 import zipfile
+from contextlib import contextmanager
 
 import pypdf
 import pytest
@@ -46,6 +47,14 @@ def three(evening):
 def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
+
+
+@contextmanager
+def typing_ahead(page):
+    """Every key of the block waits, as it does while a page is on its way."""
+    page.evaluate("() => { keys.holdDuring(() => new Promise((resolve) => (window.arrive = resolve))) }")
+    yield
+    page.evaluate("arrive(true)")
 
 
 def click(page, text, within=""):
@@ -126,11 +135,12 @@ def test_a_class_is_settled_by_groups_and_by_keyboard_through_to_the_upload_file
     link = start_desk(evening.out).link
     page = marker(link)
 
-    press(page, "g", "Enter", "r", "Enter", "p")
-    page.keyboard.type("6,5")
-    press(page, "Tab")
-    page.keyboard.type("Halve it.")
-    press(page, "Enter", "1")
+    with typing_ahead(page):
+        press(page, "g", "Enter", "r", "Enter", "p")
+        page.keyboard.type("6,5")
+        press(page, "Tab")
+        page.keyboard.type("Halve it.")
+        press(page, "Enter", "1")
     expect(page.locator(".apart")).to_have_count(1)
     assert page.locator(".members mark").count() == 2
     assert_accessible(page)

@@ -61,7 +61,7 @@ const keys = {
       if (key === "Enter" && focused !== document.body) focused.click();
     } else if (key === "Enter") {
       if (focused.matches("textarea")) document.execCommand("insertLineBreak");
-      else focused.form?.requestSubmit();
+      else focused.form?.requestSubmit([...focused.form.elements].find((each) => each.type === "submit"));
     } else if (key === "Backspace") {
       document.execCommand("delete");
     } else if (key.startsWith("Arrow")) {
