@@ -10,7 +10,7 @@ from itertools import chain
 
 from grader.repair import additions, corrections, declarations, moves, omissions, overflows
 from grader.repair.additions import Scope
-from grader.repair.functions import Function
+from grader.repair.functions import Function, is_stored
 from grader.repair.instruments import expressions_in
 from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.survey import Surveyed
@@ -70,7 +70,7 @@ class Site:
         return list(self.value.values) if isinstance(self.value, ast.Dict) else self.terms[:1]
 
     def sets(self, variable: ast.AST) -> bool:
-        stored = (node for node in ast.walk(self.statement) if isinstance(getattr(node, "ctx", None), ast.Store))
+        stored = (node for node in ast.walk(self.statement) if is_stored(node))
         return isinstance(variable, ast.Name) and any(getattr(node, "id", None) == variable.id for node in stored)
 
     @cached_property

@@ -78,7 +78,7 @@ class Function:
     @cached_property
     def latest_variables(self) -> list[str]:
         """The names that it sets, from the last line up."""
-        stored = [node for node in self.parents if isinstance(node, ast.Name) and _is_stored(node)]
+        stored = [node for node in self.parents if isinstance(node, ast.Name) and is_stored(node)]
         return list(dict.fromkeys(node.id for node in sorted(stored, key=lambda node: -node.lineno)))
 
     @cached_property
@@ -86,7 +86,7 @@ class Function:
         """Those whose last mention gives them, or an entry of them, a value."""
         mentions = [node for node in self.parents if isinstance(node, ast.Name)]
         last = {node.id: node for node in sorted(mentions, key=lambda node: (node.lineno, -node.col_offset))}
-        return {name for name, node in last.items() if _is_stored(node) or _is_stored(self.parents[node])}
+        return {name for name, node in last.items() if is_stored(node) or is_stored(self.parents[node])}
 
     def edited(self, changes: Changes) -> "Function":
         """Only the nodes on the way to a change are copied, so this is quick."""
@@ -165,7 +165,7 @@ def functions_in(source: Source) -> Iterator[Function]:
                 )
 
 
-def _is_stored(node: ast.AST) -> bool:
+def is_stored(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
 
 

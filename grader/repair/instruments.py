@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.repair.functions import Function, altered, copied, position_of, written
+from grader.repair.functions import Function, altered, copied, is_stored, position_of, written
 from grader.sandbox.fingerprints import RECORD, RETURNS
 
 NOTED = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.IfExp)
@@ -156,4 +156,4 @@ def _stored_by(statement: ast.stmt) -> Iterator[str]:
 
 
 def _bound_in(target: ast.AST) -> list[str]:
-    return [node.id for node in ast.walk(target) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    return [node.id for node in ast.walk(target) if isinstance(node, ast.Name) and is_stored(node)]

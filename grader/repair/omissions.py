@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, permutations
 
-from grader.repair.functions import Function, altered, written
+from grader.repair.functions import Function, altered, is_stored, written
 from grader.repair.instruments import is_on_self
 from grader.repair.kinds import Confidence, Edit, EditKind
 from grader.repair.replacement import LOADED_TORCH
@@ -145,7 +145,7 @@ def in_a_training_loop(surveyed: Surveyed) -> Iterator[Edit]:
 def _stored_on_self(function: Function, owner: ast.ClassDef) -> Iterator[Edit]:
     """A variable has the name of an attribute, which this method never sets."""
     attributes = {node.attr for node in ast.walk(owner) if is_on_self(node) and isinstance(node, ast.Attribute)}
-    stores = [node for node in function.parents if isinstance(getattr(node, "ctx", None), ast.Store)]
+    stores = [node for node in function.parents if is_stored(node)]
     attributes -= {node.attr for node in stores if isinstance(node, ast.Attribute)}
     words = _("This sets a local variable, which is lost when the method returns.")
     for node in function.parents:

@@ -63,7 +63,9 @@ class Definition:
         method = self.unit.target.method if self.unit.target else None
         own = [it for it in self.functions if self.contains(it.key) and method in (None, it.node.name)]
         statements = [(it, node) for it in own for node in it.parents if isinstance(node, ast.stmt)]
-        if any(stubs.is_a_gap(node) for _function, node in statements) or not any(it.lost_variables for it in own):
+        has_a_gap = any(stubs.is_a_gap(node) for _function, node in statements)
+        leaves_a_value_unread = any(it.lost_variables for it in own)
+        if has_a_gap or not leaves_a_value_unread:
             return False
         return any(stubs.stores_a_calculation(node) and not self.is_supplied(it, node) for it, node in statements)
 
